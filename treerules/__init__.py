@@ -1,0 +1,42 @@
+"""Small decision trees as rules that people can read, review and ship. One tree, one answer.
+
+>>> tree = build({"age": [22, 35, 58, 64]}, ["no", "no", "yes", "yes"])
+>>> predict_one(tree, {"age": 70})
+'yes'
+"""
+
+from treerules.editing import collapse, node_at, override, refit, split_at
+from treerules.errors import (
+    DataError,
+    ExportError,
+    InvalidTreeError,
+    MissingExtraError,
+    OptionError,
+    TreeRulesError,
+    WrongTypeError,
+)
+from treerules.explaining import Explanation, Rule, explain, feature_importance, rules
+from treerules.export.c import to_c
+from treerules.export.diagram.graph import to_graphviz
+from treerules.export.diagram.render import render
+from treerules.export.javascript import to_javascript
+from treerules.export.json_reading import from_json
+from treerules.export.json_writing import to_json
+from treerules.export.plot import plot_curve
+from treerules.export.python import to_python
+from treerules.export.sql import to_sql
+from treerules.export.text import to_text
+from treerules.growing.build import build
+from treerules.model.nodes import Branch, Leaf, Override
+from treerules.model.schema import Feature, Schema
+from treerules.model.splits import InSet, IsMissing, Threshold
+from treerules.model.summaries import ClassCounts, Moments
+from treerules.model.traversal import fold, walk
+from treerules.model.tree import Tree
+from treerules.pruning.budget import prune_to_leaves
+from treerules.pruning.collapsing import simplify
+from treerules.pruning.cost_complexity import prune_cost_complexity
+from treerules.pruning.curve import Curve, pruning_curve
+from treerules.pruning.reduced_error import prune
+from treerules.routing.predicting import apply, predict, predict_one, predict_proba
+from treerules.routing.scoring import error

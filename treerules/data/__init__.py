@@ -1,0 +1,1 @@
+"""Users' tables and targets into checked columns."""

@@ -1,0 +1,125 @@
+"""Columns of data frames. No frame library is imported here unless the user already has."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from treerules.data import columns
+from treerules.data.columns import Column
+from treerules.errors import DataError, WrongTypeError
+
+
+def is_pandas(value: object, *classes: str) -> bool:
+    """Whether `value` is an instance of one of the named pandas classes."""
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(value, tuple(getattr(pandas, c) for c in classes))
+
+
+def pandas_index(value: Any) -> Any:
+    """The row index of a pandas object, or None."""
+    return value.index if is_pandas(value, "Series", "DataFrame") else None
+
+
+def from_pandas(series: Any) -> Column:
+    """Read a pandas column. Its own encoder is several times as fast as going through narwhals."""
+    dtype = series.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind != "O":
+        return columns.from_array(np.asarray(series.values))
+    array = getattr(series, "array", series)
+    if dtype.name == "category":
+        return columns.from_codes(array.codes.astype(np.int64) + 1, array.categories.tolist())
+    if hasattr(dtype, "pyarrow_dtype"):
+        return from_series(as_series(array.__arrow_array__()))
+    if dtype.kind in "biuf":
+        missing = np.asarray(array.isna())
+        present = array[~missing].to_numpy(getattr(dtype, "numpy_dtype", None))
+        return columns.with_gaps(columns.from_array(present), missing)
+    try:
+        codes, distinct = array.factorize()
+        levels = distinct.tolist()
+    except (TypeError, UnicodeError):  # cells that cannot be hashed
+        levels = []
+    # Only text is safe to take from an object column: its encoder merges 1, 1.0 and True, and cuts
+    # text short at a NUL.
+    if set(map(type, levels)) == {str} and _is_faithful(array, codes, distinct):
+        return columns.Categories(codes + 1, levels)
+    return columns.from_values(array.tolist())
+
+
+def _is_faithful(array: Any, codes: Any, distinct: Any) -> bool:
+    if hasattr(array, "_pa_array"):
+        return True
+    present = codes >= 0
+    return bool((np.asarray(distinct)[codes[present]] == np.asarray(array)[present]).all())
+
+
+def as_series(value: Any) -> Any:
+    """A narwhals series, or None if `value` is not a column of a frame library."""
+    import narwhals as nw
+
+    pyarrow = sys.modules.get("pyarrow")
+    if pyarrow is not None and isinstance(value, pyarrow.Array):
+        value = pyarrow.chunked_array([value])
+    series = nw.from_native(value, allow_series=True, pass_through=True)
+    return series if isinstance(series, nw.Series) else None
+
+
+def as_frame(value: Any) -> Any:
+    """A narwhals frame, or None if `value` is not a table of a frame library."""
+    import narwhals as nw
+
+    pyarrow = sys.modules.get("pyarrow")
+    if pyarrow is not None and isinstance(value, pyarrow.RecordBatch):
+        value = pyarrow.Table.from_batches([value])
+    try:
+        frame = nw.from_native(value, pass_through=True)
+    except nw.exceptions.DuplicateError as error:
+        raise DataError(f"The table has duplicate column names. Rename them. {error}") from None
+    if isinstance(frame, nw.LazyFrame):
+        raise WrongTypeError(
+            "The table is lazy. Load it first: call .collect() in polars, .pl() or .df() in DuckDB, "
+            ".compute() in Dask or .toPandas() in Spark."
+        )
+    return frame if isinstance(frame, nw.DataFrame) else None
+
+
+def from_series(series: Any) -> Column:
+    """Read a narwhals series."""
+    import narwhals as nw
+
+    dtype = series.dtype
+    if dtype.is_float() or dtype.is_boolean() or dtype in _native_integers():
+        if not series.null_count():
+            return columns.from_array(series.to_numpy())
+        # Converting nulls would let the library pick the type, and polars picks float32.
+        present = columns.from_array(series.drop_nulls().to_numpy())
+        return columns.with_gaps(present, series.is_null().to_numpy())
+    if dtype in (nw.String, nw.Categorical, nw.Enum):
+        return _from_encodable(series)
+    return columns.from_values(series.to_list())
+
+
+def _native_integers() -> list[Any]:
+    import narwhals as nw
+
+    return [getattr(nw, f"{sign}Int{bits}") for sign in ("", "U") for bits in (8, 16, 32, 64)]
+
+
+def _from_encodable(series: Any) -> Column:
+    import narwhals as nw
+
+    if series.implementation.is_pyarrow():
+        # Chunks may each have a dictionary of their own, and `to_numpy` turns nulls into values.
+        encoded = series.to_native().dictionary_encode().unify_dictionaries().combine_chunks()
+        codes = encoded.indices.cast("int64").fill_null(-1).to_numpy() + 1
+        levels = encoded.dictionary.to_pylist()
+        if series.dtype == nw.String:
+            return columns.Categories(codes, levels)
+        return columns.from_codes(codes, levels)
+    text = series.cast(nw.String)
+    levels = text.drop_nulls().unique(maintain_order=True).to_list()
+    if not levels:
+        return np.full(len(series), np.nan)
+    coded = text.replace_strict(levels, range(1, len(levels) + 1), return_dtype=nw.Int32)
+    return columns.Categories(coded.fill_null(0).to_numpy(), levels)

@@ -1,0 +1,37 @@
+"""The exceptions. Every fault in a user's input raises one of these."""
+
+
+class TreeRulesError(Exception):
+    """Base of every error that treerules raises. Its subclasses are also ValueError or TypeError."""
+
+
+class DataError(TreeRulesError, ValueError):
+    """A table, target or weight cannot be used as it is."""
+
+
+class OptionError(TreeRulesError, ValueError):
+    """An argument has a value that is not allowed."""
+
+
+class WrongTypeError(TreeRulesError, TypeError):
+    """An argument is the wrong kind of object."""
+
+
+class InvalidTreeError(TreeRulesError, ValueError):
+    """Hand-made nodes, a saved file or an estimator do not describe a valid tree."""
+
+
+class ExportError(TreeRulesError, ValueError):
+    """A tree cannot be written or drawn in the form that was asked for."""
+
+
+class MissingExtraError(TreeRulesError, ValueError, ImportError):
+    """An optional dependency is not installed."""
+
+    @classmethod
+    def naming(cls, extra: str, need: str) -> "MissingExtraError":
+        """Make the error that tells a user how to install `extra`."""
+        return cls(
+            f"{need}. Install the `{extra}` extra: in the treerules folder, "
+            f'run pip install ".[{extra}]" (the requirement is treerules[{extra}]).'
+        )

@@ -1,0 +1,1 @@
+"""The lowering that all languages share, and one file for each output."""

@@ -1,0 +1,75 @@
+"""Drawing a diagram to a file."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import Any, Unpack
+
+from treerules import options
+from treerules.errors import ExportError, MissingExtraError, OptionError, WrongTypeError
+from treerules.export.diagram.graph import DiagramOptions, to_graphviz
+from treerules.model.tree import Tree
+
+_FORMATS = ("svg", "png", "pdf")
+_PNG_DPI = "144"
+
+
+def render(tree: Tree, path: str | os.PathLike[str], **diagram: Unpack[DiagramOptions]) -> Path:
+    """Draw the tree to a .svg, .png or .pdf file, and return its path.
+
+    It takes the options of `to_graphviz`, and uses the system's `dot` or else the `render` extra.
+    The file is replaced whole or not at all.
+    """
+    if not isinstance(path, (str, os.PathLike)):
+        raise WrongTypeError(f"path must be a file name, not {options.show(path)}.")
+    target = Path(os.fsdecode(path))
+    kind = target.suffix.lower().removeprefix(".")
+    if kind not in _FORMATS:
+        raise OptionError(f"path must end in .svg, .png or .pdf, not {options.show(target.name)}.")
+    picture = draw(to_graphviz(tree, **diagram), kind)
+    try:
+        _write_whole(target.resolve(), picture)
+    except (OSError, ValueError) as fault:
+        reason = getattr(fault, "strerror", fault)
+        raise ExportError(f"Cannot write {str(target)!r}: {reason}.") from fault
+    return target
+
+
+def _write_whole(target: Path, content: bytes) -> None:
+    draft = target.with_name(f".treerules-{os.urandom(8).hex()}.tmp")
+    try:
+        draft.write_bytes(content)
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def draw(graph: Any, kind: str) -> bytes:
+    """The picture, as the bytes of a file."""
+    import graphviz
+
+    if kind == "png":
+        graph.attr(dpi=_PNG_DPI)
+    try:
+        return bytes(graph.pipe(format=kind, quiet=True))
+    except graphviz.ExecutableNotFound:
+        return _draw_with_extra(graph.source, kind)
+    except (graphviz.CalledProcessError, OSError) as fault:
+        raise ExportError(f"Graphviz could not draw the tree: {fault}") from fault
+
+
+def _draw_with_extra(source: str, kind: str) -> bytes:
+    try:
+        import pygraphviz
+    except ImportError:
+        raise MissingExtraError.naming(
+            "render",
+            "Drawing needs Graphviz: either its `dot` program on PATH (apt install graphviz, "
+            "brew install graphviz or winget install graphviz) or the pygraphviz package",
+        ) from None
+    try:
+        return bytes(pygraphviz.AGraph(string=source).draw(format=kind, prog="dot"))
+    except (OSError, ValueError) as fault:
+        raise ExportError(f"Graphviz could not draw the tree: {fault}") from fault

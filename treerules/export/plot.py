@@ -1,0 +1,66 @@
+"""A pruning curve as a plot."""
+
+from typing import TYPE_CHECKING
+
+from treerules import options
+from treerules.errors import MissingExtraError, WrongTypeError
+from treerules.export.diagram.colors import BLUE, GREY, ORANGE
+from treerules.model.wording import amount
+from treerules.pruning.curve import Curve
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_AXIS_LABELS = {"mistakes": "share of mistakes", "brier": "Brier loss", "squared_error": "mean squared error"}
+
+
+def plot_curve(curve: Curve, *, ax: "Axes | None" = None) -> "Figure":
+    """Plot error against leaves, marking the chosen size. Needs the `plot` extra.
+
+    It draws on `ax` or on a new figure, and returns the figure: call `.savefig(path)` on it.
+
+    >>> curve = pruning_curve(build({"x": [1, 2, 3]}, ["a", "b", "b"]))
+    >>> plot_curve(curve).axes[0].get_xlabel()
+    'leaves'
+    """
+    if not isinstance(curve, Curve):
+        raise WrongTypeError(
+            f"curve must come from pruning_curve or cross_validate, not be {options.show(curve)}."
+        )
+    ax = _axes(ax)
+    leaves, _, training, validation, errors = zip(*curve, strict=True)
+    marker = "o" if len(curve) <= 40 else None
+    ax.plot(leaves, training, color=GREY, linestyle="--", label="training")
+    if validation[0] is not None:
+        name = "validation" if errors[0] is None else "cross-validation ± standard error"
+        ax.plot(leaves, validation, color=BLUE, marker=marker, markersize=4, label=name)
+    if errors[0] is not None:
+        band = ([loss + side * error for loss, error in zip(validation, errors, strict=True)] for side in (-1, 1))
+        ax.fill_between(leaves, *band, color=BLUE, alpha=0.15, linewidth=0)
+    if curve.chosen is not None:
+        size, loss = leaves[curve.chosen], validation[curve.chosen]
+        label = f"chosen: {size:,} {'leaf' if size == 1 else 'leaves'}, error {amount(loss)}"
+        ax.axvline(size, color=ORANGE, linewidth=1, linestyle=":")
+        ax.plot([size], [loss], "D", color=ORANGE, markersize=8, label=label)
+    ax.set_xscale("log", base=2)
+    ax.xaxis.set_major_formatter("{x:,g}")
+    ax.set(xlabel="leaves", ylabel=_AXIS_LABELS[curve.loss])
+    ax.set_ylim(bottom=0)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.legend(frameon=False)
+    return ax.figure.figure
+
+
+def _axes(ax: "Axes | None") -> "Axes":
+    try:
+        from matplotlib.axes import Axes
+        from matplotlib.figure import Figure
+    except ImportError:
+        raise MissingExtraError.naming("plot", "plot_curve needs matplotlib") from None
+    if ax is None:
+        # A bare figure touches none of pyplot's global state, and needs no display.
+        return Figure(figsize=(7, 4), layout="constrained").add_subplot()
+    if not isinstance(ax, Axes):
+        raise WrongTypeError(f"ax must be a matplotlib Axes, not {options.show(ax)}.")
+    return ax

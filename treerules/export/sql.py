@@ -1,0 +1,121 @@
+"""A tree as one SQL CASE expression."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NoReturn
+
+from treerules import options
+from treerules.errors import ExportError
+from treerules.export.lowering import Block, Outcome, Output, Program, comparison, lower
+from treerules.export.sql_dialects import DIALECTS, DialectName
+from treerules.model.conditions import Condition, Interval, Membership
+from treerules.model.schema import Feature
+from treerules.model.tree import Tree
+from treerules.model.values import Value
+
+_SQLITE_TYPES = {"number": "('text', 'blob')", "boolean": "('text', 'blob')", "text": "('integer', 'real', 'blob')"}
+
+
+def to_sql(tree: Tree, *, dialect: DialectName, output: Output = "prediction") -> str:
+    """A CASE expression that agrees with `predict`. Put it in a SELECT over the tree's columns.
+
+    `dialect` is "sqlite", "duckdb", "postgres" or "spark". Probabilities come as an array in the
+    order of the classes, which in SQLite is JSON text.
+
+    >>> print(to_sql(build({"plan": ["free", "pro", "pro"]}, ["a", "b", "b"]), dialect="duckdb"))
+    CASE
+      WHEN "plan" = 'free' THEN 'a' -- rule 1: 100% of 1 row
+      ELSE 'b' -- rule 2: 100% of 2 rows
+    END
+    """
+    program = lower(tree, output)
+    printer = _Printer(program, options.one_of("dialect", dialect, list(DIALECTS)), tree)
+    return printer.expression()
+
+
+class _Printer:
+    def __init__(self, program: Program, name: DialectName, tree: Tree) -> None:
+        self._program, self._name, self._dialect = program, name, DIALECTS[name]
+        self._alike = Counter(column.lower() for column in tree.schema.positions)
+        self._columns = {each.feature.name: self._column(each.feature) for each in program.inputs}
+
+    def expression(self) -> str:
+        program = self._program
+        checks = [self._type_check(each.feature) for each in program.inputs if self._name == "sqlite"]
+        if not program.body.guards:
+            checks = [f"  WHEN 1 = 1 THEN {self._result(program.body.otherwise)}"]
+        case = "\n".join(["CASE", *checks, *self._clauses(program.body, "  "), "END"])
+        is_double = program.returns is float and program.output == "prediction"
+        return self._dialect.as_double.format(case) if is_double else case
+
+    def _refuse(self, what: str) -> NoReturn:
+        raise ExportError(f"The {self._name} dialect cannot take {what}")
+
+    def _storable(self, text: str) -> str:
+        if re.search("[\0\ud800-\udfff]", text):
+            self._refuse(f"{options.show(text)}: it has a NUL or is not UTF-8.")
+        return text
+
+    def _quoted(self, name: str) -> str:
+        dialect, shown = self._dialect, options.show(name)
+        if not self._storable(name) or (dialect.forbidden_in_names or "\0") in name:
+            self._refuse(f"the column name {shown}. Rename the column.")
+        if dialect.longest_name is not None and len(name.encode()) > dialect.longest_name:
+            self._refuse(f"the column name {shown}: it is over {dialect.longest_name} bytes. Rename it.")
+        if dialect.ignores_case and self._alike[name.lower()] > 1:
+            self._refuse(f"the column {shown}: another differs from it only by case. Rename one.")
+        return dialect.quote + name.replace(dialect.quote, 2 * dialect.quote) + dialect.quote
+
+    def _column(self, feature: Feature) -> str:
+        quoted = self._quoted(feature.name)
+        return self._dialect.as_number.format(quoted) if feature.kind == "number" else quoted
+
+    def _type_check(self, feature: Feature) -> str:
+        """SQLite lets any column hold anything, and ranks text above numbers. A bad path raises."""
+        column = self._columns[feature.name]
+        message = self._literal(f"wrong type in {feature.name}: ")
+        return (
+            f"  WHEN typeof({column}) IN {_SQLITE_TYPES[feature.kind]} "
+            f"THEN json_extract('0', {message} || typeof({column}))"
+        )
+
+    def _clauses(self, block: Block, margin: str) -> Iterator[str]:
+        deepest = self._dialect.deepest_case
+        if deepest is not None and len(margin) // 2 > deepest:
+            self._refuse(f"a tree that needs over {deepest} levels of CASE. Prune it to {2**deepest:,} leaves.")
+        for guard, then in block.guards:
+            when = f"{margin}WHEN {self._test(guard)} THEN"
+            if isinstance(then, Block):
+                yield f"{when} CASE"
+                yield from self._clauses(then, margin + "  ")
+                yield f"{margin}END"
+            else:
+                yield f"{when} {self._result(then)} -- {then.note}"
+        yield f"{margin}ELSE {self._result(block.otherwise)} -- {block.otherwise.note}"
+
+    def _literal(self, value: Value) -> str:
+        if isinstance(value, str):
+            return self._dialect.text(self._storable(value))
+        return self._dialect.number(value) if isinstance(value, float) else str(value).upper()
+
+    def _result(self, outcome: Outcome) -> str:
+        if not isinstance(outcome.value, list):
+            return self._literal(outcome.value)
+        spell = repr if self._name == "sqlite" else self._dialect.number
+        return self._dialect.array.format(", ".join(map(spell, outcome.value)))
+
+    def _test(self, condition: Condition) -> str:
+        """NULL fails every comparison, negated or not, so it is named wherever it is wanted."""
+        x = self._columns[condition.feature]
+        if isinstance(condition, Interval):
+            sign, bound = comparison(condition)
+            test = f"{x} {sign} {self._dialect.number(bound)}"
+        elif not isinstance(condition, Membership):
+            return f"{x} IS NULL" if condition.missing else f"{x} IS NOT NULL"
+        elif len(condition.values) == 1:
+            test = f"{x} {'<>' if condition.negated else '='} {self._literal(condition.values[0])}"
+        else:
+            listed = ", ".join(map(self._literal, condition.values))
+            test = f"{x} {'NOT IN' if condition.negated else 'IN'} ({listed})"
+        return f"{test} OR {x} IS NULL" if condition.missing else test

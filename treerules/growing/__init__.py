@@ -1,0 +1,1 @@
+"""Columns into a tree. docs/architecture.md explains the method."""

@@ -1,0 +1,92 @@
+"""One tree, or one for each of many subsets of the rows, from columns that are sorted once."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+
+from treerules.data.training import TrainingSet
+from treerules.growing.grower import Grower
+from treerules.growing.journal import Journal
+from treerules.growing.orders import BLOCK_ENTRIES, Orders, entries_of_subsets, sort_columns
+from treerules.growing.settings import Progress, Settings, portion
+from treerules.model.shape import Shape
+from treerules.model.split_table import SplitTable
+from treerules.model.stats import Stats, tally
+from treerules.model.values import Ints
+from treerules.threads import Mapper, shared_between
+
+# Trees that grow together share each NumPy call. Past this many samples that saves nothing.
+_BATCH_SAMPLES = 1 << 16
+_BATCH_ENTRIES = 1 << 23
+
+
+class Forest(NamedTuple):
+    """Trees as arrays by node. `stats` counts rows at the leaves only."""
+
+    roots: list[int]
+    shape: Shape
+    table: SplitTable
+    stats: Stats
+
+
+class SortedSet(NamedTuple):
+    """A training set with its columns sorted."""
+
+    training: TrainingSet
+    orders: Orders
+    entries: Ints
+    run: Mapper
+
+
+@contextmanager
+def sorted_set(training: TrainingSet, threads: int) -> Iterator[SortedSet]:
+    """Sort the columns, and keep threads ready if the table is large enough to gain from them."""
+    is_large = len(training.columns) * len(training.outcomes.target) > 2 * BLOCK_ENTRIES
+    with shared_between(threads if is_large else 1) as run:
+        yield SortedSet(training, *sort_columns(training, run), run)
+
+
+def grow_one(data: SortedSet, settings: Settings, progress: Progress | None) -> Forest:
+    """A tree on all of the rows. To save memory this uses up `data`."""
+    training = data.training
+    rows = np.arange(data.entries.shape[1])
+    journal = Journal(rows, training.outcomes.weight)
+    grower = Grower(training.schema, data.orders, data.entries, training.outcomes, settings, data.run)
+    grower.grow([len(rows)], journal, None, progress)
+    return _harvest(data, journal, rows)
+
+
+def grow_many(
+    data: SortedSet,
+    subsets: Sequence[Ints],
+    settings: Settings,
+    progress: Progress | None,
+    picks: Ints | None = None,
+) -> Forest:
+    """A tree on each subset of the rows. `picks` is as for `Grower`."""
+    schema, outcomes = data.training.schema, data.training.outcomes
+    rows = np.concatenate(subsets)
+    journal = Journal(rows, outcomes.take(rows).weight)
+    batch_samples = min(_BATCH_SAMPLES, _BATCH_ENTRIES // len(data.entries))
+    step = max(1, batch_samples // max(map(len, subsets)))
+    start = 0
+    for first in range(0, len(subsets), step):
+        batch = subsets[first : first + step]
+        sizes = list(map(len, batch))
+        stop = start + sum(sizes)
+        entries = entries_of_subsets(data.entries, batch)
+        grower = Grower(schema, data.orders, entries, outcomes.take(rows[start:stop]), settings, data.run)
+        journal.start_batch(start)
+        stage = portion(progress, start / len(rows), stop / len(rows))
+        grower.grow(sizes, journal, None if picks is None else picks[first : first + step], stage)
+        start = stop
+    return _harvest(data, journal, rows)
+
+
+def _harvest(data: SortedSet, journal: Journal, rows: Ints) -> Forest:
+    shape, table = journal.read(data.training, data.orders)
+    outcomes = data.training.outcomes.take(rows)
+    stats = tally(data.training.schema, journal.leaf_of_sample, len(shape.left), *outcomes)
+    return Forest(journal.roots, shape, table, stats)

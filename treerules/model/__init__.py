@@ -1,0 +1,1 @@
+"""Schema, summaries, splits and nodes, and their array forms. No data handling."""

@@ -1,0 +1,129 @@
+"""Conditions on one column: what each side of a split means.
+
+Prediction, rules, diagrams and generated code all read these. A missing value is None here.
+"""
+
+from typing import Any
+
+import attrs
+
+from treerules.model.values import Value, number_text, value_text
+
+
+def _or_missing(wording: str, missing: bool) -> str:
+    return f"{wording} or missing" if missing else wording
+
+
+@attrs.frozen(weakref_slot=False)
+class Interval:
+    """`low < x <= high`, where None leaves an end open. `missing` admits missing values."""
+
+    feature: str
+    low: float | None
+    high: float | None
+    missing: bool
+
+    def holds(self, value: Any) -> bool:
+        """Whether a float, or None for missing, meets the condition."""
+        if value is None:
+            return self.missing
+        return (self.low is None or value > self.low) and (self.high is None or value <= self.high)
+
+    def __str__(self) -> str:
+        wording = value_text(self.feature)
+        if self.high is not None:
+            wording = f"{wording} <= {number_text(self.high)}"
+        if self.low is not None:
+            low = number_text(self.low)
+            wording = f"{wording} > {low}" if self.high is None else f"{low} < {wording}"
+        return _or_missing(wording, self.missing)
+
+
+@attrs.frozen(weakref_slot=False)
+class Membership:
+    """`x` is one of `values` or, when `negated`, any other. `missing` admits missing values."""
+
+    feature: str
+    values: tuple[Value, ...]
+    negated: bool
+    missing: bool
+
+    def holds(self, value: Any) -> bool:
+        """Whether a category, or None for missing, meets the condition."""
+        return self.missing if value is None else (value in self.values) != self.negated
+
+    def __str__(self) -> str:
+        listed = ", ".join(map(value_text, self.values))
+        if len(self.values) == 1:
+            wording = f"!= {listed}" if self.negated else f"= {listed}"
+        else:
+            wording = f"not in {{{listed}}}" if self.negated else f"in {{{listed}}}"
+        return _or_missing(f"{value_text(self.feature)} {wording}", self.missing)
+
+
+@attrs.frozen(weakref_slot=False)
+class Presence:
+    """`x` is missing or, when `missing` is false, has any value."""
+
+    feature: str
+    missing: bool
+
+    def holds(self, value: Any) -> bool:
+        """Whether a value, or None for missing, meets the condition."""
+        return (value is None) == self.missing
+
+    def __str__(self) -> str:
+        return f"{value_text(self.feature)} is {'' if self.missing else 'not '}missing"
+
+
+Condition = Interval | Membership | Presence
+
+
+def both(first: Condition, second: Condition) -> Condition:
+    """The one condition that two conditions on the same column amount to."""
+    missing = first.missing and second.missing
+    if isinstance(first, Interval) and isinstance(second, Interval):
+        return _overlap(first, second, missing)
+    if isinstance(first, Membership) and isinstance(second, Membership):
+        return _common(first, second, missing)
+    presence, other = (first, second) if isinstance(first, Presence) else (second, first)
+    if not isinstance(presence, Presence):
+        return first  # only `_never` meets a condition of the other kind
+    if presence.missing:
+        return presence if missing else _never(first.feature)
+    if isinstance(other, Presence):
+        return _never(first.feature) if other.missing else other
+    return attrs.evolve(other, missing=False)
+
+
+def _never(feature: str) -> Condition:
+    return Membership(feature, (), negated=False, missing=False)
+
+
+def _overlap(first: Interval, second: Interval, missing: bool) -> Condition:
+    low, high = first.low, first.high
+    if low is None or (second.low is not None and second.low > low):
+        low = second.low
+    if high is None or (second.high is not None and second.high < high):
+        high = second.high
+    if missing and low is not None and high is not None and low >= high:
+        return Presence(first.feature, True)
+    return Interval(first.feature, low, high, missing)
+
+
+def _common(first: Membership, second: Membership, missing: bool) -> Condition:
+    if first.negated and second.negated:
+        excluded: list[Any] = list(dict.fromkeys(first.values + second.values))
+        return Membership(first.feature, tuple(sorted(excluded)), True, missing)
+    listing, other = (second, first) if first.negated else (first, second)
+    named = set(other.values)
+    values = tuple([value for value in listing.values if (value in named) != other.negated])
+    if missing and not values:
+        return Presence(first.feature, True)
+    return Membership(first.feature, values, False, missing)
+
+
+def narrowed(known: dict[str, Condition], condition: Condition) -> dict[str, Condition]:
+    """Conditions by column, with one more merged in."""
+    name = condition.feature
+    return {**known, name: both(known[name], condition) if name in known else condition}

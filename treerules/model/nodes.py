@@ -1,0 +1,154 @@
+"""Leaves and branches. Nothing here recurses, so depth is limited only by memory."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, ClassVar
+
+import attrs
+
+from treerules import options
+from treerules.errors import InvalidTreeError, WrongTypeError
+from treerules.model.splits import IsMissing, Split, check_split
+from treerules.model.summaries import Summary, as_summary
+from treerules.model.values import Value, plain
+
+MOST_LEAVES = 10_000_000
+
+
+def _prediction(value: Value) -> Value:
+    return plain("prediction", value)
+
+
+def _reason(reason: str) -> str:
+    reason = options.text("reason", reason)
+    if not reason.strip():
+        raise InvalidTreeError('An override needs a reason, such as reason="policy 4.2".')
+    return reason
+
+
+@attrs.frozen(weakref_slot=False)
+class Override:
+    """A prediction that is set by policy, and why. `override` puts one on a leaf."""
+
+    prediction: Value = attrs.field(converter=_prediction)
+    reason: str = attrs.field(converter=_reason)
+
+
+@attrs.frozen(weakref_slot=False)
+class Leaf:
+    """The end of a path. It holds a summary of its training rows, and perhaps an override.
+
+    For a tree made by hand, give counts by label or a single number.
+
+    >>> Leaf({"yes": 5, "no": 2}).summary.rows
+    7
+    >>> Leaf(3.5).summary.mean
+    3.5
+    """
+
+    summary: Summary = attrs.field(converter=as_summary)
+    override: Override | None = None
+    n_leaves: ClassVar[int] = 1
+
+    def __attrs_post_init__(self) -> None:
+        if not isinstance(self.override, Override | None):
+            raise WrongTypeError(f"override must be an Override, not {options.show(self.override)}.")
+
+
+@attrs.frozen(eq=False, repr=False, getstate_setstate=False, weakref_slot=False)
+class Branch:
+    """A split and the subtrees on its two sides.
+
+    >>> Branch(Threshold("age", 30), Leaf({"yes": 5}), Leaf({"no": 2})).summary.counts
+    {'no': 2.0, 'yes': 5.0}
+    """
+
+    split: Split
+    left: "Node"
+    right: "Node"
+    n_leaves: int = attrs.field(init=False)
+    _summary: Summary | None = attrs.field(init=False, default=None)
+
+    def __attrs_post_init__(self) -> None:
+        split = check_split(self.split)
+        n_leaves = check_node(self.left).n_leaves + check_node(self.right).n_leaves
+        if n_leaves > MOST_LEAVES:
+            raise InvalidTreeError(f"A tree can have at most {MOST_LEAVES:,} leaves.")
+        object.__setattr__(self, "n_leaves", n_leaves)
+        if not isinstance(split, IsMissing) and split.missing is None:
+            side = "left" if self.left.summary.weight > self.right.summary.weight else "right"
+            object.__setattr__(self, "split", attrs.evolve(split, missing=side))  # type: ignore[arg-type]
+
+    @property
+    def summary(self) -> Summary:
+        """The summary of all training rows below, derived from the leaves on first use."""
+        return self._summary or _derive_summaries(self)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Branch):
+            return NotImplemented
+        return self is other or (self.n_leaves == other.n_leaves and parts(self) == parts(other))
+
+    def __hash__(self) -> int:
+        return hash(parts(self))
+
+    def __repr__(self) -> str:
+        return f"<Branch on {self.split!r} with {self.n_leaves:,} leaves>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return from_parts, (parts(self),)
+
+    def __copy__(self) -> "Branch":
+        return self
+
+    def __deepcopy__(self, memo: object) -> "Branch":
+        return self
+
+
+Node = Leaf | Branch
+
+
+def check_node(node: object) -> Node:
+    """`node`, if it is one."""
+    if not isinstance(node, (Leaf, Branch)):
+        raise WrongTypeError(f"A node must be a Leaf or a Branch, not {options.show(node)}.")
+    return node
+
+
+def preorder(root: Node) -> Iterator[Node]:
+    """Every node: each branch, then all of its left side, then all of its right."""
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        while isinstance(node, Branch):
+            yield node
+            pending.append(node.right)
+            node = node.left
+        yield node
+
+
+def parts(root: Node) -> tuple[Split | Leaf, ...]:
+    """The splits and leaves in pre-order, which is enough to make the subtree again."""
+    return tuple([node.split if isinstance(node, Branch) else node for node in preorder(root)])
+
+
+def from_parts(splits_and_leaves: Iterable[Split | Leaf]) -> Node:
+    """The inverse of `parts`."""
+    made: list[Node] = []
+    for part in reversed(list(splits_and_leaves)):
+        made.append(part if isinstance(part, Leaf) else Branch(part, made.pop(), made.pop()))
+    return made[0]
+
+
+def _derive_summaries(root: Branch) -> Summary:
+    underived = [root]
+    for branch in underived:
+        for child in (branch.left, branch.right):
+            if isinstance(child, Branch) and child._summary is None:
+                underived.append(child)
+    try:
+        for branch in reversed(underived):
+            summary = branch.left.summary + branch.right.summary  # type: ignore[operator]
+            object.__setattr__(branch, "_summary", summary)
+    except (AttributeError, TypeError):
+        raise InvalidTreeError("The leaves of one tree must all hold one kind of target.") from None
+    return summary

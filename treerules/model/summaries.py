@@ -1,0 +1,159 @@
+"""What a node remembers of its training rows."""
+
+import math
+from collections.abc import Iterable, Mapping
+from operator import add
+from typing import Any
+
+import attrs
+
+from treerules import options
+from treerules.errors import InvalidTreeError
+from treerules.model import unchecked
+from treerules.model.values import LARGEST_MAGNITUDE, Value, of_one_kind
+
+_LARGEST_WEIGHT = LARGEST_MAGNITUDE * 1e12
+
+
+def _bounded(name: str, value: object, least: float, most: float) -> float:
+    number = options.finite_number(name, value, least)
+    if number > most:
+        raise InvalidTreeError(f"{name} must be at most {most:g}, not {number:g}.")
+    return number
+
+
+def _row_count(rows: object, weight: float) -> int:
+    if rows is None:
+        return min(math.ceil(weight), 2**40)
+    count = options.whole_number("rows", rows, 0)
+    if count > 2**40:
+        raise InvalidTreeError(f"rows must be at most 2**40, not {count}.")
+    return count
+
+
+@attrs.frozen(init=False, weakref_slot=False)
+class ClassCounts:
+    """The weight of each class among `rows` training rows. Absent classes are left out.
+
+    `rows` defaults to the total weight. When it is 0, no row reached the node in a refit: the
+    weights only keep its earlier answer, and count for nothing.
+
+    >>> ClassCounts(["yes", "no"], [5, 2]).counts
+    {'no': 2.0, 'yes': 5.0}
+    """
+
+    labels: tuple[Value, ...]
+    weights: tuple[float, ...]
+    rows: int
+
+    def __init__(
+        self, labels: Iterable[Value], weights: Iterable[float], rows: int | None = None
+    ) -> None:
+        names = of_one_kind("the labels", labels)
+        amounts = [
+            _bounded("a class count", weight, 0, _LARGEST_WEIGHT)
+            for weight in options.items("weights", weights)
+        ]
+        if not len(set(names)) == len(names) == len(amounts) or not any(amounts):
+            raise InvalidTreeError(
+                "Class counts need distinct labels, one weight each, and a weight above zero; "
+                f"got {options.show(names)} and {options.show(amounts)}."
+            )
+        present = sorted(pair for pair in zip(names, amounts, strict=True) if pair[1])
+        object.__setattr__(self, "labels", tuple([label for label, _ in present]))
+        object.__setattr__(self, "weights", tuple([weight for _, weight in present]))
+        object.__setattr__(self, "rows", _row_count(rows, sum(amounts)))
+
+    @property
+    def weight(self) -> float:
+        """The total weight of the rows."""
+        return sum(self.weights) if self.rows else 0.0
+
+    @property
+    def counts(self) -> dict[Value, float]:
+        """The weight of each class that has any."""
+        return dict(zip(self.labels, self.weights, strict=True)) if self.rows else {}
+
+    def emptied(self) -> "ClassCounts":
+        """The same answer, backed by no rows."""
+        return attrs.evolve(self, rows=0)
+
+    def __add__(self, other: "ClassCounts") -> "ClassCounts":
+        if bool(self.rows) != bool(other.rows):
+            return self if self.rows else other
+        labels = self.labels
+        if labels == other.labels:
+            weights = tuple(map(add, self.weights, other.weights))
+        else:
+            total: dict[Any, float] = dict(zip(labels, self.weights, strict=True))
+            for label, weight in zip(other.labels, other.weights, strict=True):
+                total[label] = total.get(label, 0.0) + weight
+            labels = tuple(sorted(total))
+            weights = tuple(map(total.__getitem__, labels))
+        rows = self.rows + other.rows
+        return unchecked.one(ClassCounts, labels=labels, weights=weights, rows=rows)
+
+
+@attrs.frozen(init=False, weakref_slot=False)
+class Moments:
+    """The mean, weight and centred squared error of `rows` numeric targets.
+
+    `rows` defaults to the weight. When both are 0, no row reached the node in a refit, and the
+    mean only keeps its earlier answer.
+
+    >>> Moments(1.0) + Moments(3.0)
+    Moments(mean=2.0, weight=2.0, squared_error=2.0, rows=2)
+    """
+
+    mean: float
+    weight: float
+    squared_error: float
+    rows: int
+
+    def __init__(
+        self, mean: float, weight: float = 1.0, squared_error: float = 0.0, rows: int | None = None
+    ) -> None:
+        mean = _bounded("mean", mean, -LARGEST_MAGNITUDE, LARGEST_MAGNITUDE)
+        weight = _bounded("weight", weight, 0, _LARGEST_WEIGHT)
+        largest_error = 4 * weight * LARGEST_MAGNITUDE**2
+        squared_error = _bounded("squared_error", squared_error, 0, largest_error)
+        rows = _row_count(rows, weight)
+        if bool(rows) != bool(weight):
+            raise InvalidTreeError(f"{rows} rows cannot have a weight of {weight:g}.")
+        object.__setattr__(self, "mean", mean)
+        object.__setattr__(self, "weight", weight)
+        object.__setattr__(self, "squared_error", squared_error)
+        object.__setattr__(self, "rows", rows)
+
+    def emptied(self) -> "Moments":
+        """The same answer, backed by no rows."""
+        return Moments(self.mean, 0.0)
+
+    def __add__(self, other: "Moments") -> "Moments":
+        if bool(self.rows) != bool(other.rows):
+            return self if self.rows else other
+        # Stepping from the heavier mean keeps equal means exact, and cannot overshoot.
+        heavy, light = (self, other) if self.weight >= other.weight else (other, self)
+        weight = heavy.weight + light.weight
+        share = light.weight / weight if weight else 0.5
+        gap = light.mean - heavy.mean
+        between = gap * gap * heavy.weight * share
+        return unchecked.one(
+            Moments,
+            mean=heavy.mean + gap * share,
+            weight=weight,
+            squared_error=heavy.squared_error + light.squared_error + between,
+            rows=heavy.rows + light.rows,
+        )
+
+
+Summary = ClassCounts | Moments
+
+
+def as_summary(value: Summary | Mapping[Any, float] | float) -> Summary:
+    """A summary from itself, from counts by label, or from a single numeric target."""
+    if isinstance(value, (ClassCounts, Moments)):
+        return value
+    if isinstance(value, Mapping):
+        return ClassCounts(value.keys(), value.values())
+    return Moments(options.finite_number("A leaf's summary, unless it is counts by label,", value))

@@ -1,0 +1,106 @@
+"""The tree: a root and the schema that gives it meaning."""
+
+from collections.abc import Callable
+from functools import cached_property, wraps
+from typing import Any, TypeVar
+
+import attrs
+
+from treerules import options
+from treerules.errors import WrongTypeError
+from treerules.model import unchecked
+from treerules.model.layout import Layout, lay_out
+from treerules.model.nodes import Node, check_node, parts
+from treerules.model.schema import Schema
+from treerules.model.validation import check_part, infer_schema
+
+Derived = TypeVar("Derived")
+
+
+@attrs.frozen(init=False, repr=False, getstate_setstate=False)
+class Tree:
+    """An immutable decision tree. `build` and `fit` make one, and so can you.
+
+    Without a `schema`, it is inferred from the splits and leaves.
+
+    >>> Tree(Branch(Threshold("age", 30), Leaf({"yes": 5}), Leaf({"no": 2})))
+    <Tree for classification: 2 leaves, depth 1>
+    """
+
+    root: Node
+    schema: Schema
+
+    def __init__(self, root: Node, schema: Schema | None = None) -> None:
+        splits_and_leaves = parts(check_node(root))
+        if schema is None:
+            schema = infer_schema(splits_and_leaves)
+        elif not isinstance(schema, Schema):
+            raise WrongTypeError(f"schema must be a Schema, not {options.show(schema)}.")
+        for part in splits_and_leaves:
+            check_part(part, schema)
+        object.__setattr__(self, "root", root)
+        object.__setattr__(self, "schema", schema)
+
+    @property
+    def n_leaves(self) -> int:
+        """The number of leaves, which is the number of rules."""
+        return self.root.n_leaves
+
+    @property
+    def depth(self) -> int:
+        """The number of questions on the longest path."""
+        return int(layout(self).shape.depth.max())
+
+    @cached_property
+    def _derived(self) -> dict[object, Any]:
+        return {}
+
+    def __repr__(self) -> str:
+        leaves = "1 leaf" if self.n_leaves == 1 else f"{self.n_leaves:,} leaves"
+        return f"<Tree for {self.schema.task}: {leaves}, depth {self.depth:,}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return trusted_tree, (self.root, self.schema)
+
+    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:
+        from treerules.export.notebook import display_bundle
+
+        return display_bundle(self)
+
+
+def trusted_tree(root: Node, schema: Schema) -> Tree:
+    """A tree of nodes that are known to fit the schema."""
+    return unchecked.one(Tree, root=root, schema=schema)
+
+
+def with_root(tree: Tree, root: Node) -> Tree:
+    """A tree with the same schema, or the very same tree if the root is the same."""
+    return tree if root is tree.root else trusted_tree(root, tree.schema)
+
+
+def check_tree(tree: object) -> Tree:
+    """`tree`, if it is one."""
+    if not isinstance(tree, Tree):
+        raise WrongTypeError(
+            f"tree must be a Tree, as from build, fit or from_sklearn, not {options.show(tree)}."
+        )
+    return tree
+
+
+def once_per_tree(derive: Callable[[Tree], Derived]) -> Callable[[Tree], Derived]:
+    """Keep what `derive` returns on the tree. Callers must not change it."""
+
+    @wraps(derive)
+    def remembered(tree: Tree) -> Derived:
+        derived: dict[object, Derived] = check_tree(tree)._derived
+        if derive not in derived:
+            derived[derive] = derive(tree)
+        return derived[derive]
+
+    return remembered
+
+
+@once_per_tree
+def layout(tree: Tree) -> Layout:
+    """The tree's nodes, numbered."""
+    return lay_out(tree.root)

@@ -1,0 +1,83 @@
+"""The scalars that a tree holds: class labels and categories."""
+
+import numbers
+from collections.abc import Iterable
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treerules import options
+from treerules.errors import InvalidTreeError, WrongTypeError
+
+Value = str | int | float | bool
+ValueKind = Literal["text", "boolean", "number"]
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+# Sums that differ by less than this share of their size differ only by rounding, and are tied.
+ROUNDING = 1e-12
+LARGEST_EXACT_INTEGER = 2**53
+# Targets and weights stay below this, so that weighted sums of squares cannot overflow.
+LARGEST_MAGNITUDE = 1e90
+
+
+def plain(name: str, value: object) -> Value:
+    """`value` as an exact built-in type, so that its repr is a literal."""
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, (bool, np.bool_)):
+        return bool(value)
+    if isinstance(value, (int, numbers.Integral)):
+        if abs(int(value)) > LARGEST_EXACT_INTEGER:
+            raise InvalidTreeError(f"{name} is beyond 2**53: {options.show(value)}.")
+        return int(value)
+    if isinstance(value, (float, numbers.Number)):
+        return options.finite_number(name, value)
+    raise WrongTypeError(f"{name} must be text, a number or a Boolean, not {options.show(value)}.")
+
+
+def kind_of(value: Value) -> ValueKind:
+    """Which of the three kinds of value this is. One column never mixes them."""
+    return "text" if isinstance(value, str) else "boolean" if isinstance(value, bool) else "number"
+
+
+def as_category(value: Value) -> Value:
+    """The one spelling of a numeric code: 2.0 is the category 2."""
+    if isinstance(value, float) and value.is_integer() and abs(value) <= LARGEST_EXACT_INTEGER:
+        return int(value)
+    return value
+
+
+def of_one_kind(name: str, values: object) -> list[Any]:
+    """Plain values that can be sorted together."""
+    found = [plain(f"each of {name}", value) for value in options.items(name, values)]
+    if len({kind_of(value) for value in found}) > 1:
+        raise InvalidTreeError(f"{name} mix kinds of value: {options.show_some(found)}.")
+    return found
+
+
+def sorted_categories(values: Iterable[Value]) -> tuple[Value, ...]:
+    """Distinct categories of one kind, in order."""
+    distinct: set[Any] = set(map(as_category, of_one_kind("the categories", values)))
+    return tuple(sorted(distinct))
+
+
+def spelling(text: str) -> str:
+    """What is left of text when case and stray spaces are ignored."""
+    return " ".join(text.split()).lower()
+
+
+def number_text(number: float) -> str:
+    """The shortest text that reads back as exactly this float64."""
+    return repr(number).removesuffix(".0")
+
+
+def value_text(value: object) -> str:
+    """A name or value for people. It is quoted where bare text could be misread."""
+    if not isinstance(value, str):
+        return str(value)
+    is_clear = value and value.isprintable() and value == value.strip() and "," not in value
+    return value if is_clear else repr(value)

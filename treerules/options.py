@@ -1,0 +1,91 @@
+"""Checks for scalar arguments. Each returns the value as a built-in type, or names the fault."""
+
+import math
+import numbers
+import reprlib
+from collections.abc import Callable, Iterable, Sequence
+from decimal import Decimal
+from typing import Any, TypeVar
+
+from treerules.errors import OptionError, WrongTypeError
+
+Choice = TypeVar("Choice", bound=str)
+
+_BRIEF = reprlib.Repr()
+_BRIEF.maxstring = _BRIEF.maxother = 60
+_BRIEF.maxlevel = 2
+
+
+def show(value: object) -> str:
+    """A short, one-line repr for use in a message."""
+    if isinstance(value, int) and value.bit_length() > 256:
+        return "a huge integer"
+    return " ".join(_BRIEF.repr(value).splitlines())
+
+
+def show_some(values: Sequence[object], most: int = 6) -> str:
+    """The first few values, and how many more there are."""
+    rest = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(map(show, values[:most])) + rest
+
+
+def whole_number(name: str, value: object, least: int) -> int:
+    """A whole number of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise WrongTypeError(f"{name} must be a whole number, not {show(value)}.")
+    if not least <= int(value) < 2**62:
+        raise OptionError(f"{name} must be at least {least} and below 2**62, not {show(value)}.")
+    return int(value)
+
+
+def optional_whole_number(name: str, value: object, least: int) -> int | None:
+    """None, or a whole number of at least `least`."""
+    return None if value is None else whole_number(name, value, least)
+
+
+def finite_number(name: str, value: object, least: float = -math.inf) -> float:
+    """A finite number of at least `least`."""
+    if type(value) is not float and (
+        isinstance(value, bool) or not isinstance(value, (int, numbers.Real, Decimal))
+    ):
+        raise WrongTypeError(f"{name} must be a number, not {show(value)}.")
+    try:
+        number = float(value)
+    except (OverflowError, ValueError):
+        number = math.nan
+    if not math.isfinite(number):
+        raise OptionError(f"{name} must be a finite number, not {show(value)}.")
+    if number < least:
+        raise OptionError(f"{name} must be at least {least:g}, not {show(value)}.")
+    return number
+
+
+def text(name: str, value: object) -> str:
+    """Text, as an exact `str`."""
+    if not isinstance(value, str):
+        raise WrongTypeError(f"{name} must be text, not {show(value)}.")
+    return str.__str__(value)
+
+
+def one_of(name: str, value: object, choices: Sequence[Choice]) -> Choice:
+    """One of a few fixed words."""
+    if isinstance(value, str) and value in choices:
+        return choices[choices.index(value)]
+    raise OptionError(f"{name} must be one of {show_some(choices)}, not {show(value)}.")
+
+
+def items(name: str, value: object) -> tuple[Any, ...]:
+    """The items of a list or similar. Text is refused: it would fall apart into letters."""
+    if isinstance(value, Iterable) and not isinstance(value, (str, bytes)):
+        try:
+            return tuple(value)
+        except TypeError:  # an array of no dimensions
+            pass
+    raise WrongTypeError(f"{name} must be a list, not {show(value)}.")
+
+
+def function(name: str, value: object) -> Callable[..., Any]:
+    """Something that can be called."""
+    if not callable(value):
+        raise WrongTypeError(f"{name} must be a function, not {show(value)}.")
+    return value

@@ -1,0 +1,1 @@
+"""A tree into a smaller tree. No pruner removes an override."""

@@ -1,0 +1,1 @@
+"""Rows to their leaves, predictions and losses."""

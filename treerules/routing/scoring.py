@@ -1,0 +1,87 @@
+"""Losses on rows whose targets are known."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treerules.data.matching import read_labelled_rows
+from treerules.data.targets import Outcomes
+from treerules.errors import OptionError
+from treerules.model.schema import Loss
+from treerules.model.shape import Shape
+from treerules.model.stats import Stats, leaf_stats, node_stats
+from treerules.model.tree import Tree, check_tree, layout
+from treerules.model.values import Floats, Ints
+from treerules.routing.router import router
+from treerules.threads import thread_count
+
+
+class Routed(NamedTuple):
+    """Labelled rows, each at the node where it ends."""
+
+    node: Ints
+    outcomes: Outcomes
+    cost: Floats  # sample weight times class weight
+
+    def losses(self, stats: Stats, loss: Loss, answering: Ints) -> Floats:
+        """Each row's weighted loss, when it is answered by `stats` at `answering`."""
+        return stats.scorer(loss)(answering, self.outcomes.target) * self.cost
+
+    def loss_as_leaf(self, shape: Shape, stats: Stats, loss: Loss) -> Floats:
+        """For each node, the weighted loss of the rows that reach it, were it a leaf."""
+        score, totals = stats.scorer(loss), np.zeros(len(shape.left))
+        for rows, nodes in shape.upward(self.node):
+            np.add.at(totals, nodes, score(nodes, self.outcomes.target.take(rows)) * self.cost.take(rows))
+        return totals
+
+
+def route_labelled(tree: Tree, X: Any, y: Any, sample_weight: Any, threads: int | None = 1) -> Routed:
+    """Check labelled rows and route them once, to pre-order nodes."""
+    count, routes = thread_count(threads), router(tree)
+    rows, outcomes = read_labelled_rows(X, y, sample_weight, tree.schema, routes.features)
+    node = routes.route(rows, np.arange(len(layout(tree).nodes)), count)
+    cost = outcomes.cost(tree.schema)
+    return Routed(node, outcomes, np.ones(len(node)) if cost is None else cost)
+
+
+def route_if_given(tree: Tree, X: Any, y: Any, sample_weight: Any) -> Routed | None:
+    """`route_labelled`, for the functions whose rows are optional."""
+    if X is None and y is None and sample_weight is None:
+        return None
+    if X is None or y is None:
+        raise OptionError("Give both X and y to score on rows, or neither, nor sample_weight.")
+    return route_labelled(tree, X, y, sample_weight)
+
+
+def loss_as_leaf(
+    tree: Tree, X: Any, y: Any, loss: Loss, sample_weight: Any
+) -> tuple[Floats, float] | None:
+    """Given rows: each pre-order node's weighted loss as a leaf, and the rows' total weight."""
+    routed = route_if_given(tree, X, y, sample_weight)
+    if routed is None:
+        return None
+    return routed.loss_as_leaf(layout(tree).shape, node_stats(tree), loss), float(routed.cost.sum())
+
+
+def error(
+    tree: Tree,
+    X: Any,
+    y: Any,
+    *,
+    loss: Loss | None = None,
+    sample_weight: Any = None,
+    threads: int | None = None,
+) -> float:
+    """The mean loss per row, weighted by `sample_weight` and the tree's class weights.
+
+    `loss` is "mistakes" (the default) or "brier" for classes, and "squared_error" for numbers.
+    The Brier loss is summed over the classes, so it runs from 0 to 2.
+
+    >>> tree = build({"age": [22, 35, 58, 64]}, ["no", "no", "yes", "yes"])
+    >>> error(tree, {"age": [30, 40, 45, 70]}, ["no", "no", "yes", "yes"])
+    0.25
+    """
+    loss = check_tree(tree).schema.loss(loss)
+    routed = route_labelled(tree, X, y, sample_weight, threads)
+    losses = routed.losses(leaf_stats(tree), loss, layout(tree).first_leaf.take(routed.node))
+    return float(losses.sum() / routed.cost.sum())
