@@ -43,7 +43,9 @@ def faces(cards: list[Card], schema: Schema, colors: object) -> Faces:
 
 
 def _class_name(label: Value, target: str | None) -> str:
-    return label if isinstance(label, str) else f"{target or 'class'} = {label}"
+    if isinstance(label, str):
+        return label
+    return f"{target}={label}" if target else f"class {label}"
 
 
 def _class_colors(order: list[int], schema: Schema, colors: object) -> dict[int, str]:
@@ -71,15 +73,15 @@ def _class_faces(cards: list[Card], stats: ClassStats, colors: object) -> Faces:
     if len(names) == 2:
         order.reverse()  # the later label, such as True, 1 or "yes", is usually the one of interest
     elif len(names) > len(PALETTE):
-        order = list(dict.fromkeys(stats.prediction[[card.is_end for card in cards]].tolist()))
+        is_shown = np.isin(order, stats.prediction)
+        order = sorted(order, key=lambda at: (not is_shown[at], -shares[0, at]))
     color_of = _class_colors(order, schema, colors)
     by_card = []
     for share, predicted, rows in zip(shares, stats.prediction.tolist(), stats.rows.tolist(), strict=True):
         segments = [(share[at], color) for at, color in color_of.items()] + [(1.0, tint(GREY, 0.4))]
         quoted = 1 if len(names) == 2 else predicted
-        verb = "are" if isinstance((schema.classes or ())[quoted], str) else "have"
-        caption = f"{percent(share[quoted])} of {rows:,} {verb} {names[quoted]}"
-        summary = (caption,)
+        caption = f"{percent(share[quoted])} {names[quoted]} · {plural(rows, 'row')}"
+        summary: tuple[str, ...] = (caption,) if len(caption) <= 30 else tuple(caption.rsplit(" · ", 1))
         if len(names) != 2:
             caption = f"{percent(share[quoted])} of {plural(rows, 'row')}"
         if not rows:
@@ -105,8 +107,8 @@ def _number_faces(cards: list[Card], stats: NumberStats, colors: object) -> Face
     by_card = []
     for mean, sd, predicted, rows in zip(stats.mean, spread, stats.prediction, stats.rows.tolist(), strict=True):
         side = 1 if predicted > centre else -1
-        strength = float(np.sqrt(abs(predicted - centre) / (reach[side] or 1.0)))
-        color = mixed("#66707B", ends[side > 0], min(strength, 1.0))
+        strength = float(np.cbrt(abs(predicted - centre) / (reach[side] or 1.0)))
+        color = mixed(GREY, ends[side > 0], min(strength, 1.0))
         tick = 4 / BAR_WIDTH
         middle = place(mean) * (1 - tick)
         arm = place(mean + sd) * (1 - tick) - middle

@@ -25,7 +25,7 @@ _MOST_ENDS_SIDE_BY_SIDE = 12
 _MOST_ENDS_ALIGNED = 64
 _WIDEST_LINE = 26.0
 _SWATCHES_A_ROW = 6
-_HEADING_WIDTH = 22
+_HEADING_WIDTH = 24
 
 
 class DiagramOptions(TypedDict, total=False):
@@ -96,8 +96,8 @@ def _legend(title: str | None, shown: Faces, is_highlighted: bool) -> str:
     rows = [cell(font(title, 24, bold=True, width=80))] if title else []
     for at in range(0, len(shown.swatches), _SWATCHES_A_ROW):
         swatches = shown.swatches[at : at + _SWATCHES_A_ROW]
-        cells = "".join(cell(font(f"■ {text}", 14, color, width=40), attributes=' cellpadding="2"') + '<td width="14"></td>' for text, color in swatches)
-        rows.append(cell(f'<table border="0" cellspacing="0" cellpadding="0" align="center"><tr>{cells}</tr></table>'))
+        gap = "&#160;" * 5
+        rows.append(cell(gap.join(font(f"■ {text}", 14, color) for text, color in swatches)))
     notes = [shown.note, "line width = training rows", "a blank joins the larger group unless a card says otherwise"]
     notes += ["dark path = the chosen row"] * is_highlighted
     rows += [cell(font(" · ".join(filter(None, notes)), 13, MUTED)), cell("", 8)]
@@ -112,26 +112,21 @@ class _Drawing:
         self._deepest = max(len(card.path) for card in cards)
         ends = [card for card in cards if card.is_end]
         # Giving every end the same room for its heading lines their answers up.
-        self._heading_height = max(19 * (1 + self._heading(c).count("<br/>")) for c in ends) + 2 if is_down else 0
+        self._heading_height = 22 + 16 * max(self._heading(end).count("<br/>") for end in ends) if is_down else 0
 
     def draw(self, by_card: list[Face]) -> None:
         for card, face in zip(self._cards, by_card, strict=True):
             self._node(card, face)
             if card.parent is not None:
                 self._line(card, face)
-        if self._aligns:
-            with self._graph.subgraph() as ends:
-                ends.attr(rank="same")
-                for card in self._cards:
-                    if card.is_end:
-                        ends.node(f"n{card.at}")
 
     def _is_chosen(self, card: Card) -> bool:
         return self._path is not None and self._path.startswith(card.path)
 
     def _heading(self, card: Card) -> str:
         heading = font(card.heading, 16, bold=True, width=_HEADING_WIDTH if self._is_down else 30)
-        return f"{heading}<br/>{font(card.also, 13)}" if card.also else heading
+        below = [font(text, 13, width=32) for text in (card.listed, card.also) if text]
+        return "<br/>".join([heading, *below])
 
     def _rules(self, card: Card) -> str:
         first = int(layout(self._tree).first_leaf[card.at]) + 1
@@ -180,6 +175,6 @@ class _Drawing:
             bend = f"via_{end}"
             self._graph.node(bend, "", shape="point", style="filled", penwidth="0", width=f"{width / 72:.3f}", color=style["color"], tooltip=" ")
             self._graph.edge(start, bend, **style)
-            self._graph.edge(bend, end, weight="100", **style)
+            self._graph.edge(bend, end, weight="100", minlen=str(self._deepest - len(card.path)), **style)
         else:
             self._graph.edge(start, end, **style)

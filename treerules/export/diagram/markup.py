@@ -8,7 +8,8 @@ from collections.abc import Sequence
 INK, MUTED, TRACK = "#1F2933", "#5B6672", "#E4E8EC"
 BAR_WIDTH = 144
 
-_MOST_LINES = 5
+_MOST_LINES = 12
+_LONGEST_WORD = 40
 _LONGEST_TOOLTIP = 2000
 
 
@@ -39,7 +40,8 @@ def font(text: str, size: int, color: str = INK, *, bold: bool = False, width: i
 def _wrapped(text: str, width: int) -> list[str]:
     # A comparison stays whole and last, so that no threshold is ever broken or cut off.
     name, *ending = re.split(r" (?=[≤>] \S+$)", _printable(text))
-    lines = textwrap.wrap(name[: 4 * width * _MOST_LINES], width + 8 * (" " not in name), break_on_hyphens=False, max_lines=_MOST_LINES, placeholder=" …")
+    words = re.sub(rf"(\S{{{_LONGEST_WORD}}})(?=\S)", r"\1 ", name[: 2 * width * _MOST_LINES])
+    lines = textwrap.wrap(words, width, break_long_words=False, break_on_hyphens=False, max_lines=_MOST_LINES, placeholder=" …")
     lines = lines or [name[:width]]
     if ending and len(lines[-1]) + len(ending[0]) < width:
         return [*lines[:-1], f"{lines[-1]} {ending[0]}"]

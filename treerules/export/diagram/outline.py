@@ -17,7 +17,9 @@ ENDS_WHEN_FOLDED = 12
 # Graphviz takes over ten seconds for a few thousand nodes, and nobody could read them.
 MOST_ENDS = 1024
 _DEEPEST_OPENED_PATH = 40
-_LONGEST_LIST = 72
+_LONGEST_LIST = 200
+# Longer lists are set in smaller type, under the column's name.
+_LONGEST_LIST_IN_HEADING = 20
 
 
 class Card(NamedTuple):
@@ -28,6 +30,7 @@ class Card(NamedTuple):
     parent: int | None
     path: str
     heading: str
+    listed: str  # the categories, if they are too many for the heading
     also: str  # what else comes this way, such as "or missing"
     condition: str  # in full, for the tooltip
     is_end: bool  # a leaf, or a branch that is folded
@@ -37,7 +40,7 @@ def outline(tree: Tree, max_depth: int | None, max_leaves: int | None, path: str
     """The cards, in pre-order. Branches on `path` are the first to be opened."""
     opened, numbered = _opened(tree, max_depth, max_leaves, path), layout(tree)
     cards = []
-    pending = [(Card(0, tree.root, None, "", "all rows", "", "all rows", 0 not in opened), dict[str, Condition]())]
+    pending = [(Card(0, tree.root, None, "", "all rows", "", "", "all rows", 0 not in opened), dict[str, Condition]())]
     while pending:
         card, known = pending.pop()
         cards.append(card)
@@ -81,24 +84,25 @@ def _opened(tree: Tree, max_depth: int | None, max_leaves: int | None, path: str
     return opened
 
 
-def _words(condition: Condition, so_far: Condition, feature: Feature, says_missing: bool) -> tuple[str, str]:
-    name, extras = feature.name, []
+def _words(condition: Condition, so_far: Condition, feature: Feature, says_missing: bool) -> tuple[str, str, str]:
+    """A card's heading, its list and what else comes its way. `so_far` includes earlier splits."""
+    also = ["or missing"] * (so_far.missing and says_missing)
     if isinstance(condition, Interval):
         sign, bound = comparison(condition)
-        heading = f"{name} {sign.replace('<=', '≤')} {number_text(bound)}"
-    elif not isinstance(condition, Membership):
-        return f"{name} is {'missing' if condition.missing else 'not missing'}", ""
-    elif not condition.negated:
-        heading = f"{name}: {_listing(condition.values)}"
-    else:
-        rest = _still_possible(feature, so_far)
-        if 0 < len(rest) <= max(2, len(condition.values)):
-            heading = f"{name}: {_listing(rest)}"
-            extras += ["new"] * (feature.kind != "boolean" and so_far.holds(object()))
+        return f"{feature.name} {sign.replace('<=', '≤')} {number_text(bound)}", "", " ".join(also)
+    if not isinstance(condition, Membership):
+        return f"{feature.name} is {'missing' if condition.missing else 'not missing'}", "", ""
+    listed = _listing(condition.values)
+    if condition.negated:
+        rest = _listing(_still_possible(feature, so_far))
+        if rest and len(rest) <= max(2 * _LONGEST_LIST_IN_HEADING, min(len(listed), _LONGEST_LIST / 2)):
+            listed = rest
+            also += ["or new"] * (feature.kind != "boolean" and so_far.holds(object()))
         else:
-            heading = f"{name}: not {_listing(condition.values, ' or ')}"
-    extras = ["missing"] * (so_far.missing and says_missing) + extras
-    return heading, " ".join(f"or {extra}" for extra in extras)
+            listed = f"not {listed}" if len(condition.values) == 1 else "any other"
+    if len(listed) <= _LONGEST_LIST_IN_HEADING:
+        return f"{feature.name}: {listed}", "", " ".join(also)
+    return f"{feature.name}:", listed, " ".join(also)
 
 
 def _still_possible(feature: Feature, so_far: Condition) -> tuple[Value, ...]:
@@ -108,11 +112,12 @@ def _still_possible(feature: Feature, so_far: Condition) -> tuple[Value, ...]:
     return tuple([value for value in feature.codes if (value in named) != so_far.negated])
 
 
-def _listing(values: tuple[Value, ...], last_joint: str = ", ") -> str:
-    shown, length = [], 0
+def _listing(values: tuple[Value, ...]) -> str:
+    shown: list[str] = []
+    length = 0
     for text in map(value_text, values):
         length += len(text) + 2
         if shown and length > _LONGEST_LIST and len(values) > len(shown) + 1:
-            return f"{', '.join(shown)} or {len(values) - len(shown):,} others"
+            return f"{', '.join(shown)} and {len(values) - len(shown):,} more"
         shown.append(text)
-    return last_joint.join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+    return ", ".join(shown)
