@@ -15,7 +15,7 @@ from treerules.errors import (
     TreeRulesError,
     WrongTypeError,
 )
-from treerules.explaining import Explanation, Rule, explain, feature_importance, rules
+from treerules.explaining import Explanation, Rule, Rules, explain, feature_importance, rules
 from treerules.export.c import to_c
 from treerules.export.diagram.graph import to_graphviz
 from treerules.export.diagram.render import render
@@ -36,7 +36,69 @@ from treerules.model.tree import Tree
 from treerules.pruning.budget import prune_to_leaves
 from treerules.pruning.collapsing import simplify
 from treerules.pruning.cost_complexity import prune_cost_complexity
-from treerules.pruning.curve import Curve, pruning_curve
+from treerules.pruning.curve import Curve, CurvePoint, pruning_curve
 from treerules.pruning.reduced_error import prune
 from treerules.routing.predicting import apply, predict, predict_one, predict_proba
 from treerules.routing.scoring import error
+from treerules.selection.fit import cross_validate, fit
+from treerules.sklearn.importing import from_sklearn
+
+__all__ = [
+    "Branch",
+    "ClassCounts",
+    "Curve",
+    "CurvePoint",
+    "DataError",
+    "Explanation",
+    "ExportError",
+    "Feature",
+    "InSet",
+    "InvalidTreeError",
+    "IsMissing",
+    "Leaf",
+    "MissingExtraError",
+    "Moments",
+    "OptionError",
+    "Override",
+    "Rule",
+    "Rules",
+    "Schema",
+    "Threshold",
+    "Tree",
+    "TreeRulesError",
+    "WrongTypeError",
+    "apply",
+    "build",
+    "collapse",
+    "cross_validate",
+    "error",
+    "explain",
+    "feature_importance",
+    "fit",
+    "fold",
+    "from_json",
+    "from_sklearn",
+    "node_at",
+    "override",
+    "plot_curve",
+    "predict",
+    "predict_one",
+    "predict_proba",
+    "prune",
+    "prune_cost_complexity",
+    "prune_to_leaves",
+    "pruning_curve",
+    "refit",
+    "render",
+    "rules",
+    "simplify",
+    "split_at",
+    "to_c",
+    "to_graphviz",
+    "to_javascript",
+    "to_json",
+    "to_python",
+    "to_sql",
+    "to_text",
+    "walk",
+]

@@ -109,10 +109,14 @@ def split_at(
     candidates = [split]
     if not isinstance(split, IsMissing) and split.missing is None:
         candidates = [attrs.evolve(split, missing=side) for side in reversed(SIDES)]
-    grafts = [with_root(tree, replaced(tree, path, Branch(each, leaf, leaf))) for each in candidates]
+    grafts = [
+        with_root(tree, replaced(tree, path, Branch(each, leaf, leaf))) for each in candidates
+    ]
     rows, outcomes = _read(grafts[0], X, y, sample_weight)
     above, _ = descend(tree, path)
-    first = sum(branch.left.n_leaves for branch, step in zip(above, path, strict=True) if step == "R")
+    first = sum(
+        branch.left.n_leaves for branch, step in zip(above, path, strict=True) if step == "R"
+    )
 
     stumps = []
     for graft in grafts:
@@ -139,7 +143,8 @@ def _read(tree: Tree, X: Any, y: Any, sample_weight: Any) -> tuple[Rows, Outcome
     rows, outcomes = read_labelled_rows(X, y, sample_weight, schema, needed)
     if schema.classes is not None and (unknown := outcomes.target == UNKNOWN_CLASS).any():
         raise DataError(
-            f"y holds a label that is not one of the tree's classes, {options.show_some(schema.classes)}, "
+            "y holds a label that is not one of the tree's classes, "
+            f"{options.show_some(schema.classes)}, "
             f"in {unknown.sum():,} rows. Drop those rows, or build a new tree."
         )
     return rows, outcomes

@@ -2,7 +2,7 @@
 
 
 class TreeRulesError(Exception):
-    """Base of every error that treerules raises. Its subclasses are also ValueError or TypeError."""
+    """Base of every treerules error. Its subclasses are also ValueError or TypeError."""
 
 
 class DataError(TreeRulesError, ValueError):

@@ -77,7 +77,7 @@ class Rule:
 
 
 class Rules(tuple[Rule, ...]):
-    """A tuple of rules that prints as a list. `pandas.DataFrame(rules.to_dicts())` makes a frame."""
+    """A tuple of rules that prints as a list. `to_dicts` makes it ready for a data frame."""
 
     __slots__ = ()
 
@@ -150,7 +150,10 @@ def rules(
         held_out = np.bincount(leaf, minlength=count).tolist()
         losses = sum_by(leaf, routed.losses(leaf_stats(tree), loss, leaf), count).tolist()
         weights = sum_by(leaf, routed.cost, count).tolist()
-        errors = [total / weight if weight else None for total, weight in zip(losses, weights, strict=True)]
+        errors = [
+            total / weight if weight else None
+            for total, weight in zip(losses, weights, strict=True)
+        ]
     paths, conditions = zip(*_paths_and_conditions(tree), strict=True)
     return Rules(
         unchecked.many(
@@ -178,9 +181,13 @@ class Step:
         if self.value is None:
             value = "missing"
         else:
-            value = number_text(self.value) if isinstance(self.value, float) else value_text(self.value)
+            value = (
+                number_text(self.value) if isinstance(self.value, float) else value_text(self.value)
+            )
         note = " (new: not seen in training)" if self.is_new else ""
-        return f"{value_text(self.condition.feature)} is {value}{note}, which meets: {self.condition}"
+        return (
+            f"{value_text(self.condition.feature)} is {value}{note}, which meets: {self.condition}"
+        )
 
 
 @attrs.frozen(repr=False)

@@ -181,7 +181,9 @@ def _plain_cell(value: object) -> Value | None:
         return None
     if isinstance(value, (str, bool, np.bool_)):
         return plain("a value", value)
-    if isinstance(value, (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)):
+    if isinstance(
+        value, (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
+    ):
         refuse_dates(value)
     if isinstance(value, (int, numbers.Integral)):
         return int(value)
@@ -202,5 +204,6 @@ def _refuse_mixture(values: list[Value | None]) -> None:
     words = {str: "text", bool: "Booleans"}
     raise ColumnError(
         f"mixes {words[first]} and {words.get(type(other), 'numbers')}, such as "
-        f"{options.show(one)} and {options.show(other)}. Make them all one kind, with None for blanks."
+        f"{options.show(one)} and {options.show(other)}. Make them all one kind, "
+        "with None for blanks."
     )

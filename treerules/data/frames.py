@@ -78,7 +78,8 @@ def as_frame(value: Any) -> Any:
         raise DataError(f"The table has duplicate column names. Rename them. {error}") from None
     if isinstance(frame, nw.LazyFrame):
         raise WrongTypeError(
-            "The table is lazy. Load it first: call .collect() in polars, .pl() or .df() in DuckDB, "
+            "The table is lazy. Load it first: call .collect() in polars, "
+            ".pl() or .df() in DuckDB, "
             ".compute() in Dask or .toPandas() in Spark."
         )
     return frame if isinstance(frame, nw.DataFrame) else None

@@ -22,7 +22,7 @@ class Rows(NamedTuple):
     """Checked columns, as in training: numbers, or the feature's category codes."""
 
     columns: dict[int, NDArray[Any]]  # by position in the schema
-    count: int
+    n_rows: int
 
 
 def read_rows(X: object, schema: Schema, needed: Sequence[int]) -> Rows:
@@ -43,7 +43,9 @@ def read_labelled_rows(
 
 def _encode_rows(table: Table, schema: Schema, needed: Sequence[int], keep: Flags | None) -> Rows:
     found = matched_columns(table, schema, needed, keep)
-    arrays = {at: _encode(column, schema.features[at]) for at, column in zip(needed, found, strict=True)}
+    arrays = {
+        at: _encode(column, schema.features[at]) for at, column in zip(needed, found, strict=True)
+    }
     return Rows(arrays, table.n_rows if keep is None else int(keep.sum()))
 
 
@@ -98,7 +100,8 @@ def _check_kind(column: Column, feature: Feature) -> None:
 def _check_new_text(value: str, feature: Feature) -> None:
     if not value.strip():
         raise ColumnError(
-            f"holds the blank text {value!r}, which training never saw. Use None for a missing value."
+            f"holds the blank text {value!r}, which training never saw. "
+            "Use None for a missing value."
         )
     if (meant := feature.spellings.get(spelling(value))) is not None:
         raise ColumnError(

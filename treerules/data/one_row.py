@@ -74,5 +74,7 @@ def _as_table(row: Any) -> Table:
     is_frame = frames.is_pandas(row, "DataFrame") or hasattr(row, "schema")
     table = read_table(row if is_frame or getattr(row, "ndim", 1) == 2 else [row])
     if table.n_rows != 1:
-        raise DataError(f"Expected one row, but got a table of {table.n_rows:,}. Use predict for many.")
+        raise DataError(
+            f"Expected one row, but got a table of {table.n_rows:,}. Use predict for many."
+        )
     return table

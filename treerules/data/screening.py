@@ -86,18 +86,26 @@ def numbers_as_text(column: Categories) -> str | None:
             '(decimal="," or thousands="," in pandas.read_csv, decimal_comma=True in polars)'
         )
     how = ": " + "; ".join(mends) if mends else ""
-    return f"is text that is mostly numbers, such as {options.show(example)}. Convert it to numbers{how}"
+    return (
+        f"is text that is mostly numbers, such as {options.show(example)}. "
+        f"Convert it to numbers{how}"
+    )
 
 
 def _measurements_as_text(column: Categories) -> str | None:
     levels = _text_levels(column)
     if len(levels) <= MEASUREMENT_LEVELS:
         return None
-    matches = [re.fullmatch(_MEASUREMENT, spelling(level[:LONGEST_NUMBER_OR_DATE])) for level in levels]
+    matches = [
+        re.fullmatch(_MEASUREMENT, spelling(level[:LONGEST_NUMBER_OR_DATE])) for level in levels
+    ]
     found = [match for match in matches if match]
     if len(found) < 0.9 * len(levels) or len({match[1].rstrip("s") for match in found}) > 1:
         return None
-    return f"is numbers with a unit, such as {found[0][0]!r}. Remove the unit and convert it to numbers"
+    return (
+        f"is numbers with a unit, such as {found[0][0]!r}. "
+        "Remove the unit and convert it to numbers"
+    )
 
 
 def _dates_as_text(column: Categories) -> str | None:

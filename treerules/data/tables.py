@@ -47,7 +47,9 @@ def refuse_duplicates(names: list[str]) -> None:
     """Columns are matched by name, so names must differ."""
     if len(set(names)) < len(names):
         repeated = [name for name, count in Counter(names).items() if count > 1]
-        raise DataError(f"There are duplicate column names: {options.show_some(repeated)}. Rename them.")
+        raise DataError(
+            f"There are duplicate column names: {options.show_some(repeated)}. Rename them."
+        )
 
 
 def _recognise(table: Any, whole: bool) -> Table:
@@ -140,7 +142,9 @@ def _from_rows(rows: Sequence[Any], whole: bool) -> Table:
     kinds = set(map(type, rows))
     if all(hasattr(kind, "keys") and hasattr(kind, "__len__") for kind in kinds):
         return _from_records([row if type(row) is dict else _as_dict(row) for row in rows], whole)
-    for row in dict(zip(map(type, rows), rows, strict=True)).values() if len(kinds) > 1 else [first]:
+    for row in (
+        dict(zip(map(type, rows), rows, strict=True)).values() if len(kinds) > 1 else [first]
+    ):
         if not (_is_list(row) or (isinstance(row, np.ndarray) and row.ndim == 1)):
             raise DataError(
                 f"The rows of X must all be lists or all be dicts, but one is {options.show(row)}. "
@@ -148,10 +152,15 @@ def _from_rows(rows: Sequence[Any], whole: bool) -> Table:
             )
     if len(set(map(len, rows))) > 1:
         at = next(at for at, row in enumerate(rows) if len(row) != len(first))
-        raise DataError(f"Row lengths differ: row 0 has {len(first)} values and row {at} has {len(rows[at])}.")
+        raise DataError(
+            f"Row lengths differ: row 0 has {len(first)} values and row {at} has {len(rows[at])}."
+        )
     names = list(first._fields) if len(kinds) == 1 and hasattr(first, "_fields") else None
     return Table(
-        names, len(first), len(rows), lambda at: columns.from_values(list(map(itemgetter(at), rows)))
+        names,
+        len(first),
+        len(rows),
+        lambda at: columns.from_values(list(map(itemgetter(at), rows))),
     )
 
 

@@ -10,7 +10,7 @@ from treerules import options
 from treerules.data import columns, screening
 from treerules.data.columns import Categories, Column, ColumnError
 from treerules.data.tables import Table, check_aligned, read_column
-from treerules.errors import DataError, OptionError, WrongTypeError
+from treerules.errors import DataError, OptionError
 from treerules.model.schema import CRITERIA, MOST_CLASSES, Schema
 from treerules.model.stats import UNKNOWN_CLASS, sum_by
 from treerules.model.values import LARGEST_MAGNITUDE, Flags, Floats, Value, kind_of, spelling
@@ -37,6 +37,11 @@ class Outcomes(NamedTuple):
             return self.weight
         cost = np.array([*schema.class_weight, 1.0]).take(self.target)  # the last is for unknowns
         return cost if self.weight is None else cost * self.weight
+
+    def cost_or_ones(self, schema: Schema) -> Floats:
+        """`cost`, as an array even where all rows count alike."""
+        cost = self.cost(schema)
+        return np.ones(len(self.target)) if cost is None else cost
 
     def take(self, rows: NDArray[Any]) -> "Outcomes":
         """The outcomes of some rows."""
@@ -82,13 +87,14 @@ def read_weights(table: Table, sample_weight: object) -> Weights:
 def read_target(table: Table, y: object, keep: Flags | None) -> Column:
     """The targets of the kept rows, none of them missing or infinite."""
     if y is None:
-        raise WrongTypeError("This requires y to be passed, but the target y is None.")
+        raise DataError("This requires y to be passed, but the target y is None.")
     column = _read_beside(table, "y", y)
     missing = columns.missing_rows(column) & (True if keep is None else keep)
     if missing.any():
         raise DataError(
             f"The target y is missing (None or NaN) in {missing.sum():,} of {table.n_rows:,} rows, "
-            f"first in row {missing.argmax()}. Drop those rows from both X and y; they may be empty "
+            f"first in row {missing.argmax()}. Drop those rows from both X and y; "
+            "they may be empty "
             "rows or notes in a file."
         )
     column = columns.keep_rows(column, keep)
@@ -186,7 +192,9 @@ def known_target(column: Column, schema: Schema) -> NDArray[Any]:
     for label in levels:
         if isinstance(label, str) and label not in schema.class_codes:
             if (meant := spelt.get(spelling(label))) is not None:
-                raise DataError(f"y holds {label!r}, but the tree's class is {meant!r}. Spell it so.")
+                raise DataError(
+                    f"y holds {label!r}, but the tree's class is {meant!r}. Spell it so."
+                )
             if not label.strip():
                 raise DataError("y has blank labels, which are probably missing. Drop those rows.")
     return np.array([0, *position]).take(codes)

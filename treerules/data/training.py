@@ -84,7 +84,9 @@ def _declared_categorical(categorical: object, names: list[str]) -> set[int]:
         return set()
     position = {name: at for at, name in enumerate(names)}
     declared = set()
-    for key in options.items("categorical", [categorical] if isinstance(categorical, str) else categorical):
+    for key in options.items(
+        "categorical", [categorical] if isinstance(categorical, str) else categorical
+    ):
         is_position = isinstance(key, numbers.Integral) and not isinstance(key, bool)
         if (is_position or isinstance(key, str)) and str(key) in position:
             declared.add(position[str(key)])

@@ -14,19 +14,19 @@ from treerules.export.lowering import (
     early_returns,
     lower,
 )
-from treerules.export.names import function_name, identifiers
+from treerules.export.names import function_name, identifiers, words
 from treerules.model.conditions import Condition, Interval, Membership
 from treerules.model.tree import Tree
 from treerules.model.values import Value
 from treerules.model.wording import plural
 
-_KEYWORDS = frozenset(
-    """alignas alignof asm auto bool break case char const constexpr continue default do double
-    else enum extern false float for goto if inline int long nullptr register restrict return short
-    signed sizeof static static_assert struct switch thread_local true typedef typeof typeof_unqual
-    union unsigned void volatile while errno i386 linux math_errhandling stderr stdin stdout
-    unix""".split()
-)
+_KEYWORDS = words("""
+    alignas alignof asm auto bool break case char const constexpr continue default do double else
+    enum extern false float for goto if inline int long nullptr register restrict return short
+    signed sizeof static static_assert struct switch thread_local true typedef typeof
+    typeof_unqual union unsigned void volatile while errno i386 linux math_errhandling stderr
+    stdin stdout unix
+""")
 # What the file's own headers declare, and so what the function cannot be called.
 _LIBRARY = (
     r"(a?(sin|cos|tan)h?|atan2|cbrt|ceil|copysign|erfc?|exp(2|m1)?|fabs|fdim|floor|fma|fmax|fmin"
@@ -95,9 +95,13 @@ def _literal(value: Value) -> str:
     if not isinstance(value, str):
         return repr(value).lower()
     if "\0" in value or re.search("[\ud800-\udfff]", value):
-        raise ExportError(f"A C string cannot hold {options.show(value)}: it has a NUL or is not UTF-8.")
+        raise ExportError(
+            f"A C string cannot hold {options.show(value)}: it has a NUL or is not UTF-8."
+        )
     # Octal escapes end after three digits. Hexadecimal ones would swallow the letters that follow.
-    letters = [_ESCAPES.get(b) or (chr(b) if 32 <= b < 127 else f"\\{b:03o}") for b in value.encode()]
+    letters = [
+        _ESCAPES.get(b) or (chr(b) if 32 <= b < 127 else f"\\{b:03o}") for b in value.encode()
+    ]
     return f'"{"".join(letters)}"'
 
 
@@ -117,7 +121,10 @@ class _Printer:
         self.text_test = f"{name}_text_is"
 
     def struct(self) -> list[str]:
-        lines = ["// One row. A missing number is NAN, and missing text is NULL. Text is UTF-8.", "typedef struct {"]
+        lines = [
+            "// One row. A missing number is NAN, and missing text is NULL. Text is UTF-8.",
+            "typedef struct {",
+        ]
         for name, kind in self._kinds.items():
             notes = [comment_text(name)] * (self._fields[name] != name)
             notes += ["1 is true, 0 is false"] * (kind == "boolean")
@@ -130,22 +137,31 @@ class _Printer:
         if program.output != "probabilities":
             returns = "int " if program.output == "rule" else _TYPES[program.returns]
             return [f"// Return {describe_output(program)}.", f"{returns}{self._name}({row}) {{"]
-        order = ", ".join(comment_text(v) if isinstance(v, str) else _literal(v) for v in program.classes)
+        order = ", ".join(
+            comment_text(v) if isinstance(v, str) else _literal(v) for v in program.classes
+        )
         return [
             f"// Fill and return {describe_output(program)}, in this order: {order}.",
             f"double *{self._name}({row}, double probabilities[{len(program.classes)}]) {{",
         ]
 
     def test(self, condition: Condition) -> str:
-        x, is_text = f"row->{self._fields[condition.feature]}", self._kinds[condition.feature] == "text"
+        x, is_text = (
+            f"row->{self._fields[condition.feature]}",
+            self._kinds[condition.feature] == "text",
+        )
         is_missing = f"{x} == NULL" if is_text else f"isnan({x})"
         if isinstance(condition, Interval):
             sign, bound = comparison(condition)
             return f"{x} {sign} {bound!r}" + f" || {is_missing}" * condition.missing
         if not isinstance(condition, Membership):
-            return is_missing if condition.missing else f"{x} != NULL" if is_text else f"!{is_missing}"
+            return (
+                is_missing if condition.missing else f"{x} != NULL" if is_text else f"!{is_missing}"
+            )
         tests = [
-            f"{self.text_test}({x}, {_literal(value)})" if isinstance(value, str) else f"{x} == {float(value)!r}"
+            f"{self.text_test}({x}, {_literal(value)})"
+            if isinstance(value, str)
+            else f"{x} == {float(value)!r}"
             for value in condition.values
         ]
         tests += [is_missing] * (condition.missing != condition.negated)

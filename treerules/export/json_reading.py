@@ -16,7 +16,16 @@ from treerules.model.validation import check_part
 
 Item = TypeVar("Item")
 
-_TOP_KEYS = {"format", "version", "target", "criterion", "classes", "class_weight", "features", "nodes"}
+_TOP_KEYS = {
+    "format",
+    "version",
+    "target",
+    "criterion",
+    "classes",
+    "class_weight",
+    "features",
+    "nodes",
+}
 _FEATURE_KEYS = {"name", "categories", "has_missing"}
 _THRESHOLD_KEYS = {"depth", "feature", "threshold", "missing"}
 _IN_SET_KEYS = {"depth", "feature", "in", "missing"}
@@ -34,7 +43,9 @@ def from_json(text: str | bytes) -> Tree:
     """
     document = _parse(text)
     if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise InvalidTreeError(f'This is not a saved tree: its top level lacks "format": "{FORMAT}".')
+        raise InvalidTreeError(
+            f'This is not a saved tree: its top level lacks "format": "{FORMAT}".'
+        )
     version = document.get("version")
     if type(version) is not int or version != VERSION:
         raise InvalidTreeError(
@@ -54,7 +65,8 @@ def from_json(text: str | bytes) -> Tree:
 def _parse(text: object) -> Any:
     if not isinstance(text, (str, bytes)):
         raise WrongTypeError(
-            f"from_json takes JSON text, not {options.show(text)}. For a file, pass path.read_text()."
+            f"from_json takes JSON text, not {options.show(text)}. For a file, "
+            "pass path.read_text()."
         )
     if len(text) > MOST_CHARACTERS:
         raise InvalidTreeError(f"The text is over the limit of {MOST_CHARACTERS:,} characters.")
@@ -78,7 +90,11 @@ def _check_keys(record: object, keys: set[str]) -> None:
         raise InvalidTreeError(f"Expected an object, not {options.show(record)}.")
     if record.keys() != keys:
         absent, extra = sorted(keys - record.keys()), sorted(record.keys() - keys)
-        faults = [f"{word} {options.show_some(found)}" for word, found in (("lacks", absent), ("has the unknown", extra)) if found]
+        faults = [
+            f"{word} {options.show_some(found)}"
+            for word, found in (("lacks", absent), ("has the unknown", extra))
+            if found
+        ]
         raise InvalidTreeError(f"The object {' and '.join(faults)}.")
 
 
@@ -108,7 +124,11 @@ def _parts(records: object, schema: Schema) -> list[Split | Leaf]:
     expected_depths = [0]
 
     def read(record: Any) -> Split | Leaf:
-        part = _split(record) if isinstance(record, dict) and "feature" in record else _leaf(record, schema)
+        part = (
+            _split(record)
+            if isinstance(record, dict) and "feature" in record
+            else _leaf(record, schema)
+        )
         check_part(part, schema)
         if not expected_depths:
             raise InvalidTreeError("The tree is already complete before this node.")
@@ -124,7 +144,9 @@ def _parts(records: object, schema: Schema) -> list[Split | Leaf]:
 
     parts = _each("nodes", records, read)
     if expected_depths:
-        raise InvalidTreeError(f"In nodes[{len(parts)}]: the list ends before the tree is complete.")
+        raise InvalidTreeError(
+            f"In nodes[{len(parts)}]: the list ends before the tree is complete."
+        )
     return parts
 
 
@@ -149,5 +171,7 @@ def _leaf(record: Any, schema: Schema) -> Leaf:
     if schema.classes is None:
         summary = Moments(record["mean"], record["weight"], record["squared_error"], rows)
     else:
-        summary = ClassCounts(_list("labels", record["labels"]), _list("weights", record["weights"]), rows)
+        summary = ClassCounts(
+            _list("labels", record["labels"]), _list("weights", record["weights"]), rows
+        )
     return Leaf(summary, Override(record["override"], record["reason"]) if is_overridden else None)

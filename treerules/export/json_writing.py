@@ -49,7 +49,7 @@ def _listing(key: str, records: list[dict[str, Any]]) -> str:
         return f'  "{key}": []'
     # One call is several times as fast as one per record. A quote inside text is always escaped,
     # so the separator and the records' common first key can only be found between records.
-    start = "{" + _encode(next(iter(records[0])) ) + ": "
+    start = "{" + _encode(next(iter(records[0]))) + ": "
     lines = _encode(records)[1:-1].replace(f", {start}", f",\n    {start}")
     return f'  "{key}": [\n    {lines}\n  ]'
 
@@ -58,9 +58,19 @@ def _node_record(node: Node, depth: int) -> dict[str, Any]:
     if isinstance(node, Branch):
         split = node.split
         if isinstance(split, Threshold):
-            return {"depth": depth, "feature": split.feature, "threshold": split.value, "missing": split.missing}
+            return {
+                "depth": depth,
+                "feature": split.feature,
+                "threshold": split.value,
+                "missing": split.missing,
+            }
         if isinstance(split, InSet):
-            return {"depth": depth, "feature": split.feature, "in": split.values, "missing": split.missing}
+            return {
+                "depth": depth,
+                "feature": split.feature,
+                "in": split.values,
+                "missing": split.missing,
+            }
         return {"depth": depth, "feature": split.feature, "is_missing": True}
     summary = node.summary
     record: dict[str, Any] = {"depth": depth, "rows": summary.rows}

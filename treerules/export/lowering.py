@@ -63,7 +63,9 @@ def lower(tree: Tree, output: object) -> Program:
     classes = check_tree(tree).schema.classes or ()
     kind = options.one_of("output", output, OUTPUTS)
     returns = int if kind == "rule" else type(classes[0]) if classes else float
-    return Program(_inputs(tree), _block(tree.root, 0, _outcomes(tree, kind)), kind, classes, returns)
+    return Program(
+        _inputs(tree), _block(tree.root, 0, _outcomes(tree, kind)), kind, classes, returns
+    )
 
 
 def _outcomes(tree: Tree, output: Output) -> list[Outcome]:
@@ -73,9 +75,15 @@ def _outcomes(tree: Tree, output: Output) -> list[Outcome]:
     if output == "probabilities":
         values = leaf_probabilities(tree).tolist()
     notes = [
-        f"rule {number}: {backing}" if reason is None
+        f"rule {number}: {backing}"
+        if reason is None
         else f"rule {number}: {backing}; override: {comment_text(reason)}"
-        for number, backing, reason in zip(numbers, map(evidence, facts.rows, facts.confidence, facts.spread), facts.reason, strict=True)
+        for number, backing, reason in zip(
+            numbers,
+            map(evidence, facts.rows, facts.confidence, facts.spread),
+            facts.reason,
+            strict=True,
+        )
     ]
     return list(map(Outcome, values, notes))
 
@@ -92,7 +100,9 @@ def _block(node: Node, first_leaf: int, outcomes: list[Outcome]) -> Block:
         else:
             guard, nested, at = right, node.right, first_leaf + n_left
             node = node.left
-        guards.append((guard, _block(nested, at, outcomes) if nested.n_leaves > 1 else outcomes[at]))
+        guards.append(
+            (guard, _block(nested, at, outcomes) if nested.n_leaves > 1 else outcomes[at])
+        )
     return Block(guards, outcomes[first_leaf])
 
 
@@ -119,7 +129,11 @@ def describe_output(program: Program) -> str:
     """What the code returns, in words that hold none of the user's text."""
     if program.output == "prediction":
         return "the predicted class" if program.classes else "the predicted number"
-    return "the number of the rule that applies" if program.output == "rule" else "each class's probability"
+    return (
+        "the number of the rule that applies"
+        if program.output == "rule"
+        else "each class's probability"
+    )
 
 
 def comment_text(text: str) -> str:
@@ -136,7 +150,11 @@ def comment_text(text: str) -> str:
 
 
 def early_returns(
-    block: Block, test: Callable[[Condition], str], give: Callable[[Outcome], str], indent: str, margin: str
+    block: Block,
+    test: Callable[[Condition], str],
+    give: Callable[[Outcome], str],
+    indent: str,
+    margin: str,
 ) -> Iterator[str]:
     """The lines of a block in a language with braces. `else if` chains would count as nesting."""
     for guard, then in block.guards:

@@ -11,6 +11,11 @@ from treerules.errors import OptionError
 _LONGEST = 56
 
 
+def words(text: str) -> frozenset[str]:
+    """The names in a list that is written as running text."""
+    return frozenset(text.split())
+
+
 def identifiers(
     names: Iterable[str], is_reserved: Callable[[str], bool], *, ascii_only: bool = True
 ) -> dict[str, str]:

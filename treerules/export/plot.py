@@ -12,7 +12,11 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_AXIS_LABELS = {"mistakes": "share of mistakes", "brier": "Brier loss", "squared_error": "mean squared error"}
+_AXIS_LABELS = {
+    "mistakes": "share of mistakes",
+    "brier": "Brier loss",
+    "squared_error": "mean squared error",
+}
 
 
 def plot_curve(curve: Curve, *, ax: "Axes | None" = None) -> "Figure":
@@ -36,7 +40,10 @@ def plot_curve(curve: Curve, *, ax: "Axes | None" = None) -> "Figure":
         name = "validation" if errors[0] is None else "cross-validation ± standard error"
         ax.plot(leaves, validation, color=BLUE, marker=marker, markersize=4, label=name)
     if errors[0] is not None:
-        band = ([loss + side * error for loss, error in zip(validation, errors, strict=True)] for side in (-1, 1))
+        band = (
+            [loss + side * error for loss, error in zip(validation, errors, strict=True)]
+            for side in (-1, 1)
+        )
         ax.fill_between(leaves, *band, color=BLUE, alpha=0.15, linewidth=0)
     if curve.chosen is not None:
         size, loss = leaves[curve.chosen], validation[curve.chosen]

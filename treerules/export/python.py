@@ -5,8 +5,18 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from treerules import options
-from treerules.export.lowering import Block, Input, Outcome, Output, Program, comment_text, comparison, describe_output, lower
-from treerules.export.names import function_name, identifiers
+from treerules.export.lowering import (
+    Block,
+    Input,
+    Outcome,
+    Output,
+    Program,
+    comment_text,
+    comparison,
+    describe_output,
+    lower,
+)
+from treerules.export.names import function_name, identifiers, words
 from treerules.model.conditions import Condition, Interval, Membership
 from treerules.model.tree import Tree
 from treerules.model.values import Value, number_text
@@ -17,12 +27,12 @@ _LONGEST_ELIF_CHAIN = 24
 _LINE = 88
 
 # The readers that a module may need, by the kind of column. Each takes the usual case first.
-_MISSING = '''
+_MISSING = """
 def _is_missing(value: Any) -> bool:
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return True
     return isinstance(value, (Real, Decimal)) and math.isnan(value)
-'''
+"""
 _READERS = {
     "number": '''
 def _number(value: Any) -> float:
@@ -64,10 +74,10 @@ def _boolean(value: Any) -> bool | None:
 ''',
 }
 _ANNOTATIONS = {"number": "float | None", "text": "str | None", "boolean": "bool | None"}
-_USED_NAMES = frozenset(
-    "Any Decimal Mapping Real ValueError TypeError __debug__ any bool dict float int isinstance "
-    "lru_cache math row str tuple type _boolean _is_missing _is_misspelt _number _text".split()
-)
+_USED_NAMES = words("""
+    Any Decimal Mapping Real ValueError TypeError __debug__ any bool dict float int isinstance
+    lru_cache math row str tuple type _boolean _is_missing _is_misspelt _number _text
+""")
 
 
 def to_python(
@@ -155,7 +165,9 @@ class _Printer:
         program = self._program
         parameters = ["row: Mapping[str, Any]"]
         if self._by_keyword:
-            parameters = [f"{self._variables[n]}: {_ANNOTATIONS[k]}" for n, k in self._kinds.items()]
+            parameters = [
+                f"{self._variables[n]}: {_ANNOTATIONS[k]}" for n, k in self._kinds.items()
+            ]
             parameters = ["*", *parameters] if parameters else []
         returns = program.returns.__name__
         if program.output == "probabilities":
@@ -175,7 +187,11 @@ class _Printer:
         if kind != "text":
             return f"    {call}){note}"
         known = list(map(_literal, column.spelt))
-        return "    " + _wrapped(f"{call}, (", known, ",))" if len(known) == 1 else "))", "    ") + note
+        return (
+            "    "
+            + _wrapped(f"{call}, (", known, ",))" if len(known) == 1 else "))", "    ")
+            + note
+        )
 
     def block(self, block: Block, margin: str) -> Iterator[str]:
         is_chain = 0 < len(block.guards) <= _LONGEST_ELIF_CHAIN
@@ -199,7 +215,10 @@ class _Printer:
         return f"{margin}{_wrapped('return {', pairs, '}', margin)}  # {outcome.note}"
 
     def _test(self, condition: Condition, margin: str) -> str:
-        x, is_number = self._variables[condition.feature], self._kinds[condition.feature] == "number"
+        x, is_number = (
+            self._variables[condition.feature],
+            self._kinds[condition.feature] == "number",
+        )
         is_missing = f"math.isnan({x})" if is_number else f"{x} is None"
         if isinstance(condition, Interval):
             sign, bound = comparison(condition)
@@ -214,7 +233,9 @@ class _Printer:
         if names_missing and not is_number:
             listed, names_missing = [*listed, "None"], False
         if len(listed) > 1:
-            test = _wrapped(f"{x} {'not in' if condition.negated else 'in'} {{", listed, "}", margin)
+            test = _wrapped(
+                f"{x} {'not in' if condition.negated else 'in'} {{", listed, "}", margin
+            )
         elif isinstance(condition.values[0], bool):
             test = f"{x} {'is not' if condition.negated else 'is'} {listed[0]}"
         else:

@@ -14,7 +14,11 @@ from treerules.model.schema import Feature
 from treerules.model.tree import Tree
 from treerules.model.values import Value
 
-_SQLITE_TYPES = {"number": "('text', 'blob')", "boolean": "('text', 'blob')", "text": "('integer', 'real', 'blob')"}
+_SQLITE_TYPES = {
+    "number": "('text', 'blob')",
+    "boolean": "('text', 'blob')",
+    "text": "('integer', 'real', 'blob')",
+}
 
 
 def to_sql(tree: Tree, *, dialect: DialectName, output: Output = "prediction") -> str:
@@ -42,7 +46,9 @@ class _Printer:
 
     def expression(self) -> str:
         program = self._program
-        checks = [self._type_check(each.feature) for each in program.inputs if self._name == "sqlite"]
+        checks = [
+            self._type_check(each.feature) for each in program.inputs if self._name == "sqlite"
+        ]
         if not program.body.guards:
             checks = [f"  WHEN 1 = 1 THEN {self._result(program.body.otherwise)}"]
         case = "\n".join(["CASE", *checks, *self._clauses(program.body, "  "), "END"])
@@ -62,7 +68,9 @@ class _Printer:
         if not self._storable(name) or (dialect.forbidden_in_names or "\0") in name:
             self._refuse(f"the column name {shown}. Rename the column.")
         if dialect.longest_name is not None and len(name.encode()) > dialect.longest_name:
-            self._refuse(f"the column name {shown}: it is over {dialect.longest_name} bytes. Rename it.")
+            self._refuse(
+                f"the column name {shown}: it is over {dialect.longest_name} bytes. Rename it."
+            )
         if dialect.ignores_case and self._alike[name.lower()] > 1:
             self._refuse(f"the column {shown}: another differs from it only by case. Rename one.")
         return dialect.quote + name.replace(dialect.quote, 2 * dialect.quote) + dialect.quote
@@ -83,7 +91,10 @@ class _Printer:
     def _clauses(self, block: Block, margin: str) -> Iterator[str]:
         deepest = self._dialect.deepest_case
         if deepest is not None and len(margin) // 2 > deepest:
-            self._refuse(f"a tree that needs over {deepest} levels of CASE. Prune it to {2**deepest:,} leaves.")
+            self._refuse(
+                f"a tree that needs over {deepest} levels of CASE. "
+                f"Prune it to {2**deepest:,} leaves."
+            )
         for guard, then in block.guards:
             when = f"{margin}WHEN {self._test(guard)} THEN"
             if isinstance(then, Block):

@@ -36,7 +36,9 @@ def _standard_text(text: str) -> str:
 
 def _postgres_text(text: str) -> str:
     # An E string means the same whatever `standard_conforming_strings` is set to.
-    return "E" + _standard_text(text.replace("\\", "\\\\")) if "\\" in text else _standard_text(text)
+    return (
+        "E" + _standard_text(text.replace("\\", "\\\\")) if "\\" in text else _standard_text(text)
+    )
 
 
 def _spark_text(text: str) -> str:
@@ -69,7 +71,9 @@ def _in_powers_of_two(number: float) -> str:
 DIALECTS: dict[DialectName, Dialect] = {
     # A misspelt name in double quotes would be read as text by SQLite; in backticks it is an error.
     "sqlite": Dialect("`", _standard_text, _sqlite_number, "{}", "'[{}]'", deepest_case=15),
-    "duckdb": Dialect('"', _standard_text, _with_exponent, "NULLIF(CAST({} AS DOUBLE), 'NaN')", "[{}]"),
+    "duckdb": Dialect(
+        '"', _standard_text, _with_exponent, "NULLIF(CAST({} AS DOUBLE), 'NaN')", "[{}]"
+    ),
     "postgres": Dialect(
         '"',
         _postgres_text,
@@ -81,6 +85,11 @@ DIALECTS: dict[DialectName, Dialect] = {
         longest_name=63,
     ),
     "spark": Dialect(
-        "`", _spark_text, _with_exponent, "nanvl(CAST({} AS DOUBLE), NULL)", "array({})", forbidden_in_names="${"
+        "`",
+        _spark_text,
+        _with_exponent,
+        "nanvl(CAST({} AS DOUBLE), NULL)",
+        "array({})",
+        forbidden_in_names="${",
     ),
 }

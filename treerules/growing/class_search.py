@@ -26,7 +26,9 @@ _MOST_COUNTS = 1 << 21
 class ClassSearch(Search):
     """Scores for one level. A *run* is one class in one node; runs are sorted by class."""
 
-    def __init__(self, level: Level, masses: Masses, labels: NDArray[Any], impurity: Impurity) -> None:
+    def __init__(
+        self, level: Level, masses: Masses, labels: NDArray[Any], impurity: Impurity
+    ) -> None:
         self.level, self.masses, self._labels, self._impurity = level, masses, labels, impurity
         label = labels.take(level.samples)
         self._by_class = label.argsort(kind="stable")
@@ -58,7 +60,7 @@ class ClassSearch(Search):
         return (self._impurity.term(share) * _TERM_SCALE).astype(np.int64)
 
     def _steps(self, mass: Ints) -> tuple[Ints, Ints]:
-        """What the left terms gain and the right terms lose as each sample crosses, in run order."""
+        """What the left terms gain and the right lose as each sample crosses, in run order."""
         moved = mass.cumsum(axis=-1) - self._run_before
         kept = self._run_mass - moved
         unit = self._run_unit
@@ -114,7 +116,9 @@ class ClassSearch(Search):
             self._impurity,
             self._parent.take(node),
             self.level.min_rows,
-            (np.zeros(len(self._unit)) if self.min_mass is None else self.min_mass * self._unit).take(node),
+            (
+                np.zeros(len(self._unit)) if self.min_mass is None else self.min_mass * self._unit
+            ).take(node),
             prior * (self.masses.scale * self._unit).take(node),
         )
         keys, rank = np.zeros(len(node), np.int64), np.zeros(len(sizes), np.int64)

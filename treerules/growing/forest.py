@@ -29,6 +29,7 @@ class Forest(NamedTuple):
     shape: Shape
     table: SplitTable
     stats: Stats
+    leaf_of_sample: Ints
 
 
 class SortedSet(NamedTuple):
@@ -53,7 +54,9 @@ def grow_one(data: SortedSet, settings: Settings, progress: Progress | None) -> 
     training = data.training
     rows = np.arange(data.entries.shape[1])
     journal = Journal(rows, training.outcomes.weight)
-    grower = Grower(training.schema, data.orders, data.entries, training.outcomes, settings, data.run)
+    grower = Grower(
+        training.schema, data.orders, data.entries, training.outcomes, settings, data.run
+    )
     grower.grow([len(rows)], journal, None, progress)
     return _harvest(data, journal, rows)
 
@@ -77,7 +80,9 @@ def grow_many(
         sizes = list(map(len, batch))
         stop = start + sum(sizes)
         entries = entries_of_subsets(data.entries, batch)
-        grower = Grower(schema, data.orders, entries, outcomes.take(rows[start:stop]), settings, data.run)
+        grower = Grower(
+            schema, data.orders, entries, outcomes.take(rows[start:stop]), settings, data.run
+        )
         journal.start_batch(start)
         stage = portion(progress, start / len(rows), stop / len(rows))
         grower.grow(sizes, journal, None if picks is None else picks[first : first + step], stage)
@@ -89,4 +94,4 @@ def _harvest(data: SortedSet, journal: Journal, rows: Ints) -> Forest:
     shape, table = journal.read(data.training, data.orders)
     outcomes = data.training.outcomes.take(rows)
     stats = tally(data.training.schema, journal.leaf_of_sample, len(shape.left), *outcomes)
-    return Forest(journal.roots, shape, table, stats)
+    return Forest(journal.roots, shape, table, stats, journal.leaf_of_sample)

@@ -63,12 +63,17 @@ class Grower:
             schema.criterion == "gini" and len(schema.class_codes) <= 2
         )
         n_classes = len(schema.class_codes)
-        self._target = outcomes.target.astype(np.min_scalar_type(n_classes)) if n_classes else outcomes.target
+        self._target = (
+            outcomes.target.astype(np.min_scalar_type(n_classes)) if n_classes else outcomes.target
+        )
         self._width = entries.shape[1]
-        self._fate = np.full(self._width, _LEFT, np.uint8)  # by sample, since the entries last moved
+        self._fate = np.full(
+            self._width, _LEFT, np.uint8
+        )  # by sample, since the entries last moved
         self._min_rows, self._min_weight = settings.min_samples_leaf, settings.min_weight_leaf
         if outcomes.weight is None:
             self._min_rows, self._min_weight = max(self._min_rows, math.ceil(self._min_weight)), 0
+        self._min_weight *= min(schema.class_weight or [1.0])  # masses include class weights
 
     def grow(
         self, sizes: Sequence[int], journal: Journal, picks: Ints | None, progress: Progress | None
@@ -77,7 +82,9 @@ class Grower:
         roots = np.arange(len(sizes))
         nodes = Nodes(journal.plant(len(sizes)), roots, np.array(sizes), np.arange(self._width))
         cost = np.ones(self._width) if self._cost is None else self._cost
-        least_gain = self._settings.min_gain * np.add.reduceat(cost, nodes.sizes.cumsum() - nodes.sizes)
+        least_gain = self._settings.min_gain * np.add.reduceat(
+            cost, nodes.sizes.cumsum() - nodes.sizes
+        )
         all_work = self._work_left(nodes, 0)
         depth = 0
         while len(nodes.ids):
@@ -89,7 +96,9 @@ class Grower:
             level = Level(nodes.samples, nodes.sizes, self._min_rows)
             search = self._search(level, lowest, extent)
             keys, ranks = self._scan(search)
-            pick = picks[nodes.roots, depth] if picks is not None and depth < picks.shape[1] else None
+            pick = (
+                picks[nodes.roots, depth] if picks is not None and depth < picks.shape[1] else None
+            )
             order, key = self._choose(keys, pick)
             splits = key > 0
             if self._settings.min_gain:
@@ -103,7 +112,9 @@ class Grower:
         levels = np.log2(nodes.sizes).clip(max=math.inf if limit is None else limit - depth)
         return float((nodes.sizes * levels).sum())
 
-    def _open_nodes(self, nodes: Nodes, depth: int, journal: Journal) -> tuple[Nodes, NDArray[Any], NDArray[Any]]:
+    def _open_nodes(
+        self, nodes: Nodes, depth: int, journal: Journal
+    ) -> tuple[Nodes, NDArray[Any], NDArray[Any]]:
         """The nodes that may still split, with the lowest target and the range of each."""
         starts = nodes.sizes.cumsum() - nodes.sizes
         journal.arrive(nodes.ids, nodes.sizes, nodes.samples, starts, depth)
@@ -171,7 +182,9 @@ class Grower:
         """All left children, then all right ones. Being stable, this keeps each node sorted."""
         entries = block[:, :old_width].ravel()
         fate = self._fate.take(entries & SAMPLE_MASK)
-        left, right = (entries.compress(fate == side).reshape(len(block), -1) for side in (_LEFT, _RIGHT))
+        left, right = (
+            entries.compress(fate == side).reshape(len(block), -1) for side in (_LEFT, _RIGHT)
+        )
         block[:, : left.shape[1]] = left
         block[:, left.shape[1] : width] = right
 
@@ -193,7 +206,13 @@ class Grower:
         return order, key
 
     def _divide(
-        self, nodes: Nodes, level: Level, order: Ints, key: Ints, ranks: list[Ranks], journal: Journal
+        self,
+        nodes: Nodes,
+        level: Level,
+        order: Ints,
+        key: Ints,
+        ranks: list[Ranks],
+        journal: Journal,
     ) -> Nodes:
         """Make the cuts, and return the children. A node whose key is 0 stays a leaf."""
         splits, position = key > 0, np.arange(level.width)
@@ -203,13 +222,19 @@ class Grower:
         last_left = level.spread(key_format.last_left_codes(key))
         splitting = level.spread(splits)
         goes_left = codes <= last_left
-        if ranks and len(listing := ((order_at >= self._orders.n_numeric) & splitting).nonzero()[0]):
-            ends, rank = ranks[0] if len(ranks) == 1 else map(np.concatenate, zip(*ranks, strict=True))
+        if ranks and len(
+            listing := ((order_at >= self._orders.n_numeric) & splitting).nonzero()[0]
+        ):
+            ends, rank = (
+                ranks[0] if len(ranks) == 1 else map(np.concatenate, zip(*ranks, strict=True))
+            )
             wanted = order_at.take(listing) * level.width + listing
             cell = ends.searchsorted(wanted)
             goes_left[listing] = rank.take(cell) <= last_left.take(listing)
             once = listing.compress(ends.take(cell) == wanted)
-            journal.categories.append((nodes.ids.take(level.node.take(once)), codes.take(once), goes_left.take(once)))
+            journal.categories.append(
+                (nodes.ids.take(level.node.take(once)), codes.take(once), goes_left.take(once))
+            )
 
         goes_left &= splitting
         goes_right = goes_left ^ splitting

@@ -1,4 +1,4 @@
-"""What the grower notes at each level, and the split table that is worked out from it at the end.
+"""What the grower notes at each level, to be turned into splits at the end.
 
 Doing that work once, not at every level, is what keeps small tables quick.
 """
@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treerules.data.training import TrainingSet
+from treerules.growing.describing import Divisions, describe, members_by_group
 from treerules.growing.orders import CODE_SHIFT, MISSING_FIRST, MISSING_LAST, SAMPLE_MASK, Orders
-from treerules.growing.thresholds import short_thresholds
 from treerules.model.shape import NONE, Shape
 from treerules.model.split_table import SplitTable
-from treerules.model.values import ROUNDING, Flags, Floats, Ints
+from treerules.model.values import Flags, Floats, Ints
 
 
 class Journal:
@@ -68,57 +68,24 @@ class Journal:
     def read(self, training: TrainingSet, orders: Orders) -> tuple[Shape, SplitTable]:
         """The trees that were grown."""
         depth = np.repeat(self._depths, list(map(len, self._weights)))
-        left, right = np.full((2, self._n_nodes), NONE)
-        table = SplitTable.blank(self._n_nodes)
+        left, right, feature = np.full((3, self._n_nodes), NONE)
+        seen = Divisions.blank(feature, np.concatenate(self._weights), self.categories)
         if self._splits:
             ids, order, lefts, rights, landmarks = (
                 np.concatenate(part, axis=-1) for part in zip(*self._splits, strict=True)
             )
-            left[ids], right[ids], table.feature[ids] = lefts, rights, orders.feature[order]
-            weight = np.concatenate(self._weights)
-            left_is_heavier = weight[left] > weight[right] * (1 + ROUNDING)
+            left[ids], right[ids], feature[ids] = lefts, rights, orders.feature[order]
             numeric = order < orders.n_numeric
-            self._read_numeric(table, ids[numeric], landmarks[:, numeric], left_is_heavier, training, orders)
-            if self.categories:
-                table, swap = self._read_categorical(table, left_is_heavier)
-                left[swap], right[swap] = right[swap], left[swap]
-        return Shape.of_children(left, right, depth), table
+            self._read_gaps(seen, ids[numeric], landmarks[:, numeric], training)
+        return describe(Shape.of_children(left, right, depth), seen, orders.whole)
 
-    def _read_numeric(
-        self,
-        table: SplitTable,
-        ids: Ints,
-        landmarks: Ints,
-        left_is_heavier: Flags,
-        training: TrainingSet,
-        orders: Orders,
+    def _read_gaps(
+        self, seen: Divisions, ids: Ints, landmarks: Ints, training: TrainingSet
     ) -> None:
         first, before_cut, _, last = landmarks >> CODE_SHIFT
-        table.missing_left[ids] = (first == MISSING_FIRST) | (left_is_heavier[ids] & (last != MISSING_LAST))
+        seen.has_blanks[:, ids] = first == MISSING_FIRST, last == MISSING_LAST
         # A cut between blanks and values is found in both twins, and blanks-first wins that tie.
         compares = before_cut != MISSING_FIRST
         ids, rows = ids[compares], self._rows.take(landmarks[1:3, compares] & SAMPLE_MASK)
-        feature = table.feature[ids]
-        by_feature = feature.argsort()
-        counts = np.bincount(feature)
-        used = np.flatnonzero(counts)
-        gap = np.empty(rows.shape)
-        for at, stop, count in zip(used.tolist(), counts.cumsum()[used].tolist(), counts[used].tolist(), strict=True):
-            these = by_feature[stop - count : stop]
-            gap[:, these] = training.columns[at][rows[:, these]]
-        table.threshold[ids] = short_thresholds(gap[0], gap[1], orders.whole[feature])
-
-    def _read_categorical(self, table: SplitTable, left_is_heavier: Flags) -> tuple[SplitTable, Ints]:
-        """The table with each split's lighter side listed, and the nodes whose children must swap."""
-        node, code, goes_left = map(np.concatenate, zip(*self.categories, strict=True))
-        is_blank = code == MISSING_FIRST
-        values_left, values_right = (
-            np.bincount(node[side & ~is_blank], minlength=self._n_nodes) for side in (goes_left, ~goes_left)
-        )
-        blanks_alone = (values_left == 0) | (values_right == 0)
-        swap = np.where(blanks_alone, values_left > 0, left_is_heavier)
-        goes_left ^= swap[node]
-        table.missing_left[node[is_blank & goes_left]] = True
-        listed = np.flatnonzero(goes_left & ~is_blank)
-        listed = listed[node[listed].argsort(kind="stable")]
-        return table._replace(listed_node=node[listed], listed_code=code[listed]), np.flatnonzero(swap)
+        for at, these in members_by_group(seen.feature[ids]):
+            seen.gap[:, ids[these]] = training.columns[at][rows[:, these]]

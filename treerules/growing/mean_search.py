@@ -56,7 +56,9 @@ class MeanSearch(Search):
         mass = sizes if by_sample is None else cells.sums(by_sample.take(samples))
         node = self.level.node.take(cells.position)
         shrunk_mass = mass + prior * self.masses.scale.take(node) if prior else mass
-        order = _order_within_groups(group, sums / shrunk_mass * (self.masses.total / FIXED_POINT).take(node))
+        order = _order_within_groups(
+            group, sums / shrunk_mass * (self.masses.total / FIXED_POINT).take(node)
+        )
 
         first = cells.group_starts.take(group)
         cuts = Cuts(position=positions_of(sizes.take(order).cumsum() - 1, self.level))

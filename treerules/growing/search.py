@@ -61,7 +61,9 @@ class Search(ABC):
         keys *= allowed
         return np.maximum.reduceat(keys, cells.group_starts).reshape(len(entries), -1)
 
-    def best_of_categories(self, entries: Ints, first_order: int, prior: float) -> tuple[Ints, Ranks]:
+    def best_of_categories(
+        self, entries: Ints, first_order: int, prior: float
+    ) -> tuple[Ints, Ranks]:
         """Keys as (orders, nodes) for categorical orders. Their codes are ranks."""
         cells = Cells.find(entries >> CODE_SHIFT, self.level)
         keys, rank = self.best_subsets(entries & SAMPLE_MASK, cells, prior)

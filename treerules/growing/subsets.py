@@ -36,7 +36,11 @@ class Limits(NamedTuple):
     def of(self, groups: slice | Ints) -> "Limits":
         """The limits of some groups."""
         return Limits(
-            self.impurity, self.parent[groups], self.min_rows, self.min_mass[groups], self.prior[groups]
+            self.impurity,
+            self.parent[groups],
+            self.min_rows,
+            self.min_mass[groups],
+            self.prior[groups],
         )
 
 
@@ -96,7 +100,9 @@ def _try_all(tally: Floats, limits: Limits) -> tuple[Ints, Flags]:
     """`tally` is (classes + 1, groups, levels), here and below."""
     n_lines, n_groups, width = tally.shape
     goes_right, flat = _subsets(width), tally.reshape(-1, width)
-    left, right = ((flat @ side).reshape(n_lines, n_groups, -1) for side in (1 - goes_right, goes_right))
+    left, right = (
+        (flat @ side).reshape(n_lines, n_groups, -1) for side in (1 - goes_right, goes_right)
+    )
     keys, best = _best(left, right, limits)
     return keys, goes_right.T.take(best, axis=0) > 0
 
@@ -106,7 +112,7 @@ def _try_orders(tally: Floats, limits: Limits) -> tuple[Ints, Flags]:
     mass, overall = counts.sum(axis=0), counts.sum(axis=2, keepdims=True)
     expected = overall / overall.sum(axis=0) * mass
     offsets = (counts - expected) / np.maximum(mass + limits.prior[:, None], _TINY)
-    commonest = np.argsort(-overall, axis=0, kind="stable")[: _LEADING_CLASSES]
+    commonest = np.argsort(-overall, axis=0, kind="stable")[:_LEADING_CLASSES]
     orders = list(np.take_along_axis(offsets, commonest, axis=0))
     if len(counts) == 2:
         return _cut_in_order(tally, offsets[1], limits)
@@ -124,7 +130,7 @@ def _try_orders(tally: Floats, limits: Limits) -> tuple[Ints, Flags]:
 
 
 def _project(offsets: Floats, pull: Floats) -> Floats:
-    """Each level's place along the direction in which `pull` (by group and level) moves the mean."""
+    """Each level's place along the line in which `pull`, a weight for each, moves the mean."""
     direction = (offsets * pull).sum(axis=2, keepdims=True)
     direction /= np.maximum(np.abs(direction).max(axis=0), _TINY)
     return np.asarray((offsets * direction).sum(axis=0))

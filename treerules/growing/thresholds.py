@@ -4,7 +4,7 @@ import numpy as np
 
 from treerules.model.values import Flags, Floats
 
-# Decimal data is not exact in binary, so "on the edge" and "equally near" allow this share of a step.
+# Decimals are not exact in binary, so "on the edge" and "equally near" allow this share of a step.
 _SLACK = 1e-9
 _LARGEST_EXACT_POWER = 22
 

@@ -51,7 +51,9 @@ class Leaf:
 
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.override, Override | None):
-            raise WrongTypeError(f"override must be an Override, not {options.show(self.override)}.")
+            raise WrongTypeError(
+                f"override must be an Override, not {options.show(self.override)}."
+            )
 
 
 @attrs.frozen(eq=False, repr=False, getstate_setstate=False, weakref_slot=False)

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import attrs
+import numpy as np
+from numpy.typing import NDArray
 
 from treerules import options
 from treerules.errors import InvalidTreeError, WrongTypeError
@@ -100,7 +102,9 @@ def _classes(classes: Iterable[Value] | None) -> tuple[Value, ...] | None:
 def _class_weight(weights: Iterable[float] | None) -> tuple[float, ...] | None:
     if weights is None:
         return None
-    costs = [options.finite_number("class_weight", w) for w in options.items("class_weight", weights)]
+    costs = [
+        options.finite_number("class_weight", w) for w in options.items("class_weight", weights)
+    ]
     most = LARGEST_MAGNITUDE ** (1 / 3)
     if not all(1 / most <= cost <= most for cost in costs):
         raise InvalidTreeError(
@@ -149,6 +153,11 @@ class Schema:
         """Each class's position, by label."""
         return {label: code for code, label in enumerate(self.classes or ())}
 
+    def label_array(self) -> NDArray[Any]:
+        """The classes as an array. Text is held as objects, which keeps it exactly."""
+        classes = self.classes or ()
+        return np.array(classes, dtype=object if str in map(type, classes[:1]) else None)
+
     def feature(self, name: str) -> Feature:
         """The feature called `name`."""
         if name not in self.positions:
@@ -161,4 +170,6 @@ class Schema:
     def loss(self, loss: object) -> Loss:
         """The loss that a `loss` option names, or this task's default for None."""
         allowed = LOSSES[self.task]
-        return allowed[0] if loss is None else options.one_of(f"loss, for {self.task},", loss, allowed)
+        return (
+            allowed[0] if loss is None else options.one_of(f"loss, for {self.task},", loss, allowed)
+        )

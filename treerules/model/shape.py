@@ -48,7 +48,9 @@ class Shape(NamedTuple):
 
     def cut_at(self, cut: Flags) -> "Shape":
         """The shape in which the marked nodes are leaves. What was below them is cut off."""
-        return self._replace(left=np.where(cut, NONE, self.left), right=np.where(cut, NONE, self.right))
+        return self._replace(
+            left=np.where(cut, NONE, self.left), right=np.where(cut, NONE, self.right)
+        )
 
     def reached(self, root: int) -> Ints:
         """The nodes at or below `root`, level by level."""
@@ -56,6 +58,13 @@ class Shape(NamedTuple):
         while len(parents := levels[-1][self.left[levels[-1]] != NONE]):
             levels.append(np.concatenate([self.left[parents], self.right[parents]]))
         return np.concatenate(levels)
+
+    def root_of_nodes(self) -> Ints:
+        """The root above each node."""
+        root = np.where(self.parent == NONE, np.arange(len(self.parent)), self.parent)
+        for _ in range(int(self.depth.max()).bit_length()):
+            root = root.take(root)  # each step doubles the distance climbed
+        return root
 
     def upward(self, nodes: Ints) -> Iterator[tuple[Ints, Ints]]:
         """Climb from `nodes` to the roots. Each step gives (which climbers, where they are)."""

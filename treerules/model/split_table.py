@@ -42,7 +42,9 @@ def split_table(tree: Tree) -> SplitTable:
     lefts = [branch.split.conditions()[0] for branch in numbered.branches]
     table = SplitTable.blank(len(numbered.nodes))
     table.feature[branches] = [schema.positions[left.feature] for left in lefts]
-    table.threshold[branches] = [left.high if isinstance(left, Interval) else None for left in lefts]
+    table.threshold[branches] = [
+        left.high if isinstance(left, Interval) else None for left in lefts
+    ]
     table.missing_left[branches] = [left.missing for left in lefts]
     nodes: list[int] = []
     codes: list[int] = []
@@ -50,7 +52,9 @@ def split_table(tree: Tree) -> SplitTable:
         if isinstance(left, Membership):
             nodes += repeat(node, len(left.values))
             codes += map(schema.feature(left.feature).codes.__getitem__, left.values)
-    return table._replace(listed_node=np.array(nodes, np.int64), listed_code=np.array(codes, np.int64))
+    return table._replace(
+        listed_node=np.array(nodes, np.int64), listed_code=np.array(codes, np.int64)
+    )
 
 
 def make_tree(schema: Schema, shape: Shape, table: SplitTable, stats: Stats, root: int = 0) -> Tree:

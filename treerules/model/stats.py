@@ -108,9 +108,7 @@ class ClassStats(NamedTuple):
 
     def answers(self) -> NDArray[Any]:
         """Each node's predicted label."""
-        classes = self.schema.classes or ()
-        labels = np.array(classes, dtype=object if isinstance(classes[0], str) else None)
-        return labels.take(self.prediction)
+        return self.schema.label_array().take(self.prediction)
 
     def summaries(self, nodes: Ints) -> Sequence[Summary]:
         """The summary objects of some nodes."""

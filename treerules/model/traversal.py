@@ -74,11 +74,15 @@ def descend(tree: Tree, path: str) -> tuple[list[Branch], Node]:
     """The branches on the way down `path`, and the node at its end."""
     node, above = check_tree(tree).root, list[Branch]()
     if options.text("path", path).strip("LR"):
-        raise OptionError(f'path must be a string of L and R, such as "LR", not {options.show(path)}.')
+        raise OptionError(
+            f'path must be a string of L and R, such as "LR", not {options.show(path)}.'
+        )
     for step in path:
         if isinstance(node, Leaf):
             reached = options.show(path[: len(above)])
-            raise OptionError(f"There is no node at path {options.show(path)}: {reached} is a leaf.")
+            raise OptionError(
+                f"There is no node at path {options.show(path)}: {reached} is a leaf."
+            )
         above.append(node)
         node = node.left if step == "L" else node.right
     return above, node

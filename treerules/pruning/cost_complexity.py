@@ -27,7 +27,9 @@ def collapse_prices(shape: Shape, cost: Floats, protected: Flags | None = None) 
     gains = shape.gains(cost)[branches]
     heaps: dict[int, list[tuple[float, float, int]]] = {}
     own_prices = []
-    for node, left, right, gain in zip(branches.tolist(), lefts.tolist(), rights.tolist(), gains.tolist(), strict=True):
+    for node, left, right, gain in zip(
+        branches.tolist(), lefts.tolist(), rights.tolist(), gains.tolist(), strict=True
+    ):
         heap, smaller = heaps.pop(left, []), heaps.pop(right, [])
         if len(heap) < len(smaller):
             heap, smaller = smaller, heap
@@ -76,12 +78,19 @@ class PruningPath(NamedTuple):
         prices = np.concatenate([[0.0], self.prices, [np.inf]])
         return prices[:-1][prices[1:] > prices[:-1] * _SAME_PRICE]
 
+    def n_leaves(self, alphas: Floats) -> Ints:
+        """The size of the pruning at each price."""
+        return len(self.leaves) - self._n_gone(alphas)
+
+    def _n_gone(self, alphas: Floats) -> Ints:
+        return self.prices.searchsorted(alphas * _SAME_PRICE, side="right")
+
     def totals(self, by_node: Floats, alphas: Floats) -> Floats:
         """The sum of `by_node` over the leaves of the pruning at each price."""
         left, right = self.shape.left[self.branches], self.shape.right[self.branches]
         changes = by_node[self.branches] - by_node[left] - by_node[right]
         running = np.concatenate([[by_node[self.leaves].sum()], changes]).cumsum()
-        return running[self.prices.searchsorted(alphas * _SAME_PRICE, side="right")].clip(min=0)
+        return running[self._n_gone(alphas)].clip(min=0)
 
 
 @once_per_tree

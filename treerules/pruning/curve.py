@@ -1,11 +1,13 @@
 """The whole sequence of cost-complexity prunings, with the loss at each size."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import repeat
 from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from treerules import options
 from treerules.errors import OptionError
@@ -13,18 +15,20 @@ from treerules.model.schema import Loss
 from treerules.model.stats import node_stats
 from treerules.model.tree import Tree, check_tree, layout
 from treerules.model.values import Floats
-from treerules.pruning.collapsing import collapsed
-from treerules.pruning.cost_complexity import PruningPath, gone_at, impurity_prices
+from treerules.pruning.cost_complexity import PruningPath, impurity_prices, prune_cost_complexity
 from treerules.routing.scoring import loss_as_leaf
 
 _MOST_LINES_IN_REPR = 40
 
 
 class CurvePoint(NamedTuple):
-    """One size of tree. Losses are means per row, as from `error`."""
+    """One size of tree. Losses are means per row, as from `error`.
+
+    `pruning_curve` gives `alpha`, and `cross_validate` gives `standard_error`.
+    """
 
     leaves: int
-    alpha: float
+    alpha: float | None
     training_loss: float
     validation_loss: float | None
     standard_error: float | None
@@ -32,7 +36,7 @@ class CurvePoint(NamedTuple):
 
 @attrs.frozen(repr=False)
 class Curve:
-    """The nested prunings of `tree`, largest first, from `pruning_curve` or `cross_validate`.
+    """Trees of falling size and their losses, from `pruning_curve` or `cross_validate`.
 
     It is a sequence of `CurvePoint`, and prints as a table. `chosen` is the index of the point that
     the validation loss favours, or None if there is no such loss.
@@ -42,17 +46,16 @@ class Curve:
     ([4, 2, 1], 2)
     """
 
-    tree: Tree
     loss: Loss
     points: tuple[CurvePoint, ...]
     chosen: int | None
-    _prices: tuple[float, ...]  # by pre-order node
+    _make_tree: Callable[[int], Tree] = attrs.field(eq=False)
 
     def tree_at(self, index: int) -> Tree:
         """The tree at a point. Negative indexes count from the smallest tree."""
         if options.whole_number("index", index, -len(self)) >= len(self):
             raise OptionError(f"index is {index}, but the curve has only {len(self)} points.")
-        return collapsed(self.tree, gone_at(np.array(self._prices), self.points[index].alpha))
+        return self._make_tree(int(index))
 
     def __len__(self) -> int:
         return len(self.points)
@@ -84,31 +87,14 @@ class Curve:
         return lines
 
 
-def make_curve(
-    tree: Tree,
-    loss: Loss,
-    prices: Floats,
-    validation: Floats | None = None,
-    standard_error: Floats | None = None,
-    chosen: int | None = None,
-) -> Curve:
-    """The curve of a tree with these collapse prices. The other arrays are by point."""
-    path, stats = whole_path(tree, prices), node_stats(tree)
-    alphas = path.alphas()
-    columns = [
-        path.totals(np.ones(len(prices)), alphas).astype(np.int64),
-        alphas,
-        path.totals(stats.training_loss(loss), alphas) / (stats.weight()[0] or 1.0),
-        validation,
-        standard_error,
-    ]
-    points = map(CurvePoint, *[repeat(None) if each is None else each.tolist() for each in columns])
-    return Curve(tree, loss, tuple(points), chosen, tuple(prices.tolist()))
+def points_of(**columns: NDArray[Any] | None) -> tuple[CurvePoint, ...]:
+    """Points from one array for each field that they have."""
+    fields = [columns.get(name) for name in CurvePoint._fields]
+    return tuple(map(CurvePoint, *[repeat(None) if f is None else f.tolist() for f in fields]))
 
 
-def whole_path(tree: Tree, prices: Floats) -> PruningPath:
-    """The pruning path of a tree with these collapse prices."""
-    return PruningPath.of(layout(tree).shape, prices, np.arange(len(prices)))
+def _pruned_at(tree: Tree, alphas: Floats, index: int) -> Tree:
+    return prune_cost_complexity(tree, alphas[index])
 
 
 def pruning_curve(
@@ -130,11 +116,23 @@ def pruning_curve(
         2       1  0.2222         0.3333
     """
     loss = check_tree(tree).schema.loss(loss)
-    prices, validation = impurity_prices(tree), loss_as_leaf(tree, X, y, loss, sample_weight)
-    if validation is None:
-        return make_curve(tree, loss, prices)
-    as_leaf, weight = validation
-    path = whole_path(tree, prices)
-    losses = path.totals(as_leaf, path.alphas()) / weight
-    chosen = int(np.flatnonzero(losses <= losses.min() * (1 + 1e-9))[-1])
-    return make_curve(tree, loss, prices, losses, chosen=chosen)
+    validation = loss_as_leaf(tree, X, y, loss, sample_weight)
+    prices, stats = impurity_prices(tree), node_stats(tree)
+    path = PruningPath.of(layout(tree).shape, prices, np.arange(len(prices)))
+    alphas = path.alphas()
+    losses = chosen = None
+    if validation is not None:
+        losses = path.totals(validation[0], alphas) / validation[1]
+        chosen = last_of_least(losses)
+    points = points_of(
+        leaves=path.n_leaves(alphas),
+        alpha=alphas,
+        training_loss=path.totals(stats.training_loss(loss), alphas) / (stats.weight()[0] or 1.0),
+        validation_loss=losses,
+    )
+    return Curve(loss, points, chosen, partial(_pruned_at, tree, alphas))
+
+
+def last_of_least(losses: Floats) -> int:
+    """The index of the smallest tree among those tied for the least loss."""
+    return int(np.flatnonzero(losses <= losses.min() * (1 + 1e-9))[-1])

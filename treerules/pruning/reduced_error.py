@@ -32,11 +32,16 @@ def prune(
     return collapsed(tree, no_worse_as_leaf(numbered.shape, as_leaf, numbered.holds_override()))
 
 
-def no_worse_as_leaf(shape: Shape, as_leaf: Floats, protected: Flags) -> Flags:
-    """The branches whose loss as a leaf is at most that of their best pruning."""
-    least, cut = as_leaf.copy(), np.zeros(len(as_leaf), np.bool_)
+def least_losses(shape: Shape, as_leaf: Floats) -> Floats:
+    """The loss of each node's best pruning, given its loss as a leaf."""
+    least = as_leaf.copy()
     for branches in reversed(shape.branches_by_depth()):
         below = least[shape.left[branches]] + least[shape.right[branches]]
-        cut[branches] = (as_leaf[branches] <= below * (1 + ROUNDING)) & ~protected[branches]
-        least[branches] = np.where(cut[branches], as_leaf[branches], below)
-    return cut
+        least[branches] = np.minimum(least[branches], below)
+    return least
+
+
+def no_worse_as_leaf(shape: Shape, as_leaf: Floats, protected: Flags) -> Flags:
+    """The branches whose loss as a leaf is at most that of their best pruning."""
+    as_leaf = np.where(protected & shape.is_branch, np.inf, as_leaf)
+    return shape.is_branch & (as_leaf <= least_losses(shape, as_leaf) * (1 + ROUNDING))

@@ -27,7 +27,7 @@ _MOST_FLAGS = 1 << 24
 
 
 class Router:
-    """Finds the leaf of each row. A *slot* is a feature's place among those that are asked about."""
+    """Finds the leaf of each row. A *slot* is a feature's place among those asked about."""
 
     def __init__(self, schema: Schema, shape: Shape, table: SplitTable) -> None:
         self._shape, self._table = shape, table
@@ -62,24 +62,30 @@ class Router:
             return self._flags.take(keys)
         return np.asarray(self._left_keys.take(self._left_keys.searchsorted(keys)) == keys)
 
-    def route(self, rows: Rows, values: NDArray[Any], threads: int = 1, roots: Ints | None = None) -> NDArray[Any]:
+    def route(
+        self, rows: Rows, values: NDArray[Any], threads: int = 1, roots: Ints | None = None
+    ) -> NDArray[Any]:
         """`values[node]` for the node where each row ends. In a forest, `roots` is by row."""
         use_masks = (
-            roots is None and len(self._slot) <= _MOST_NODES_FOR_MASKS and rows.count >= _FEWEST_ROWS_FOR_MASKS
+            roots is None
+            and len(self._slot) <= _MOST_NODES_FOR_MASKS
+            and rows.n_rows >= _FEWEST_ROWS_FOR_MASKS
         )
         size = _MASK_BLOCK_ROWS if use_masks else _STEP_BLOCK_ROWS
         size = min(size, max(64, _MOST_BLOCK_VALUES // (len(self.features) + 1)))
         columns = [rows.columns[at] for at in self.features]
 
         def route_block(start: int) -> NDArray[Any]:
-            count = min(size, rows.count - start)
+            count = min(size, rows.n_rows - start)
             block = [column[start : start + size] for column in columns]
             if use_masks:
                 return self._by_masks(block, count)
-            return self._by_steps(block, np.zeros(count, np.int64) if roots is None else roots[start : start + size])
+            return self._by_steps(
+                block, np.zeros(count, np.int64) if roots is None else roots[start : start + size]
+            )
 
-        with shared_between(max(1, min(threads, rows.count // _ROWS_PER_THREAD))) as run:
-            ends = run(route_block, list(range(0, rows.count, size)))
+        with shared_between(max(1, min(threads, rows.n_rows // _ROWS_PER_THREAD))) as run:
+            ends = run(route_block, list(range(0, rows.n_rows, size)))
         return values.take(np.concatenate(ends))
 
     def _by_masks(self, block: list[NDArray[Any]], count: int) -> NDArray[np.uint8]:
@@ -100,7 +106,9 @@ class Router:
                 goes_left = column <= table.threshold[node]
                 if any_blank is not None and table.missing_left[node]:
                     goes_left |= any_blank
-            left, right = (ends.pop(child, np.uint8(child)) for child in (shape.left[node], shape.right[node]))
+            left, right = (
+                ends.pop(child, np.uint8(child)) for child in (shape.left[node], shape.right[node])
+            )
             end = goes_left.view(np.uint8)
             end *= left ^ right
             end ^= right
@@ -124,7 +132,9 @@ class Router:
                 place = self._slot.take(node)
                 place *= count
                 place += row
-                node = self._child.take(self._goes_left(node, values.take(place), has_blanks) + node + node)
+                node = self._child.take(
+                    self._goes_left(node, values.take(place), has_blanks) + node + node
+                )
 
     def _goes_left(self, node: Ints, value: Floats, has_blanks: bool) -> Flags:
         goes_left: Flags = value <= self._table.threshold.take(node)

@@ -31,17 +31,20 @@ class Routed(NamedTuple):
         """For each node, the weighted loss of the rows that reach it, were it a leaf."""
         score, totals = stats.scorer(loss), np.zeros(len(shape.left))
         for rows, nodes in shape.upward(self.node):
-            np.add.at(totals, nodes, score(nodes, self.outcomes.target.take(rows)) * self.cost.take(rows))
+            np.add.at(
+                totals, nodes, score(nodes, self.outcomes.target.take(rows)) * self.cost.take(rows)
+            )
         return totals
 
 
-def route_labelled(tree: Tree, X: Any, y: Any, sample_weight: Any, threads: int | None = 1) -> Routed:
+def route_labelled(
+    tree: Tree, X: Any, y: Any, sample_weight: Any, threads: int | None = 1
+) -> Routed:
     """Check labelled rows and route them once, to pre-order nodes."""
     count, routes = thread_count(threads), router(tree)
     rows, outcomes = read_labelled_rows(X, y, sample_weight, tree.schema, routes.features)
     node = routes.route(rows, np.arange(len(layout(tree).nodes)), count)
-    cost = outcomes.cost(tree.schema)
-    return Routed(node, outcomes, np.ones(len(node)) if cost is None else cost)
+    return Routed(node, outcomes, outcomes.cost_or_ones(tree.schema))
 
 
 def route_if_given(tree: Tree, X: Any, y: Any, sample_weight: Any) -> Routed | None:

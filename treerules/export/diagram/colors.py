@@ -8,8 +8,9 @@ from treerules.errors import OptionError
 BLUE, ORANGE, GREY = "#1B6FB0", "#C8551B", "#66707B"
 # In order of use. Classes beyond these are grey; every card names its class in words as well.
 PALETTE = (
-    BLUE, ORANGE, "#0F8A6C", "#A8478F", "#9A7B00", "#3A2C85", "#3F9BC4", "#80203F", "#5F7A1F", "#6B4A2B",
-    "#D0607A", "#24505C", "#7B68C8", "#C27F1E", "#1F5E2E", "#B3261E", "#2A9D9D", "#5A1E63", "#77864F", "#123A7A",
+    BLUE, ORANGE, "#0F8A6C", "#A8478F", "#9A7B00", "#3A2C85", "#3F9BC4", "#80203F", "#5F7A1F",
+    "#6B4A2B", "#D0607A", "#24505C", "#7B68C8", "#C27F1E", "#1F5E2E", "#B3261E", "#2A9D9D",
+    "#5A1E63", "#77864F", "#123A7A",
 )  # fmt: skip
 _NAMED = {
     "black": "#000000", "blue": "#0000FF", "brown": "#A52A2A", "gold": "#FFD700", "gray": "#808080",
@@ -27,7 +28,8 @@ def checked_color(color: object) -> str:
         return text
     if text not in _NAMED:
         raise OptionError(
-            f'colors must be like "#1B6FB0", or one of {", ".join(_NAMED)}; not {options.show(text)}.'
+            f'colors must be like "#1B6FB0", or one of {", ".join(_NAMED)}; '
+            f"not {options.show(text)}."
         )
     return _NAMED[text]
 

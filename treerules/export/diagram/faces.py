@@ -60,7 +60,8 @@ def _class_colors(order: list[int], schema: Schema, colors: object) -> dict[int,
     for label, color in (colors or {}).items():
         if label not in schema.class_codes:
             raise OptionError(
-                f"colors names {options.show(label)}, but the classes are {options.show_some(classes)}."
+                f"colors names {options.show(label)}, "
+                f"but the classes are {options.show_some(classes)}."
             )
         chosen[schema.class_codes[label]] = checked_color(color)
     return chosen
@@ -77,16 +78,22 @@ def _class_faces(cards: list[Card], stats: ClassStats, colors: object) -> Faces:
         order = sorted(order, key=lambda at: (not is_shown[at], -shares[0, at]))
     color_of = _class_colors(order, schema, colors)
     by_card = []
-    for share, predicted, rows in zip(shares, stats.prediction.tolist(), stats.rows.tolist(), strict=True):
+    for share, predicted, rows in zip(
+        shares, stats.prediction.tolist(), stats.rows.tolist(), strict=True
+    ):
         segments = [(share[at], color) for at, color in color_of.items()] + [(1.0, tint(GREY, 0.4))]
         quoted = 1 if len(names) == 2 else predicted
         caption = f"{percent(share[quoted])} {names[quoted]} · {plural(rows, 'row')}"
-        summary: tuple[str, ...] = (caption,) if len(caption) <= 30 else tuple(caption.rsplit(" · ", 1))
+        summary: tuple[str, ...] = (
+            (caption,) if len(caption) <= 30 else tuple(caption.rsplit(" · ", 1))
+        )
         if len(names) != 2:
             caption = f"{percent(share[quoted])} of {plural(rows, 'row')}"
         if not rows:
             segments, caption, summary = [(1.0, TRACK)], "no rows", ("no rows",)
-        by_card.append(Face(names[predicted], color_of.get(predicted, GREY), segments, caption, summary))
+        by_card.append(
+            Face(names[predicted], color_of.get(predicted, GREY), segments, caption, summary)
+        )
     swatches = [(names[at], color) for at, color in color_of.items()]
     if (others := len(names) - len(color_of)) > 0:
         swatches.append((f"{others:,} other {'class' if others == 1 else 'classes'}", GREY))
@@ -94,7 +101,11 @@ def _class_faces(cards: list[Card], stats: ClassStats, colors: object) -> Faces:
 
 
 def _number_faces(cards: list[Card], stats: NumberStats, colors: object) -> Faces:
-    ends = (BLUE, ORANGE) if colors is None else tuple(map(checked_color, options.items("colors", colors)))
+    ends = (
+        (BLUE, ORANGE)
+        if colors is None
+        else tuple(map(checked_color, options.items("colors", colors)))
+    )
     if len(ends) != 2:
         raise OptionError("For regression, colors is a pair: one for low values and one for high.")
     spread, centre = stats.spread(), stats.mean[0]
@@ -105,14 +116,22 @@ def _number_faces(cards: list[Card], stats: NumberStats, colors: object) -> Face
         return (value - low) / (high - low) if high > low else 0.5
 
     by_card = []
-    for mean, sd, predicted, rows in zip(stats.mean, spread, stats.prediction, stats.rows.tolist(), strict=True):
+    for mean, sd, predicted, rows in zip(
+        stats.mean, spread, stats.prediction, stats.rows.tolist(), strict=True
+    ):
         side = 1 if predicted > centre else -1
         strength = float(np.cbrt(abs(predicted - centre) / (reach[side] or 1.0)))
         color = mixed(GREY, ends[side > 0], min(strength, 1.0))
         tick = 4 / BAR_WIDTH
         middle = place(mean) * (1 - tick)
         arm = place(mean + sd) * (1 - tick) - middle
-        segments = [(middle - arm, TRACK), (arm, tint(color, 0.55)), (tick, color), (arm, tint(color, 0.55)), (1.0, TRACK)]
+        segments = [
+            (middle - arm, TRACK),
+            (arm, tint(color, 0.55)),
+            (tick, color),
+            (arm, tint(color, 0.55)),
+            (1.0, TRACK),
+        ]
         caption = f"sd {amount(sd)} · {plural(rows, 'row')}" if rows > 1 else plural(rows, "row")
         answer = amount(predicted, float(spread[0]))
         by_card.append(Face(answer, color, segments, caption, (f"mean {answer}", caption)))

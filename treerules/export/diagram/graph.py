@@ -51,7 +51,7 @@ def to_graphviz(
 ) -> "graphviz.Digraph":
     """The tree as a diagram. Making it needs no Graphviz program; `render` draws it.
 
-    A tree of more than 32 leaves is folded into 12 cards, unless `max_depth` or `max_leaves` is set.
+    A tree of over 32 leaves is folded into 12 cards, unless `max_depth` or `max_leaves` is set.
 
     Args:
         tree: The tree.
@@ -68,7 +68,9 @@ def to_graphviz(
     import graphviz
 
     target = check_tree(tree).schema.target
-    heading = options.text("title", title) if title is not None else target and f"Predicting {target}"
+    heading = (
+        options.text("title", title) if title is not None else target and f"Predicting {target}"
+    )
     path = None if highlight is None else explain(tree, highlight).rule.path
     cards = outline(
         tree,
@@ -83,9 +85,13 @@ def to_graphviz(
     shown = faces(cards, tree.schema, colors)
 
     graph = graphviz.Digraph("tree")
-    graph.attr(fontname="Arial", labelloc="t", label=_legend(heading, shown, path is not None), tooltip=" ")
+    graph.attr(
+        fontname="Arial", labelloc="t", label=_legend(heading, shown, path is not None), tooltip=" "
+    )
     graph.attr(ordering="out", splines="line", outputorder="edgesfirst", pad="0.3")
-    graph.attr(rankdir="TB" if is_down else "LR", nodesep="0.25" if is_down else "0.14", ranksep="0.5")
+    graph.attr(
+        rankdir="TB" if is_down else "LR", nodesep="0.25" if is_down else "0.14", ranksep="0.5"
+    )
     graph.attr("node", fontname="Arial", shape="box", style="rounded,filled", margin="0.1,0.06")
     graph.attr("edge", arrowhead="none", headclip="false", tailclip="false", tooltip=" ")
     _Drawing(graph, tree, cards, path, is_down, n_ends <= _MOST_ENDS_ALIGNED).draw(shown.by_card)
@@ -98,21 +104,35 @@ def _legend(title: str | None, shown: Faces, is_highlighted: bool) -> str:
         swatches = shown.swatches[at : at + _SWATCHES_A_ROW]
         gap = "&#160;" * 5
         rows.append(cell(gap.join(font(f"■ {text}", 14, color) for text, color in swatches)))
-    notes = [shown.note, "line width = training rows", "a blank joins the larger group unless a card says otherwise"]
+    notes = [
+        shown.note,
+        "line width = training rows",
+        "a blank joins the larger group unless a card says otherwise",
+    ]
     notes += ["dark path = the chosen row"] * is_highlighted
     rows += [cell(font(" · ".join(filter(None, notes)), 13, MUTED)), cell("", 8)]
     return f"<{table(rows)}>"
 
 
 class _Drawing:
-    def __init__(self, graph: Any, tree: Tree, cards: list[Card], path: str | None, is_down: bool, aligns: bool) -> None:
+    def __init__(
+        self,
+        graph: Any,
+        tree: Tree,
+        cards: list[Card],
+        path: str | None,
+        is_down: bool,
+        aligns: bool,
+    ) -> None:
         self._graph, self._tree, self._cards = graph, tree, cards
         self._path, self._is_down, self._aligns = path, is_down, aligns
         self._all_rows = max(tree.root.summary.rows, 1)
         self._deepest = max(len(card.path) for card in cards)
         ends = [card for card in cards if card.is_end]
         # Giving every end the same room for its heading lines their answers up.
-        self._heading_height = 22 + 16 * max(self._heading(end).count("<br/>") for end in ends) if is_down else 0
+        self._heading_height = (
+            22 + 16 * max(self._heading(end).count("<br/>") for end in ends) if is_down else 0
+        )
 
     def draw(self, by_card: list[Face]) -> None:
         for card, face in zip(self._cards, by_card, strict=True):
@@ -130,7 +150,11 @@ class _Drawing:
 
     def _rules(self, card: Card) -> str:
         first = int(layout(self._tree).first_leaf[card.at]) + 1
-        return f"rule {first}" if card.node.n_leaves == 1 else f"rules {first}–{first + card.node.n_leaves - 1}"
+        return (
+            f"rule {first}"
+            if card.node.n_leaves == 1
+            else f"rules {first}–{first + card.node.n_leaves - 1}"
+        )
 
     def _node(self, card: Card, face: Face) -> None:
         if not card.is_end:
@@ -155,8 +179,15 @@ class _Drawing:
         if isinstance(node, Leaf):
             answer, lines = font(face.answer, 21, face.color, bold=True, width=18), [face.caption]
         else:
-            answer, lines = font(f"{plural(node.n_leaves, 'rule')} folded", 17, MUTED), list(face.summary)
-        details = [markup.bar(face.segments, 12), *[font(line, 14, width=30) for line in lines], font(footer, 12, MUTED)]
+            answer, lines = (
+                font(f"{plural(node.n_leaves, 'rule')} folded", 17, MUTED),
+                list(face.summary),
+            )
+        details = [
+            markup.bar(face.segments, 12),
+            *[font(line, 14, width=30) for line in lines],
+            font(footer, 12, MUTED),
+        ]
         if isinstance(node, Leaf) and node.override:
             details.append(font(f"override: {node.override.reason}", 13, bold=True, width=26))
         elif layout(self._tree).holds_override()[card.at]:
@@ -164,17 +195,33 @@ class _Drawing:
         if self._is_down:
             return [cell(heading, self._heading_height), cell(answer, 28), *map(cell, details)]
         sides = table([cell(heading), cell(answer)]), table(list(map(cell, details)), 1)
-        return [cell(sides[0], attributes=' width="250"') + cell(sides[1], attributes=' width="200"')]
+        return [
+            cell(sides[0], attributes=' width="250"') + cell(sides[1], attributes=' width="200"')
+        ]
 
     def _line(self, card: Card, face: Face) -> None:
         width = max(1.5, _WIDEST_LINE * card.node.summary.rows / self._all_rows)
-        style = {"penwidth": f"{width:.1f}", "color": INK if self._is_chosen(card) else tint(face.color)}
+        style = {
+            "penwidth": f"{width:.1f}",
+            "color": INK if self._is_chosen(card) else tint(face.color),
+        }
         start, end = f"n{card.parent}", f"n{card.at}"
         if card.is_end and self._aligns and len(card.path) < self._deepest:
             # A bend level with the sibling lets the line run straight to the row of leaves.
             bend = f"via_{end}"
-            self._graph.node(bend, "", shape="point", style="filled", penwidth="0", width=f"{width / 72:.3f}", color=style["color"], tooltip=" ")
+            self._graph.node(
+                bend,
+                "",
+                shape="point",
+                style="filled",
+                penwidth="0",
+                width=f"{width / 72:.3f}",
+                color=style["color"],
+                tooltip=" ",
+            )
             self._graph.edge(start, bend, **style)
-            self._graph.edge(bend, end, weight="100", minlen=str(self._deepest - len(card.path)), **style)
+            self._graph.edge(
+                bend, end, weight="100", minlen=str(self._deepest - len(card.path)), **style
+            )
         else:
             self._graph.edge(start, end, **style)

@@ -1,4 +1,4 @@
-"""Graphviz's HTML-like labels. Users' text passes through `escaped` or `tooltip`, and nowhere else."""
+"""Graphviz's HTML-like labels. Users' text always passes through `escaped` or `tooltip`."""
 
 import html
 import re
@@ -26,7 +26,10 @@ def escaped(text: str) -> str:
 def tooltip(lines: Sequence[str]) -> str:
     """Lines for a `tooltip` attribute."""
     # Tooltips are unescaped twice, differently by each version, so backslashes become look-alikes.
-    safe = [_printable(line[:_LONGEST_TOOLTIP]).replace("\\", "\N{SMALL REVERSE SOLIDUS}") for line in lines]
+    safe = [
+        _printable(line[:_LONGEST_TOOLTIP]).replace("\\", "\N{SMALL REVERSE SOLIDUS}")
+        for line in lines
+    ]
     return "&#10;".join(html.escape(line) for line in safe)
 
 
@@ -34,14 +37,23 @@ def font(text: str, size: int, color: str = INK, *, bold: bool = False, width: i
     """Styled text, wrapped at `width` characters and cut short if it is very long."""
     lines = [text] if len(text) <= width else _wrapped(text, width)
     inner = "<br/>".join(escaped(line if line.strip() else repr(line)) for line in lines)
-    return f'<font point-size="{size}" color="{color}">{f"<b>{inner}</b>" if bold else inner}</font>'
+    return (
+        f'<font point-size="{size}" color="{color}">{f"<b>{inner}</b>" if bold else inner}</font>'
+    )
 
 
 def _wrapped(text: str, width: int) -> list[str]:
     # A comparison stays whole and last, so that no threshold is ever broken or cut off.
     name, *ending = re.split(r" (?=[≤>] \S+$)", _printable(text))
     words = re.sub(rf"(\S{{{_LONGEST_WORD}}})(?=\S)", r"\1 ", name[: 2 * width * _MOST_LINES])
-    lines = textwrap.wrap(words, width, break_long_words=False, break_on_hyphens=False, max_lines=_MOST_LINES, placeholder=" …")
+    lines = textwrap.wrap(
+        words,
+        width,
+        break_long_words=False,
+        break_on_hyphens=False,
+        max_lines=_MOST_LINES,
+        placeholder=" …",
+    )
     lines = lines or [name[:width]]
     if ending and len(lines[-1]) + len(ending[0]) < width:
         return [*lines[:-1], f"{lines[-1]} {ending[0]}"]
@@ -54,10 +66,15 @@ def bar(segments: Sequence[tuple[float, str]], height: int) -> str:
     for share, color in segments:
         filled += share
         if (width := min(round(filled * BAR_WIDTH), BAR_WIDTH) - drawn) > 0:
-            cells.append(f'<td width="{width}" height="{height}" fixedsize="true" bgcolor="{color}"></td>')
+            cells.append(
+                f'<td width="{width}" height="{height}" fixedsize="true" bgcolor="{color}"></td>'
+            )
             drawn += width
     size = f'width="{BAR_WIDTH}" height="{height}" fixedsize="true"'
-    return f'<table {size} border="0" cellspacing="0" cellpadding="0"><tr>{"".join(cells)}</tr></table>'
+    return (
+        f'<table {size} border="0" cellspacing="0" '
+        f'cellpadding="0"><tr>{"".join(cells)}</tr></table>'
+    )
 
 
 def cell(content: str, height: int = 0, attributes: str = "") -> str:

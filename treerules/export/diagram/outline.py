@@ -40,21 +40,34 @@ def outline(tree: Tree, max_depth: int | None, max_leaves: int | None, path: str
     """The cards, in pre-order. Branches on `path` are the first to be opened."""
     opened, numbered = _opened(tree, max_depth, max_leaves, path), layout(tree)
     cards = []
-    pending = [(Card(0, tree.root, None, "", "all rows", "", "", "all rows", 0 not in opened), dict[str, Condition]())]
+    pending = [
+        (
+            Card(0, tree.root, None, "", "all rows", "", "", "all rows", 0 not in opened),
+            dict[str, Condition](),
+        )
+    ]
     while pending:
         card, known = pending.pop()
         cards.append(card)
         if card.is_end or not isinstance(card.node, Branch):
             continue
         branch, right = card.node, int(numbered.shape.right[card.at])
-        sides = zip("LR", (card.at + 1, right), branch.split.conditions(), (branch.right, branch.left), strict=True)
+        sides = zip(
+            "LR",
+            (card.at + 1, right),
+            branch.split.conditions(),
+            (branch.right, branch.left),
+            strict=True,
+        )
         for step, index, condition, sibling in reversed(list(sides)):
             node, here = numbered.nodes[index], narrowed(known, condition)
             feature = tree.schema.feature(condition.feature)
             # Where training saw no blanks, the legend's "joins the larger group" usually says it.
             says_missing = feature.has_missing or node.summary.weight <= sibling.summary.weight
             words = _words(condition, here[feature.name], feature, says_missing)
-            child = Card(index, node, card.at, card.path + step, *words, str(condition), index not in opened)
+            child = Card(
+                index, node, card.at, card.path + step, *words, str(condition), index not in opened
+            )
             pending.append((child, here))
     return cards
 
@@ -71,7 +84,11 @@ def _opened(tree: Tree, max_depth: int | None, max_leaves: int | None, path: str
     while waiting:
         is_off_path, *_, index, here = heappop(waiting)
         is_full = max_leaves is not None and len(opened) + 1 >= max_leaves
-        if not shape.is_branch[index] or len(here) == max_depth or (is_full and (is_off_path or not path)):
+        if (
+            not shape.is_branch[index]
+            or len(here) == max_depth
+            or (is_full and (is_off_path or not path))
+        ):
             continue
         opened.add(index)
         if len(opened) >= MOST_ENDS:
@@ -80,11 +97,15 @@ def _opened(tree: Tree, max_depth: int | None, max_leaves: int | None, path: str
             )
         for child, there in ((index + 1, here + "L"), (int(shape.right[index]), here + "R")):
             is_on_path = path.startswith(there) and len(there) <= _DEEPEST_OPENED_PATH
-            heappush(waiting, (not is_on_path, not overridden[child], -float(gains[child]), child, there))
+            heappush(
+                waiting, (not is_on_path, not overridden[child], -float(gains[child]), child, there)
+            )
     return opened
 
 
-def _words(condition: Condition, so_far: Condition, feature: Feature, says_missing: bool) -> tuple[str, str, str]:
+def _words(
+    condition: Condition, so_far: Condition, feature: Feature, says_missing: bool
+) -> tuple[str, str, str]:
     """A card's heading, its list and what else comes its way. `so_far` includes earlier splits."""
     also = ["or missing"] * (so_far.missing and says_missing)
     if isinstance(condition, Interval):
@@ -95,7 +116,9 @@ def _words(condition: Condition, so_far: Condition, feature: Feature, says_missi
     listed = _listing(condition.values)
     if condition.negated:
         rest = _listing(_still_possible(feature, so_far))
-        if rest and len(rest) <= max(2 * _LONGEST_LIST_IN_HEADING, min(len(listed), _LONGEST_LIST / 2)):
+        if rest and len(rest) <= max(
+            2 * _LONGEST_LIST_IN_HEADING, min(len(listed), _LONGEST_LIST / 2)
+        ):
             listed = rest
             also += ["or new"] * (feature.kind != "boolean" and so_far.holds(object()))
         else:

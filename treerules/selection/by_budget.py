@@ -1,0 +1,145 @@
+"""The most accurate tree at each size up to a budget of leaves.
+
+Near the top, where a poor choice costs most, trees are also grown from the runner-up columns. A
+knapsack then takes the best of them at each node and size.
+"""
+
+import math
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from treerules.growing.settings import portion
+from treerules.model.shape import NONE, Shape
+from treerules.model.split_table import make_tree
+from treerules.model.tree import Tree
+from treerules.model.values import Floats, Ints
+from treerules.pruning.collapsing import simplify
+from treerules.pruning.curve import Curve, points_of
+from treerules.pruning.knapsack import Knapsack, Pruning
+from treerules.selection.choice import chosen_size
+from treerules.selection.trial import Job, Trial, leaf_cost
+
+# How many columns are tried at the root, and at each of its children.
+_COLUMNS = (8, 4)
+_COLUMNS_ON_MANY_ROWS = (4, 2)
+_MANY_ROWS = 200_000
+# In larger trees a poor start is mended lower down, and searching gains nothing.
+_LARGEST_SEARCH = 64
+# Runner-up trees grow this much deeper than a balanced tree of the budget.
+_SPARE_DEPTH = 4
+_SIZE_STEP = 1.12
+# The budget already keeps the tree readable, so size only settles near ties.
+_THRIFT = 0.15
+# Folds test greedy trees. What the search gains on them counts past this many standard errors.
+_DOUBT_OF_SEARCH = 2.0
+
+
+class _Search:
+    """The best trees of each size, among those that pick any of `columns` at each depth."""
+
+    def __init__(self, job: Job, most: int, columns: tuple[int, ...], max_depth: int) -> None:
+        if job.settings.max_depth is not None:
+            max_depth = min(max_depth, job.settings.max_depth)
+        job = job._replace(settings=job.settings._replace(max_depth=max_depth))
+        picks = np.array(list(product(*map(range, columns)))) if columns else None
+        self.trial = trial = Trial(job, picks)
+        self._cost = leaf_cost(trial.stats, job.loss)
+        self._losses = trial.stats.training_loss(job.loss) / trial.stats.weight()[trial.roots[0, 0]]
+        rivals = _rivals(trial.shape, trial.roots, columns)
+        self._knapsack = Knapsack(trial.shape, self._cost, most, rivals)
+
+    def _best(self, root: int, size: int) -> Pruning:
+        return self._knapsack.best(root, self._knapsack.fewest_leaves(root, size))
+
+    def found(self, size: int) -> "_Found":
+        """The best tree on all the rows, with at most `size` leaves."""
+        pruning = self._best(int(self.trial.roots[0, 0]), size)
+        cost, loss = (float(each[pruning.leaves].sum()) for each in (self._cost, self._losses))
+        return _Found(cost, loss, self.trial, pruning)
+
+    def cross_validated(self, sizes: list[int]) -> tuple[Floats, Floats]:
+        """The held-out loss at each size, and its standard error."""
+        held_out, roots = self.trial.held_out(), self.trial.roots[1:, 0].tolist()
+        leaves = [[at for root in roots for at in self._best(root, size).leaves] for size in sizes]
+        sums = (np.array([by_node[each].sum() for each in leaves]) for by_node in held_out[:2])
+        return held_out.estimate(*sums)
+
+
+class _Found(NamedTuple):
+    cost: float
+    training_loss: float
+    trial: Trial
+    pruning: Pruning
+
+    def tree(self) -> Tree:
+        job, forest = self.trial.job, self.trial.forest
+        shape = self.pruning.shape(forest.shape.depth)
+        tree = make_tree(
+            job.training.schema, shape, forest.table, self.trial.stats, self.pruning.root
+        )
+        return simplify(tree) if job.loss == "mistakes" else tree
+
+
+def curve_by_budget(job: Job, max_leaves: int) -> Curve:
+    """The curve behind `fit(max_leaves=...)`."""
+    most = min(max_leaves, len(job.all_rows))
+    sizes, columns = _sizes(most), _columns(job, most)
+    halfway = 0.3 if columns else 1.0
+    greedy = _Search(job._replace(progress=portion(job.progress, 0, halfway)), most, (), most - 1)
+    loss, standard_error = greedy.cross_validated(sizes)
+    found = list(map(greedy.found, sizes))
+    if columns:
+        job = job._replace(folds=[], progress=portion(job.progress, halfway, 1))
+        wider = _Search(job, most, columns, min(most - 1, (most - 1).bit_length() + _SPARE_DEPTH))
+        for at, other in enumerate(map(wider.found, sizes)):
+            if other.cost * (1 + 1e-9) < found[at].cost:
+                gain = found[at].training_loss - other.training_loss
+                loss[at] -= np.clip(gain - _DOUBT_OF_SEARCH * standard_error[at], 0, loss[at])
+                found[at] = other
+
+    trees = [each.tree() for each in found]
+    leaves = np.array([tree.n_leaves for tree in trees])
+    kept = _one_for_each_size(leaves, loss)
+    points = points_of(
+        leaves=leaves[kept],
+        training_loss=np.array([each.training_loss for each in found])[kept],
+        validation_loss=loss[kept],
+        standard_error=standard_error[kept],
+    )
+    chosen = chosen_size(leaves[kept], loss[kept], standard_error[kept], _THRIFT)
+    return Curve(job.loss, points, chosen, [trees[at] for at in kept].__getitem__)
+
+
+def _sizes(most: int) -> list[int]:
+    """The sizes to try, rising from 1: all small ones, and then in steps."""
+    steps = _SIZE_STEP ** np.arange(math.log(most, _SIZE_STEP))
+    return sorted({*np.rint(steps).astype(np.int64).tolist(), most})
+
+
+def _columns(job: Job, most: int) -> tuple[int, ...]:
+    n_features = len(job.training.columns)
+    if not 2 < most <= _LARGEST_SEARCH or n_features == 1:
+        return ()
+    widths = _COLUMNS if len(job.all_rows) < _MANY_ROWS else _COLUMNS_ON_MANY_ROWS
+    return tuple(min(width, n_features) for width in widths)
+
+
+def _one_for_each_size(leaves: Ints, loss: Floats) -> Ints:
+    """Budgets can give trees of one size. This keeps the best of each, largest first."""
+    order = np.lexsort((np.where(leaves > 1, loss, 0), leaves))
+    return order[np.unique(leaves[order], return_index=True)[1]][::-1]
+
+
+def _rivals(shape: Shape, roots: Ints, columns: tuple[int, ...]) -> list[Ints]:
+    """By depth, the nodes that hold the same rows: their trees picked alike above them."""
+    nodes, rivals = roots, []  # (teams, trees)
+    for count in columns:
+        by_pick = nodes.reshape(len(nodes), count, -1)
+        rivals.append(by_pick[:, :, 0])
+        splitting = by_pick[shape.left[by_pick[:, :, 0]] != NONE]
+        if not len(splitting):
+            break
+        nodes = np.concatenate([shape.left[splitting], shape.right[splitting]])
+    return rivals
