@@ -5,7 +5,7 @@ import numbers
 import reprlib
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
-from typing import Any, TypeVar
+from typing import Any, SupportsIndex, TypeGuard, TypeVar
 
 from treerules.errors import OptionError, WrongTypeError
 
@@ -29,9 +29,18 @@ def show_some(values: Sequence[object], most: int = 6) -> str:
     return ", ".join(map(show, values[:most])) + rest
 
 
+def is_whole(value: object) -> TypeGuard[SupportsIndex]:
+    """Whether `value` is an integer. Booleans and NumPy's durations claim to be, and are not."""
+    return type(value) is int or (
+        isinstance(value, numbers.Integral)
+        and not isinstance(value, bool)
+        and hasattr(value, "__index__")
+    )
+
+
 def whole_number(name: str, value: object, least: int) -> int:
     """A whole number of at least `least`."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+    if not is_whole(value):
         raise WrongTypeError(f"{name} must be a whole number, not {show(value)}.")
     if not least <= int(value) < 2**62:
         raise OptionError(f"{name} must be at least {least} and below 2**62, not {show(value)}.")
@@ -51,7 +60,7 @@ def finite_number(name: str, value: object, least: float = -math.inf) -> float:
         raise WrongTypeError(f"{name} must be a number, not {show(value)}.")
     try:
         number = float(value)
-    except (OverflowError, ValueError):
+    except (OverflowError, TypeError, ValueError):
         number = math.nan
     if not math.isfinite(number):
         raise OptionError(f"{name} must be a finite number, not {show(value)}.")

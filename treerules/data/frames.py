@@ -26,7 +26,9 @@ def from_pandas(series: Any) -> Column:
     dtype = series.dtype
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return columns.from_array(np.asarray(series.values))
-    array = getattr(series, "array", series)
+    array = (
+        series.to_series().array if is_pandas(series, "Index") else getattr(series, "array", series)
+    )
     if dtype.name == "category":
         return columns.from_codes(array.codes.astype(np.int64) + 1, array.categories.tolist())
     if hasattr(dtype, "pyarrow_dtype"):
@@ -54,14 +56,26 @@ def _is_faithful(array: Any, codes: Any, distinct: Any) -> bool:
     return bool((np.asarray(distinct)[codes[present]] == np.asarray(array)[present]).all())
 
 
-def as_series(value: Any) -> Any:
-    """A narwhals series, or None if `value` is not a column of a frame library."""
+def _wrapped(value: Any) -> Any:
+    """`value` as a narwhals frame or series, if it is one of a frame library."""
     import narwhals as nw
 
     pyarrow = sys.modules.get("pyarrow")
     if pyarrow is not None and isinstance(value, pyarrow.Array):
         value = pyarrow.chunked_array([value])
-    series = nw.from_native(value, allow_series=True, pass_through=True)
+    if pyarrow is not None and isinstance(value, pyarrow.RecordBatch):
+        value = pyarrow.Table.from_batches([value])
+    try:
+        return nw.from_native(value, allow_series=True, pass_through=True)
+    except nw.exceptions.DuplicateError as error:
+        raise DataError(f"The table has duplicate column names. Rename them. {error}") from None
+
+
+def as_series(value: Any) -> Any:
+    """A narwhals series, or None if `value` is not a column of a frame library."""
+    import narwhals as nw
+
+    series = _wrapped(value)
     return series if isinstance(series, nw.Series) else None
 
 
@@ -69,13 +83,7 @@ def as_frame(value: Any) -> Any:
     """A narwhals frame, or None if `value` is not a table of a frame library."""
     import narwhals as nw
 
-    pyarrow = sys.modules.get("pyarrow")
-    if pyarrow is not None and isinstance(value, pyarrow.RecordBatch):
-        value = pyarrow.Table.from_batches([value])
-    try:
-        frame = nw.from_native(value, pass_through=True)
-    except nw.exceptions.DuplicateError as error:
-        raise DataError(f"The table has duplicate column names. Rename them. {error}") from None
+    frame = _wrapped(value)
     if isinstance(frame, nw.LazyFrame):
         raise WrongTypeError(
             "The table is lazy. Load it first: call .collect() in polars, "

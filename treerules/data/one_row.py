@@ -71,7 +71,7 @@ def _types(categories: tuple[Value, ...]) -> dict[Value, type]:
 def _as_table(row: Any) -> Table:
     if isinstance(row, np.void):
         return read_table(np.array([row]))
-    is_frame = frames.is_pandas(row, "DataFrame") or hasattr(row, "schema")
+    is_frame = frames.is_pandas(row, "DataFrame") or hasattr(type(row), "schema")
     table = read_table(row if is_frame or getattr(row, "ndim", 1) == 2 else [row])
     if table.n_rows != 1:
         raise DataError(

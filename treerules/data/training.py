@@ -1,6 +1,5 @@
 """A user's table, target and weights as a schema and checked columns, ready to grow from."""
 
-import numbers
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -87,7 +86,7 @@ def _declared_categorical(categorical: object, names: list[str]) -> set[int]:
     for key in options.items(
         "categorical", [categorical] if isinstance(categorical, str) else categorical
     ):
-        is_position = isinstance(key, numbers.Integral) and not isinstance(key, bool)
+        is_position = options.is_whole(key)
         if (is_position or isinstance(key, str)) and str(key) in position:
             declared.add(position[str(key)])
         elif is_position and 0 <= key < len(names):

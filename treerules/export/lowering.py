@@ -33,8 +33,11 @@ class Outcome(NamedTuple):
 class Block(NamedTuple):
     """The first guard that holds decides. If none does, `otherwise` is the answer."""
 
-    guards: list[tuple[Condition, "Block | Outcome"]]
+    guards: list["Guard"]
     otherwise: Outcome
+
+
+Guard = tuple[Condition, Block | Outcome]
 
 
 class Input(NamedTuple):
@@ -89,7 +92,7 @@ def _outcomes(tree: Tree, output: Output) -> list[Outcome]:
 
 
 def _block(node: Node, first_leaf: int, outcomes: list[Outcome]) -> Block:
-    guards: list[tuple[Condition, Block | Outcome]] = []
+    guards: list[Guard] = []
     while isinstance(node, Branch):
         left, right = node.split.conditions()
         n_left, n_right = node.left.n_leaves, node.right.n_leaves

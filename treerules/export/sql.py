@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from treerules import options
 from treerules.errors import ExportError
-from treerules.export.lowering import Block, Outcome, Output, Program, comparison, lower
+from treerules.export.lowering import Block, Guard, Outcome, Output, Program, comparison, lower
 from treerules.export.sql_dialects import DIALECTS, DialectName
 from treerules.model.conditions import Condition, Interval, Membership
 from treerules.model.schema import Feature
@@ -41,6 +41,8 @@ def to_sql(tree: Tree, *, dialect: DialectName, output: Output = "prediction") -
 class _Printer:
     def __init__(self, program: Program, name: DialectName, tree: Tree) -> None:
         self._program, self._name, self._dialect = program, name, DIALECTS[name]
+        if tree.n_leaves > (most := self._dialect.most_leaves):
+            self._refuse(f"a tree of {tree.n_leaves:,} leaves. Prune it to {most:,} or fewer.")
         self._alike = Counter(column.lower() for column in tree.schema.positions)
         self._columns = {each.feature.name: self._column(each.feature) for each in program.inputs}
 
@@ -89,13 +91,26 @@ class _Printer:
         )
 
     def _clauses(self, block: Block, margin: str) -> Iterator[str]:
+        step = self._dialect.longest_case or len(block.guards) or 1
+        first, *rest = [
+            block.guards[at : at + step] for at in range(0, len(block.guards) or 1, step)
+        ]
+        yield from self._whens(first, margin)
+        last = f"{self._result(block.otherwise)} -- {block.otherwise.note}"
+        if not rest:
+            yield f"{margin}ELSE {last}"
+            return
+        # No result is NULL, so this takes the first of the shorter CASEs that has an answer.
+        yield f"{margin}ELSE COALESCE("
+        for guards in rest:
+            yield from [f"{margin}  CASE", *self._whens(guards, margin + "    "), f"{margin}  END,"]
+        yield from [f"{margin}  {last}", f"{margin})"]
+
+    def _whens(self, guards: list[Guard], margin: str) -> Iterator[str]:
         deepest = self._dialect.deepest_case
         if deepest is not None and len(margin) // 2 > deepest:
-            self._refuse(
-                f"a tree that needs over {deepest} levels of CASE. "
-                f"Prune it to {2**deepest:,} leaves."
-            )
-        for guard, then in block.guards:
+            self._refuse(f"over {deepest} levels of CASE. Prune the tree to {2**deepest:,} leaves.")
+        for guard, then in guards:
             when = f"{margin}WHEN {self._test(guard)} THEN"
             if isinstance(then, Block):
                 yield f"{when} CASE"
@@ -103,7 +118,6 @@ class _Printer:
                 yield f"{margin}END"
             else:
                 yield f"{when} {self._result(then)} -- {then.note}"
-        yield f"{margin}ELSE {self._result(block.otherwise)} -- {block.otherwise.note}"
 
     def _literal(self, value: Value) -> str:
         if isinstance(value, str):

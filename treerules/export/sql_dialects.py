@@ -28,6 +28,8 @@ class Dialect(NamedTuple):
     longest_name: int | None = None  # in bytes
     forbidden_in_names: str | None = None
     deepest_case: int | None = None
+    longest_case: int | None = None  # in WHEN clauses
+    most_leaves: int = 50_000
 
 
 def _standard_text(text: str) -> str:
@@ -91,5 +93,8 @@ DIALECTS: dict[DialectName, Dialect] = {
         "nanvl(CAST({} AS DOUBLE), NULL)",
         "array({})",
         forbidden_in_names="${",
+        # Its compiler needs memory for the square of a CASE's length, and fails at a few thousand.
+        longest_case=64,
+        most_leaves=20_000,
     ),
 }

@@ -82,9 +82,7 @@ class Grower:
         roots = np.arange(len(sizes))
         nodes = Nodes(journal.plant(len(sizes)), roots, np.array(sizes), np.arange(self._width))
         cost = np.ones(self._width) if self._cost is None else self._cost
-        least_gain = self._settings.min_gain * np.add.reduceat(
-            cost, nodes.sizes.cumsum() - nodes.sizes
-        )
+        root_weight = np.add.reduceat(cost, nodes.sizes.cumsum() - nodes.sizes)
         all_work = self._work_left(nodes, 0)
         depth = 0
         while len(nodes.ids):
@@ -102,7 +100,8 @@ class Grower:
             order, key = self._choose(keys, pick)
             splits = key > 0
             if self._settings.min_gain:
-                splits &= self._gains(search, key, extent) >= least_gain[nodes.roots]
+                gains = self._gains(search, key, extent) / root_weight[nodes.roots]
+                splits &= gains >= self._settings.min_gain
             nodes = self._divide(nodes, level, order, key * splits, ranks, journal)
             depth += 1
 

@@ -30,7 +30,7 @@ def plain(name: str, value: object) -> Value:
         return str.__str__(value)
     if isinstance(value, (bool, np.bool_)):
         return bool(value)
-    if isinstance(value, (int, numbers.Integral)):
+    if options.is_whole(value):
         if abs(int(value)) > LARGEST_EXACT_INTEGER:
             raise InvalidTreeError(f"{name} is beyond 2**53: {options.show(value)}.")
         return int(value)

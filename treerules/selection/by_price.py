@@ -99,8 +99,8 @@ def _better_fold_tree(trial: Trial, owner: Ints, alpha: float) -> _Candidate | N
     outcomes = training.outcomes.take(np.tile(job.all_rows, len(roots)))
     stats = tally(training.schema, leaves.ravel(), len(owner), *outcomes).rolled_up(shape)
     weight = stats.weight()[roots[0]]
-    if least_gain := job.settings.min_gain * weight:
-        shape = shape.cut_at(shape.gains(stats.impurity()) < least_gain)
+    if job.settings.min_gain:
+        shape = shape.cut_at(shape.gains(stats.impurity()) / weight < job.settings.min_gain)
     totals = least_losses(shape, leaf_cost(stats, job.loss) / weight + alpha)[roots]
     winner = int(np.argmax(totals <= totals.min() * (1 + 1e-9)))
     if not winner:

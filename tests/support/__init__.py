@@ -1,0 +1,1 @@
+"""What the tests share: slow and obvious oracles, strategies, and real engines."""

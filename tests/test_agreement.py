@@ -1,0 +1,161 @@
+"""One tree, one answer: every exporter's code is run on its real engine."""
+
+import math
+from functools import cache
+
+import numpy as np
+import pytest
+from hypothesis import Phase, given, settings
+from support import large_trees, oracles, shared_tables, strategies
+from support.engines import DATABASES, ENGINES, Job
+
+import treerules as tr
+
+
+@pytest.fixture(scope="module", params=ENGINES)
+def engine(request, tmp_path_factory):
+    with ENGINES[request.param](tmp_path_factory.mktemp(request.param)) as run:
+        yield request.param, run
+
+
+def expected(job):
+    if job.output == "probabilities":
+        return tr.predict_proba(job.tree, job.rows).tolist()
+    return (tr.apply if job.output == "rule" else tr.predict)(job.tree, job.rows).tolist()
+
+
+def assert_agrees(engine, jobs):
+    for job, answers in zip(jobs, engine[1](jobs), strict=True):
+        assert answers == expected(job), tr.to_json(job.tree)[:1500]
+
+
+def outputs(tree):
+    return ["prediction", "rule", "probabilities"][: 3 if tree.schema.classes else 2]
+
+
+@given(strategies.trees_and_rows())
+def test_every_reading_of_a_tree_matches_a_naive_walk(case):
+    tree, rows = case
+    leaves, numbers = zip(*[oracles.follow(tree.root, row) for row in rows], strict=True)
+    answers = [oracles.answer(leaf, tree.schema) for leaf in leaves]
+    assert tr.apply(tree, rows).tolist() == list(numbers)
+    assert tr.apply(tree, rows * 700)[: len(rows)].tolist() == list(numbers)  # the route by masks
+    assert tr.predict(tree, rows).tolist() == answers
+    assert [tr.predict_one(tree, row) for row in rows] == answers
+    listed = tr.rules(tree)
+    for row, number in zip(rows, numbers, strict=True):
+        plain = {name: None if oracles.is_missing(value) else value for name, value in row.items()}
+        met = [r for r in listed if all(c.holds(plain[c.feature]) for c in r.conditions)]
+        assert met == [listed[number - 1]] == [tr.explain(tree, row).rule]
+    if tree.schema.classes:
+        shares = [oracles.probabilities(leaf, tree.schema) for leaf in leaves]
+        np.testing.assert_allclose(tr.predict_proba(tree, rows), shares)
+
+
+@given(strategies.trees_and_rows())
+def test_python_agrees_with_the_types_that_came_in(case):
+    tree, rows = case
+    with ENGINES["python"](None) as run:
+        jobs = [Job(tree, rows, output) for output in outputs(tree)]
+        assert repr(run(jobs)) == repr(list(map(expected, jobs)))
+
+
+@cache
+def drawn_jobs():
+    """Cases are drawn first and run in one batch, since engines are slow to start."""
+    jobs = []
+
+    @settings(phases=[Phase.generate], max_examples=settings().max_examples // 2)
+    @given(strategies.trees_and_rows())
+    def collect(case):
+        jobs.extend(Job(*case, output) for output in outputs(case[0]))
+
+    collect()
+    return jobs
+
+
+def test_drawn_trees(engine):
+    assert_agrees(engine, drawn_jobs())
+
+
+def test_every_awkward_name_and_value(engine):
+    texts, jobs = strategies.AWKWARD_TEXT, []
+    by_value = tr.build({"c": texts}, texts, categorical=["c"], task="classification")
+    for rule, reason in zip(tr.rules(by_value), texts, strict=True):
+        by_value = tr.override(by_value, rule.path, rule.prediction, reason=reason)
+    jobs.append(Job(by_value, [{"c": text} for text in texts]))
+    names = strategies.AWKWARD_NAMES
+    rows = [{name: float(name == one) for name in names} for one in names]
+    jobs.append(Job(tr.build(rows, names, task="classification"), rows))
+    assert engine[1](jobs) == [texts, names]
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "probes", "answers"),
+    [
+        ([0.1, 0.2], "ab", [math.nextafter(0.15, 0), 0.15, math.nextafter(0.15, 1)], "aab"),
+        ([9.0, 9.15], "ab", [9.0, 9.15], "ab"),
+        ([0.001, 0.002, 0.003], "aba", [0.001, 0.002, 0.003], "aba"),
+        ([5, 5, 5, None, None], "aaabb", [5, 9, None, math.nan], "aabb"),
+        ([1, 2, 8, 9, None, None], "aabbaa", [None, math.nan, 9], "aab"),
+        (list("pppq"), [0, 0, 0, 1], ["z", "q", None], [0, 1, 0]),
+        ([True, False, None], "abc", [True, False, None], "abc"),
+        ([1, 1], "aa", [3, None], "aa"),
+    ],
+)
+def test_small_traps(engine, x, y, probes, answers):
+    job = Job(tr.build({"x": x}, list(y)), [{"x": value} for value in probes])
+    assert engine[1]([job]) == [list(answers)] == [expected(job)]
+
+
+def test_thresholds_of_every_magnitude_are_exact(engine):
+    random = np.random.default_rng(0)
+    values = [*strategies.EDGE_NUMBERS, *random.random(150).round(6), *random.standard_normal(100)]
+    values += [*random.standard_normal(50) * 10.0 ** random.integers(-300, 300, 50)]
+    node = tr.Leaf(0.0)
+    for value in sorted(values, reverse=True):
+        node = tr.Branch(tr.Threshold("x", value), tr.Leaf(min(max(value, -1e80), 1e80)), node)
+    tree = tr.Tree(node)
+    rows = [{"x": value} for value in strategies.probe_values(tree, tree.schema.features[0])]
+    assert_agrees(engine, [Job(tree, rows, "rule"), Job(tree, rows)])
+
+
+@pytest.mark.parametrize("shape", ["right chain", "left chain", "balanced", "built"])
+def test_large_trees(engine, shape):
+    if shape == "built":
+        tree = tr.build({"x": range(1200)}, ["a", "b"] * 600)
+    elif shape == "balanced":
+        tree = large_trees.balanced(5000)
+    else:
+        tree = large_trees.chain(5000, shape.split()[0])
+    rows = [{"x": x} for x in [None, -1, *range(0, 5100, 37), 1199, 4998, 4999, 5000]]
+    assert_agrees(engine, [Job(tree, rows, "rule")])
+
+
+def test_four_byte_floats(engine):
+    tree = tr.Tree(tr.Branch(tr.Threshold("x", 0.1, "left"), tr.Leaf(1.0), tr.Leaf(2.0)))
+    rows = [{"x": float(np.float32(x))} for x in (0.1, 0.09999999, math.nan)]
+    assert engine[1]([Job(tree, rows, number_type="single")]) == [[2.0, 1.0, 1.0]]
+
+
+def test_a_misspelt_column_is_an_error(engine):
+    name, run = engine
+    tree, rows = tr.build({"age": [1, 2]}, ["a", "b"]), [{"aeg": 1.0}]
+    if name in DATABASES:
+        run([Job(tr.build(rows, ["a"]), rows)])
+        with pytest.raises(Exception, match="age"):
+            run.execute(f"SELECT {tr.to_sql(tree, dialect=name)} FROM probe")
+    else:
+        with pytest.raises((KeyError, RuntimeError), match="age"):
+            run([Job(tree, rows)])
+
+
+def test_public_tables(engine):
+    jobs = []
+    for _, X, y, task in shared_tables.tables():
+        full = tr.build(X[::2], y[::2], task=task)
+        pruned = tr.prune_to_leaves(full, 300, X[1::2], y[1::2])
+        # C takes its rows as source code, which compiles slowly.
+        rows = shared_tables.records(X[:: 1 + len(X) // 2000] if engine[0] == "c" else X)
+        jobs.append(Job(pruned, rows, "rule"))
+    assert_agrees(engine, jobs)

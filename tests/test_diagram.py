@@ -1,0 +1,123 @@
+"""Diagrams, drawn for real and read back from their SVG."""
+
+import sys
+from xml.etree import ElementTree
+
+import pytest
+from support import large_trees, shared_tables, strategies
+from support.engines import program
+
+import treerules as tr
+
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+@pytest.fixture(params=["dot", "render extra"])
+def draw(request, tmp_path, monkeypatch):
+    """A function from a tree to the lines of text on each card, by the card's id."""
+    if request.param == "dot":
+        program("dot")
+    else:
+        monkeypatch.setenv("PATH", "")
+
+    def cards(tree, **options):
+        groups = ElementTree.parse(tr.render(tree, tmp_path / "tree.svg", **options)).iter(
+            f"{SVG}g"
+        )
+        nodes = {
+            each.findtext(f"{SVG}title"): each for each in groups if each.get("class") == "node"
+        }
+        lines = {
+            name: [text.text for text in node.iter(f"{SVG}text")] for name, node in nodes.items()
+        }
+        return {name: texts for name, texts in lines.items() if texts}
+
+    return cards
+
+
+def test_cards_say_their_condition_answer_and_rule(draw, loans):
+    cards = draw(loans)
+    assert len(cards) == 9
+    assert cards["n1"][0] == "age ≤ 30"
+    assert cards["n4"] == [
+        "plan: free, trial",
+        "or missing",
+        "no",
+        "20% yes · 10 rows",
+        "rule 2 · 12% of rows",
+    ]
+    assert cards["n7"][0] == "income is missing"
+
+
+def test_users_text_is_drawn_as_typed(draw):
+    labels = [
+        text for text in [*strategies.AWKWARD_TEXT, "]]>", "\\G", "&#1;"] if text.isprintable()
+    ]
+    tree = tr.build({"R&D <1>\\": range(len(labels))}, labels, task="classification")
+    cards = draw(tree, max_leaves=100, title="<b>\\N").values()
+    assert all(any(label in lines for lines in cards) for label in labels)
+    assert sum(lines[0].startswith("R&D <1>\\ ") for lines in cards) == len(cards) - 1
+
+
+def test_unprintable_and_endless_text_still_draws(draw):
+    odd = ["\0\x01\ud800", "", " ", "w" * 50_000, "many words " * 5000]
+    tree = tr.build({odd[3]: odd, odd[0]: range(5)}, odd, task="classification", categorical=[0])
+    tree = tr.override(tree, tr.rules(tree)[0].path, "", reason=odd[3] + odd[0])
+    assert len(draw(tree, title=odd[3])) == 9
+
+
+def test_counts_are_those_of_the_real_rows(draw):
+    cards = draw(tr.build({"x": [0, 0, 0, 1]}, list("aaab"), class_weight="balanced"))
+    assert ["25% b · 4 rows", "0% b · 3 rows", "100% b · 1 row"] == [
+        line for n in "012" for line in cards[f"n{n}"] if "% b" in line
+    ]
+
+
+def test_large_trees_are_folded_and_lose_no_rule(draw):
+    tree = large_trees.balanced(5000)
+    for options, n_ends in [({}, 12), ({"max_depth": 2}, 4), ({"max_leaves": 40}, 40)]:
+        folded = [
+            line for lines in draw(tree, **options).values() for line in lines if "folded" in line
+        ]
+        assert len(folded) == n_ends
+        assert sum(int(line.split()[0].replace(",", "")) for line in folded) == 5000
+    with pytest.raises(tr.ExportError, match="max_depth"):
+        tr.to_graphviz(tree, max_depth=20)
+
+
+def test_a_highlighted_row_is_unfolded(draw):
+    cards = draw(large_trees.balanced(5000), highlight={"x": 1234})
+    assert any(lines[-1].startswith("rule 1235 ") for lines in cards.values())
+
+
+def test_options_and_tooltips_reach_the_graph(loans):
+    source = tr.to_graphviz(
+        loans, direction="right", colors={"yes": "#123456"}, title="Loans"
+    ).source
+    assert all(part in source for part in ["rankdir=LR", "#123456", "Loans", "rule 2, path LRL"])
+
+
+@pytest.mark.parametrize(("suffix", "magic"), [("png", b"\x89PNG"), ("PDF", b"%PDF")])
+def test_other_formats(draw, loans, tmp_path, suffix, magic):
+    assert tr.render(loans, tmp_path / f"tree.{suffix}").read_bytes().startswith(magic)
+    assert len(list(tmp_path.iterdir())) == 1
+
+
+def test_a_notebook_gets_a_picture(draw, loans):
+    assert "<svg" in loans._repr_mimebundle_()["image/svg+xml"]
+
+
+def test_with_nothing_to_draw_with(loans, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setitem(sys.modules, "pygraphviz", None)
+    (path := tmp_path / "tree.svg").write_text("earlier")
+    with pytest.raises(tr.MissingExtraError, match=r"\[render\]"):
+        tr.render(loans, path)
+    assert path.read_text() == "earlier"
+    assert loans._repr_mimebundle_() == {"text/plain": f"{loans!r}\n{tr.to_text(loans)}"}
+
+
+def test_public_tables_draw(draw):
+    for _, X, y, task in shared_tables.tables():
+        tree = tr.prune(tr.build(X[::2], y[::2], task=task), X[1::2], y[1::2])
+        assert len(draw(tree)) == 2 * (tree.n_leaves if tree.n_leaves <= 32 else 12) - 1

@@ -1,0 +1,64 @@
+"""Rules, text, explanations and importance."""
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from support import oracles, strategies
+
+import treerules as tr
+
+
+def test_rules_merge_conditions_by_column(loans):
+    assert tr.to_text(loans, style="rules").split("\n") == [
+        "rule 1 [LL]: if age <= 18 then no (100% of 6 rows)",
+        "rule 2 [LRL]: if 18 < age <= 30 and (plan in {free, "
+        "trial} or missing) then no (80% of 10 rows)",
+        "rule 3 [LRR]: if 18 < age <= 30 and plan not in {free, trial} then yes (75% of 20 rows)",
+        "rule 4 [RL]: if (age > 30 or missing) and income is missing then no (75% of 4 rows)",
+        "rule 5 [RR]: if (age > 30 or missing) and income is not missing then yes (100% of 40 "
+        "rows)",
+    ]
+
+
+@given(strategies.trees_and_labelled_rows())
+def test_rules_report_held_out_rows(case):
+    tree, X, y = case
+    for rule in tr.rules(tree, X, y):
+        mine = [at for at, row in enumerate(X) if oracles.follow(tree.root, row)[1] == rule.number]
+        assert rule.held_out_rows == len(mine)
+        error = tr.error(tree, [X[at] for at in mine], [y[at] for at in mine]) if mine else None
+        assert rule.held_out_error == pytest.approx(error)
+
+
+@given(strategies.trees)
+def test_users_text_never_adds_a_line(tree):
+    assert len(tr.to_text(tree, style="rules").splitlines()) == tree.n_leaves
+    assert len(tr.to_text(tree).splitlines()) == max(1, 2 * tree.n_leaves - 2)
+
+
+def test_rules_go_into_a_frame(loans):
+    frame = pd.DataFrame(tr.rules(loans).to_dicts())
+    assert list(frame) == ["number", "path", "conditions", "prediction", "rows", "confidence"]
+    assert frame["rows"].tolist() == [6, 10, 20, 4, 40]
+
+
+def test_an_explanation_shows_missing_and_new_values(loans):
+    text = str(tr.explain(loans, {"age": 25, "plan": "gold", "income": None}))
+    assert "rule 3 [LRR]: yes" in text
+    assert "age is 25, which meets: 18 < age <= 30" in text
+    assert "plan is gold (new: not seen in training)" in text
+    assert "age is missing" in str(tr.explain(loans, [None, "pro", 1]))
+
+
+@given(strategies.trees)
+def test_importance_is_the_share_of_impurity_removed(tree):
+    gains = dict.fromkeys(tree.schema.positions, 0)
+    for _, node in tr.walk(tree):
+        if isinstance(node, tr.Branch):
+            own, *sides = (
+                oracles.node_impurity(n, tree.schema) for n in (node, node.left, node.right)
+            )
+            gains[node.split.feature] += own - sum(sides)
+    if (total := sum(gains.values())) > 1e-6:
+        shares = {name: gain / total for name, gain in gains.items()}
+        assert tr.feature_importance(tree) == pytest.approx(shares, abs=1e-6)

@@ -1,0 +1,152 @@
+"""Generated code as its reviewer and its caller meet it."""
+
+import inspect
+import json
+import sqlite3
+import sys
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import Phase, given, settings
+from support import large_trees, strategies
+from support.engines import load_python, program, run_program
+
+import treerules as tr
+
+
+def test_python_passes_ruff_and_mypy(tmp_path, penguins):
+    X, y = penguins
+    trees = [
+        tr.build(X, y),
+        tr.build(X, y == "Adelie"),
+        tr.build(X, X["sex"] == "male"),
+        large_trees.chain(400),
+    ]
+
+    @settings(phases=[Phase.generate], max_examples=settings().max_examples // 2)
+    @given(strategies.trees)
+    def collect(tree):
+        trees.append(tree)
+
+    collect()
+    for at, tree in enumerate(trees):
+        for output in ["prediction", "rule", "probabilities"][: 3 if tree.schema.classes else 2]:
+            source = tr.to_python(tree, output=output, arguments=["mapping", "keywords"][at % 2])
+            (tmp_path / f"rules_{at}_{output}.py").write_text(source, "utf-8")
+    run_program(
+        sys.executable,
+        "-m",
+        "ruff",
+        "check",
+        "--isolated",
+        "--output-format=concise",
+        ".",
+        cwd=tmp_path,
+    )
+    run_program(sys.executable, "-m", "mypy", "--strict", ".", cwd=tmp_path)
+
+
+@given(strategies.trees_and_rows())
+def test_keyword_arguments_keep_columns_apart(case):
+    tree, rows = case
+    function = load_python(
+        tr.to_python(tree, name="decide", arguments="keywords", output="rule"), "decide"
+    )
+    asked = {node.split.feature for _, node in tr.walk(tree) if isinstance(node, tr.Branch)}
+    columns = [name for name in tree.schema.positions if name in asked]
+    names = dict(zip(inspect.signature(function).parameters, columns, strict=True))
+    answers = [function(**{key: row[name] for key, name in names.items()}) for row in rows]
+    assert answers == tr.apply(tree, rows).tolist()
+
+
+def test_python_reads_values_as_predict_does(loans):
+    function = load_python(tr.to_python(loans, output="rule"))
+    for age in [np.float32(18.1), np.int8(18), Decimal("18.5"), Decimal("NaN"), pd.NA, np.nan]:
+        for plan in [np.str_("free"), pd.NA, np.nan, "gold"]:
+            row = {"age": age, "plan": plan, "income": 1}
+            assert function(row) == tr.explain(loans, row).rule.number
+
+
+UNREADABLE = [
+    {"age": "25"},
+    {"age": ""},
+    {"age": True},
+    {"age": [1]},
+    {"plan": 1},
+    {"plan": ""},
+    {"plan": " "},
+    {"plan": "Free"},
+    {"plan": "trial\xa0"},
+]
+GOOD = {"age": 25, "plan": "pro", "income": 1}
+
+
+@pytest.mark.parametrize("change", UNREADABLE)
+def test_python_raises_on_what_it_cannot_read(loans, change):
+    with pytest.raises((TypeError, ValueError), match=r"expected|misspells"):
+        load_python(tr.to_python(loans))(GOOD | change)
+
+
+def test_javascript_raises_on_what_it_cannot_read(loans):
+    rows = json.dumps([GOOD | change for change in [{}, *UNREADABLE]])
+    script = f"for (const row of {rows}) try {{ console.log(predict(row)) }} catch {{ console.log('raised') }}"
+    printed = run_program(
+        program("node"), "--input-type=module", input=tr.to_javascript(loans) + script
+    )
+    assert printed.split() == ["yes"] + ["raised"] * len(UNREADABLE)
+
+
+def test_sqlite_raises_on_numbers_stored_as_text():
+    expression = tr.to_sql(tr.build({"x": [9, 10]}, ["a", "b"]), dialect="sqlite")
+    connection = sqlite3.connect(":memory:")
+    with pytest.raises(sqlite3.OperationalError, match="wrong type in x"):
+        connection.execute(f"SELECT {expression} FROM (SELECT '9' AS x)").fetchall()
+    connection.close()
+
+
+def test_c_refuses_fast_math(loans):
+    with pytest.raises(RuntimeError, match="Missing values are NAN"):
+        run_program(
+            program("gcc"), "-ffast-math", "-fsyntax-only", "-xc", "-", input=tr.to_c(loans)
+        )
+
+
+def test_categories_that_no_split_lists_stay_out_of_the_code():
+    tree = tr.build({"name": ["listed", "private", "secret"]}, ["a", "b", "b"])
+    for source in (
+        tr.to_python(tree),
+        tr.to_javascript(tree),
+        tr.to_c(tree),
+        tr.to_sql(tree, dialect="duckdb"),
+    ):
+        assert "listed" in source
+        assert "secret" not in source
+
+
+@pytest.mark.parametrize(
+    ("column", "label", "export", "cause"),
+    [
+        ("x", "a\0", tr.to_c, "NUL"),
+        ("x", "a\0", lambda tree: tr.to_sql(tree, dialect="duckdb"), "NUL"),
+        ("x" * 64, "a", lambda tree: tr.to_sql(tree, dialect="postgres"), "63 bytes"),
+        ("OTHER", "a", lambda tree: tr.to_sql(tree, dialect="sqlite"), "only by case"),
+        ("${x}", "a", lambda tree: tr.to_sql(tree, dialect="spark"), "Rename"),
+    ],
+)
+def test_what_a_language_cannot_hold_is_refused(column, label, export, cause):
+    with pytest.raises(tr.ExportError, match=cause):
+        export(tr.build({column: [1, 2], "other": [0, 0]}, [label, "b"]))
+
+
+@pytest.mark.parametrize("export", [tr.to_python, tr.to_javascript, tr.to_c])
+@pytest.mark.parametrize("name", ["", "2x", "a b", "if", "row"])
+def test_bad_function_names(loans, export, name):
+    with pytest.raises(tr.OptionError, match="name"):
+        export(loans, name=name)
+
+
+def test_a_size_that_an_engine_cannot_take_is_refused():
+    with pytest.raises(tr.ExportError, match="20,000 or fewer"):
+        tr.to_sql(large_trees.balanced(20_001), dialect="spark")

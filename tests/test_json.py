@@ -1,0 +1,142 @@
+"""Saving and loading."""
+
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import strategies
+
+import treerules as tr
+
+# Every later release must load these files, so they are never edited.
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+def refuse_constant(name):
+    raise AssertionError(f"{name} is not strict JSON")
+
+
+@given(strategies.trees)
+def test_a_round_trip_is_exact(tree):
+    text = tr.to_json(tree)
+    loaded = tr.from_json(text)
+    assert loaded == tree == tr.from_json(text.encode())
+    assert repr(loaded.schema) == repr(tree.schema)  # 1, 1.0 and True are equal, but print apart
+    assert tr.to_json(loaded) == text
+    nodes = json.loads(text, parse_constant=refuse_constant)["nodes"]
+    assert [
+        json.loads(line.rstrip(",")) for line in text.splitlines()[-2 - len(nodes) : -2]
+    ] == nodes
+
+
+def test_version_1_classification():
+    tree = tr.from_json((FIXTURES / "version_1_classification.json").read_text("utf-8"))
+    assert tree.schema == tr.Schema(
+        [
+            tr.Feature("age", has_missing=True),
+            tr.Feature("plan", ["free", "prö", 'say "hi"']),
+            tr.Feature("member", [False, True]),
+            tr.Feature("zone", [1, 2, 2.5], True),
+        ],
+        classes=["no", "yes"],
+        class_weight=[1, 2.5],
+        criterion="entropy",
+        target="approved",
+    )
+    assert [str(rule) for rule in tr.rules(tree)] == [
+        "rule 1 [L]: if age is missing then no (100% of 3 rows)",
+        "rule 2 [RLL]: if age <= 30.1 and (plan in {free, "
+        'say "hi"} or missing) then yes (33% of 4 rows)',
+        'rule 3 [RLR]: if age <= 30.1 and plan not in {free, say "hi"} then no (0% of 2 rows; '
+        "override: policy 4.2)",
+        "rule 4 [RRL]: if age > 30.1 and member = True then yes (no rows)",
+        "rule 5 [RRRL]: if age > 30.1 and (member != True or missing) and zone in {1, "
+        "2.5} then no (100% of 1 row)",
+        "rule 6 [RRRR]: if age > 30.1 and (member != True or missing) and (zone not in {1, "
+        "2.5} or missing) then yes (100% of 7 rows)",
+    ]
+    assert tr.node_at(tree, "RLL").summary == tr.ClassCounts(["no", "yes"], [3, 1.5], 4)
+
+
+def test_version_1_regression():
+    tree = tr.from_json((FIXTURES / "version_1_regression.json").read_text("utf-8"))
+    forced = tr.Leaf(tr.Moments(1e-7, 2.5, 0.125, 3), tr.Override(0.0, "floor"))
+    root = tr.Branch(tr.Threshold("x", -0.1, "left"), forced, tr.Leaf(tr.Moments(7.25, 0)))
+    assert tree == tr.Tree(root)
+
+
+json_values = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats()
+    | st.sampled_from([*strategies.AWKWARD_TEXT, 10**400, "left"]),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=2), inner, max_size=2)
+    ),
+    max_leaves=3,
+)
+
+
+def places(value):
+    for key in list(value) if isinstance(value, dict) else range(len(value)):
+        yield value, key
+        if isinstance(value[key], (dict, list)):
+            yield from places(value[key])
+
+
+def assert_refused_or_usable(text):
+    try:
+        tree = tr.from_json(text)
+    except tr.TreeRulesError:
+        return
+    assert tr.from_json(tr.to_json(tree)) == tree == tr.Tree(tree.root, tree.schema)
+    assert tr.predict_one(tree, dict.fromkeys(tree.schema.positions)) in [
+        r.prediction for r in tr.rules(tree)
+    ]
+    compile(tr.to_python(tree), "<rules>", "exec")
+    assert tr.pruning_curve(tree)[0].leaves <= tree.n_leaves
+
+
+@given(strategies.trees, st.data())
+def test_damaged_values(tree, data):
+    for _ in range(5):
+        document = json.loads(tr.to_json(tree))
+        holder, key = data.draw(st.sampled_from(list(places(document))))
+        if data.draw(st.integers(0, 3)):
+            holder[key] = data.draw(json_values)
+        else:
+            del holder[key]
+        assert_refused_or_usable(json.dumps(document))
+
+
+@given(strategies.trees, st.data())
+def test_damaged_text(tree, data):
+    text = tr.to_json(tree)
+    at = data.draw(st.integers(0, len(text) - 3))
+    assert_refused_or_usable(text[:at] + data.draw(st.text(max_size=2)) + text[at + 1 :])
+    with pytest.raises(tr.InvalidTreeError, match=r"line \d+"):
+        tr.from_json(text[:at])
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text.replace('"version": 1', '"version": 2'), "version 2.*upgrade"),
+        (lambda text: text.replace("18.0", '"18"'), r"nodes\[1\]"),
+        (lambda text: text.replace("18.0", "NaN"), r"nodes\[1\]"),
+        (lambda text: text.replace('"rows": 6', '"rows": 6, "rows": 7'), "repeated"),
+        (
+            lambda text: "\n".join(line for line in text.split("\n") if '"rows": 6' not in line),
+            r"nodes\[5\].*lost",
+        ),
+        (lambda text: "[" * 200_000, "nested"),
+        (lambda text: " " * (2**28 + 1), "limit"),
+        (lambda text: "[]", "not a saved tree"),
+    ],
+)
+def test_a_refusal_says_where(loans, damage, message):
+    with pytest.raises(tr.InvalidTreeError, match=message):
+        tr.from_json(damage(tr.to_json(loans)))

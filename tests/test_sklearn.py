@@ -1,0 +1,209 @@
+"""scikit-learn, both ways."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeRegressor
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from support import oracles
+
+import treerules as tr
+from treerules.sklearn import TreeClassifier, TreeRegressor
+
+HAS_CATEGORIES = "categorical_features" in DecisionTreeClassifier().get_params()
+
+
+def two_decimal_rows(n_rows, seed):
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(n_rows, 4)).round(2)
+    score = X[:, 0] + X[:, 1] * X[:, 2] + random.normal(size=n_rows)
+    X[(random.random(n_rows) < 0.5) & (score > 1), 3] = np.nan
+    X[random.random(n_rows) < 0.1, 0] = np.nan
+    return X, score
+
+
+def assert_same_partition(ours, theirs):
+    assert len(set(zip(ours, theirs, strict=True))) == len(set(ours)) == len(set(theirs))
+
+
+def assert_imported(model, X, **options):
+    tree = tr.from_sklearn(model, **options)
+    assert_same_partition(tr.apply(tree, X), model.apply(X))
+    assert tr.predict(tree, X).tolist() == model.predict(X).tolist()
+    if tree.schema.classes:
+        np.testing.assert_allclose(tr.predict_proba(tree, X), model.predict_proba(X), atol=1e-10)
+    return tree
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        DecisionTreeClassifier(random_state=0),
+        DecisionTreeClassifier(
+            random_state=0, criterion="log_loss", class_weight="balanced", max_leaf_nodes=60
+        ),
+        DecisionTreeRegressor(random_state=0, min_samples_leaf=3),
+        ExtraTreeRegressor(random_state=0, max_depth=8),
+    ],
+)
+@pytest.mark.parametrize("is_weighted", [False, True])
+def test_an_imported_tree_reaches_the_same_leaves(model, is_weighted):
+    X, score = two_decimal_rows(1500, 0)
+    y = (
+        np.array(["low", "mid", "top"])[np.digitize(score, [-1, 1])]
+        if hasattr(model, "predict_proba")
+        else score
+    )
+    weights = np.random.default_rng(0).random(1500) if is_weighted else None
+    model.fit(X, y, sample_weight=weights)
+    tree = assert_imported(model, two_decimal_rows(20_000, 1)[0])
+    assert tree.root.summary.rows == 1500
+    importance = tr.feature_importance(tree)
+    np.testing.assert_allclose(
+        [importance[f"x{at}"] for at in range(4)], model.feature_importances_
+    )
+
+
+def test_imported_thresholds_are_exact_to_the_last_bit():
+    X = (
+        np.random.default_rng(0).normal(size=(400, 1))
+        * 10.0 ** np.arange(-4, 16).repeat(20)[:, None]
+    )
+    model = DecisionTreeRegressor().fit(X, np.arange(400))
+    cuts = np.array(
+        [
+            node.split.value
+            for _, node in tr.walk(tr.from_sklearn(model))
+            if isinstance(node, tr.Branch)
+        ]
+    )
+    assert_imported(model, np.concatenate([cuts, np.nextafter(cuts, np.inf)])[:, None])
+
+
+def test_a_tree_of_a_forest_keeps_the_forests_names_and_labels():
+    X, score = two_decimal_rows(500, 0)
+    forest = RandomForestClassifier(3, random_state=0).fit(
+        pd.DataFrame(X, columns=list("abcd")), np.where(score > 0, "up", "down")
+    )
+    alone = assert_imported(forest.estimators_[1], X)
+    named = tr.from_sklearn(forest, index=1)
+    assert (list(named.schema.positions), named.schema.classes) == (list("abcd"), ("down", "up"))
+    assert (tr.apply(named, X) == tr.apply(alone, X)).all()
+
+
+if HAS_CATEGORIES:
+
+    @pytest.mark.parametrize("kind", [DecisionTreeClassifier, DecisionTreeRegressor])
+    def test_native_categories(kind):
+        def table(n_levels):
+            random = np.random.default_rng(n_levels)
+            level, x = random.integers(0, n_levels, 3000), random.random(3000)
+            text = pd.Series([f"v{each}" for each in level]).where(random.random(3000) > 0.1)
+            return pd.DataFrame({"x": x, "text": text, "code": level % 7}), np.sin(
+                level
+            ) + x > random.random(3000)
+
+        model = kind(categorical_features=["text", "code"], max_depth=7, random_state=0).fit(
+            *table(70)
+        )
+        tree = assert_imported(model, table(80)[0])
+        assert isinstance(tree.root.split, tr.InSet)
+
+
+@pytest.mark.parametrize(
+    ("model", "y", "cause"),
+    [
+        (DecisionTreeRegressor(), [[0, 1], [1, 0]], "multi-output"),
+        (DecisionTreeRegressor(criterion="absolute_error"), [0, 1], "absolute_error"),
+        (DecisionTreeRegressor(criterion="poisson"), [1, 2], "poisson"),
+        (DecisionTreeRegressor(monotonic_cst=[1]), [0, 1], "monotonic_cst"),
+        (RandomForestRegressor(2), [0, 1], "index="),
+        (make_pipeline(DecisionTreeRegressor()), [0, 1], "pipeline"),
+        (DecisionTreeRegressor(), None, "not fitted"),
+    ],
+)
+def test_what_cannot_be_imported_is_named(model, y, cause):
+    with pytest.raises(tr.TreeRulesError, match=cause):
+        tr.from_sklearn(model if y is None else model.fit([[0], [1]], y))
+
+
+def compare_down_to_ties(tree, model, X):
+    """How many splits divide the rows alike. Where two differ, their gains must be tied."""
+    theirs, paths, n_alike = model.tree_, model.decision_path(X).tocsc(), 0
+    cost = theirs.impurity * theirs.weighted_n_node_samples
+    pending = [(tree.root, 0)]
+    while pending:
+        node, at = pending.pop()
+        left, right = theirs.children_left[at], theirs.children_right[at]
+        assert isinstance(node, tr.Leaf) == (left < 0)
+        if left < 0:
+            continue
+        rows = paths[:, at].indices
+        ours = set(
+            rows[
+                X[rows, tree.schema.positions[node.split.feature]].astype(float) <= node.split.value
+            ]
+        )
+        if ours == set(paths[:, right].indices):
+            left, right = right, left
+        if ours == set(paths[:, left].indices):
+            pending += (node.left, left), (node.right, right)
+            n_alike += 1
+        else:
+            after = sum(
+                oracles.node_impurity(side, tree.schema) for side in (node.left, node.right)
+            )
+            assert after == pytest.approx(cost[left] + cost[right])
+    return n_alike
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy", "squared_error"])
+@pytest.mark.parametrize("seed", range(4))
+def test_growing_and_pruning_match_scikit_learn(criterion, seed):
+    random = np.random.default_rng(seed)
+    X, weights = random.random((1000, 5), np.float32), random.integers(1, 2 + 3 * (seed > 1), 1000)
+    y = X[:, 0] + X[:, 1] * X[:, 2] + random.random(1000)
+    kind, task = DecisionTreeRegressor, "regression"
+    if criterion != "squared_error":
+        kind, task, y = (
+            DecisionTreeClassifier,
+            "classification",
+            np.digitize(y, [1.2, 1.5][: 1 + seed % 2]),
+        )
+
+    def theirs(**options):
+        return kind(criterion=criterion, random_state=0, **options).fit(X, y, weights)
+
+    def ours(**options):
+        return tr.build(X, y, task=task, criterion=criterion, sample_weight=weights, **options)
+
+    assert compare_down_to_ties(ours(), theirs(), X) > 80
+    assert compare_down_to_ties(ours(min_samples_leaf=9), theirs(min_samples_leaf=9), X) > 25
+    for alpha in (0.002, 0.005):
+        pruned = tr.prune_cost_complexity(ours(min_samples_leaf=9), alpha)
+        assert compare_down_to_ties(pruned, theirs(ccp_alpha=alpha, min_samples_leaf=9), X) > 1
+        assert (
+            compare_down_to_ties(ours(min_gain=alpha), theirs(min_impurity_decrease=alpha), X) > 1
+        )
+
+
+@parametrize_with_checks([TreeClassifier(), TreeRegressor()])
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+def test_estimators_take_text_and_blanks(penguins):
+    X, y = penguins
+    assert TreeClassifier().fit(X, y).tree_ == tr.fit(X, y)
+    assert (
+        cross_val_score(make_pipeline(FunctionTransformer(), TreeClassifier()), X, y).mean() > 0.85
+    )
+    search = GridSearchCV(TreeClassifier(), {"max_leaves": [2, 6]})
+    assert search.fit(X, y).best_params_ == {"max_leaves": 6}
+    X = X.dropna(subset="body_mass_g")
+    mass = X.pop("body_mass_g")
+    assert TreeRegressor(cv=GroupKFold(3)).fit(X, mass, groups=X["year"]).score(X, mass) > 0.75
