@@ -8,10 +8,9 @@ import numpy as np
 
 from treerules.model import unchecked
 from treerules.model.conditions import Condition, narrowed
-from treerules.model.nodes import Branch
+from treerules.model.nodes import Branch, Node
 from treerules.model.schema import Loss
 from treerules.model.stats import ClassStats, leaf_stats, node_stats, sum_by
-from treerules.model.traversal import walk
 from treerules.model.tree import Tree, check_tree, layout, once_per_tree
 from treerules.model.values import Value, number_text, value_text
 from treerules.model.wording import amount, evidence, plural, prediction_text
@@ -116,14 +115,13 @@ def leaf_facts(tree: Tree) -> LeafFacts:
 
 
 def _paths_and_conditions(tree: Tree) -> Iterator[tuple[str, tuple[Condition, ...]]]:
-    pending: list[dict[str, Condition]] = [{}]
-    for path, node in walk(tree):
-        known = pending.pop()
-        if isinstance(node, Branch):
-            left, right = node.split.conditions()
-            pending += narrowed(known, right), narrowed(known, left)
-        else:
-            yield path, tuple(known.values())
+    pending: list[tuple[Node, str, dict[str, Condition]]] = [(tree.root, "", {})]
+    while pending:
+        node, path, known = pending.pop()
+        while isinstance(node, Branch):
+            pending.append((node.right, path + "R", narrowed(known, node.split.condition(False))))
+            node, path, known = node.left, path + "L", narrowed(known, node.split.condition(True))
+        yield path, tuple(known.values())
 
 
 def rules(

@@ -26,13 +26,14 @@ def from_pandas(series: Any) -> Column:
     dtype = series.dtype
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return columns.from_array(np.asarray(series.values))
-    array = (
-        series.to_series().array if is_pandas(series, "Index") else getattr(series, "array", series)
-    )
+    series = series.to_series() if hasattr(series, "to_series") else series  # an index
+    array = getattr(series, "array", series)
     if dtype.name == "category":
         return columns.from_codes(array.codes.astype(np.int64) + 1, array.categories.tolist())
     if hasattr(dtype, "pyarrow_dtype"):
         return from_series(as_series(array.__arrow_array__()))
+    if getattr(dtype, "storage", None) == "pyarrow":
+        return columns.Categories(*_arrow_codes(array.__arrow_array__()))
     if dtype.kind in "biuf":
         missing = np.asarray(array.isna())
         present = array[~missing].to_numpy(getattr(dtype, "numpy_dtype", None))
@@ -50,8 +51,6 @@ def from_pandas(series: Any) -> Column:
 
 
 def _is_faithful(array: Any, codes: Any, distinct: Any) -> bool:
-    if hasattr(array, "_pa_array"):
-        return True
     present = codes >= 0
     return bool((np.asarray(distinct)[codes[present]] == np.asarray(array)[present]).all())
 
@@ -119,10 +118,7 @@ def _from_encodable(series: Any) -> Column:
     import narwhals as nw
 
     if series.implementation.is_pyarrow():
-        # Chunks may each have a dictionary of their own, and `to_numpy` turns nulls into values.
-        encoded = series.to_native().dictionary_encode().unify_dictionaries().combine_chunks()
-        codes = encoded.indices.cast("int64").fill_null(-1).to_numpy() + 1
-        levels = encoded.dictionary.to_pylist()
+        codes, levels = _arrow_codes(series.to_native())
         if series.dtype == nw.String:
             return columns.Categories(codes, levels)
         return columns.from_codes(codes, levels)
@@ -132,3 +128,18 @@ def _from_encodable(series: Any) -> Column:
         return np.full(len(series), np.nan)
     coded = text.replace_strict(levels, range(1, len(levels) + 1), return_dtype=nw.Int32)
     return columns.Categories(coded.fill_null(0).to_numpy(), levels)
+
+
+def _arrow_codes(chunks: Any) -> tuple[Any, list[Any]]:
+    """Codes from 1, with 0 for null, and their values."""
+    encoded = chunks.dictionary_encode()
+    # Chunks may each have a dictionary of their own.
+    encoded = (
+        encoded.chunk(0)
+        if encoded.num_chunks == 1
+        else encoded.unify_dictionaries().combine_chunks()
+    )
+    indices = encoded.indices
+    if indices.null_count:  # `to_numpy` would turn them into values
+        indices = indices.cast("int64").fill_null(-1)
+    return np.add(indices.to_numpy(), 1, dtype=np.int64), encoded.dictionary.to_pylist()

@@ -13,7 +13,7 @@ from treerules.data.tables import Table, each_column, read_table
 from treerules.data.targets import Outcomes
 from treerules.errors import DataError
 from treerules.model.schema import Feature, Schema
-from treerules.model.values import Flags, Value, as_category, kind_of, spelling
+from treerules.model.values import Flags, Floats, Value, as_category, kind_of, spelling
 
 _KIND_WORDS = {"text": "text", "number": "numbers", "boolean": "Booleans"}
 
@@ -23,6 +23,8 @@ class Rows(NamedTuple):
 
     columns: dict[int, NDArray[Any]]  # by position in the schema
     n_rows: int
+    # The whole table, if it is float64 stored row by row and the needed features are all numeric.
+    matrix: Floats | None = None
 
 
 def read_rows(X: object, schema: Schema, needed: Sequence[int]) -> Rows:
@@ -46,7 +48,12 @@ def _encode_rows(table: Table, schema: Schema, needed: Sequence[int], keep: Flag
     arrays = {
         at: _encode(column, schema.features[at]) for at, column in zip(needed, found, strict=True)
     }
-    return Rows(arrays, table.n_rows if keep is None else int(keep.sum()))
+    if keep is not None:
+        return Rows(arrays, int(keep.sum()))
+    matrix = table.matrix
+    is_plain = matrix is not None and matrix.dtype == np.float64 and matrix.flags.c_contiguous
+    is_plain = is_plain and all(schema.features[at].categories is None for at in needed)
+    return Rows(arrays, table.n_rows, matrix if is_plain else None)
 
 
 def matched_columns(

@@ -125,7 +125,8 @@ def _reading(column: Input) -> str:
 
 
 def _give(outcome: Outcome) -> str:
-    return f"return {json.dumps(outcome.value)};"
+    value = outcome.value
+    return f"return {json.dumps(value) if isinstance(value, (str, bool)) else value};"
 
 
 def _test(condition: Condition, x: str, is_numeric: bool) -> str:

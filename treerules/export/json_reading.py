@@ -12,7 +12,7 @@ from treerules.model.schema import Feature, Schema
 from treerules.model.splits import InSet, IsMissing, Split, Threshold
 from treerules.model.summaries import ClassCounts, Moments, Summary
 from treerules.model.tree import Tree, trusted_tree
-from treerules.model.validation import check_part
+from treerules.model.validation import check_part, fitting_override
 
 Item = TypeVar("Item")
 
@@ -123,13 +123,15 @@ def _feature(record: Any) -> Feature:
 def _parts(records: object, schema: Schema) -> list[Split | Leaf]:
     expected_depths = [0]
 
+    # Most leaves of a large tree repeat a few sets of counts. The repr tells 1, 1.0 and True apart.
+    summaries: dict[str, Summary] = {}
+
     def read(record: Any) -> Split | Leaf:
-        part = (
-            _split(record)
-            if isinstance(record, dict) and "feature" in record
-            else _leaf(record, schema)
-        )
-        check_part(part, schema)
+        part: Split | Leaf
+        if isinstance(record, dict) and "feature" in record:
+            check_part(part := _split(record), schema)
+        else:
+            part = _leaf(record, schema, summaries)
         if not expected_depths:
             raise InvalidTreeError("The tree is already complete before this node.")
         depth = expected_depths.pop()
@@ -162,16 +164,22 @@ def _split(record: dict[str, Any]) -> Split:
     return Threshold(record["feature"], record["threshold"], record["missing"])
 
 
-def _leaf(record: Any, schema: Schema) -> Leaf:
+def _leaf(record: Any, schema: Schema, summaries: dict[str, Summary]) -> Leaf:
     keys = _MOMENTS_KEYS if schema.classes is None else _COUNTS_KEYS
     is_overridden = isinstance(record, dict) and "override" in record
     _check_keys(record, keys | _OVERRIDE_KEYS if is_overridden else keys)
-    rows = options.whole_number("rows", record["rows"], 0)
-    summary: Summary
+    policy = None
+    if is_overridden:
+        policy = fitting_override(Override(record["override"], record["reason"]), schema)
+    if record["rows"] is None:
+        raise InvalidTreeError('"rows" must be a whole number.')
     if schema.classes is None:
-        summary = Moments(record["mean"], record["weight"], record["squared_error"], rows)
-    else:
-        summary = ClassCounts(
-            _list("labels", record["labels"]), _list("weights", record["weights"]), rows
+        return Leaf(
+            Moments(record["mean"], record["weight"], record["squared_error"], record["rows"]),
+            policy,
         )
-    return Leaf(summary, Override(record["override"], record["reason"]) if is_overridden else None)
+    labels, weights = _list("labels", record["labels"]), _list("weights", record["weights"])
+    if (key := repr((labels, weights, record["rows"]))) not in summaries:
+        summaries[key] = ClassCounts(labels, weights, record["rows"])
+        check_part(Leaf(summaries[key]), schema)
+    return Leaf(summaries[key], policy)

@@ -94,15 +94,15 @@ def _outcomes(tree: Tree, output: Output) -> list[Outcome]:
 def _block(node: Node, first_leaf: int, outcomes: list[Outcome]) -> Block:
     guards: list[Guard] = []
     while isinstance(node, Branch):
-        left, right = node.split.conditions()
         n_left, n_right = node.left.n_leaves, node.right.n_leaves
+        guard = node.split.condition(n_left <= n_right)
         # Between equals, the guard that need not mention missing values reads better.
-        if n_left < n_right or (n_left == n_right and not left.missing):
-            guard, nested, at = left, node.left, first_leaf
+        if n_left < n_right or (n_left == n_right and not guard.missing):
+            nested, at = node.left, first_leaf
             node, first_leaf = node.right, first_leaf + n_left
         else:
-            guard, nested, at = right, node.right, first_leaf + n_left
-            node = node.left
+            guard = guard if n_left > n_right else node.split.condition(False)
+            nested, at, node = node.right, first_leaf + n_left, node.left
         guards.append(
             (guard, _block(nested, at, outcomes) if nested.n_leaves > 1 else outcomes[at])
         )
@@ -110,11 +110,11 @@ def _block(node: Node, first_leaf: int, outcomes: list[Outcome]) -> Block:
 
 
 def _inputs(tree: Tree) -> list[Input]:
-    listed: dict[str, set[Value]] = {}
-    for branch in layout(tree).branches:
-        values = listed.setdefault(branch.split.feature, set())
-        if isinstance(branch.split, InSet):
-            values.update(branch.split.values)
+    splits = [branch.split for branch in layout(tree).branches]
+    listed: dict[str, set[Value]] = {name: set() for name in {split.feature for split in splits}}
+    for split in splits:
+        if isinstance(split, InSet):
+            listed[split.feature].update(split.values)
     inputs = []
     for feature in (each for each in tree.schema.features if each.name in listed):
         watched = {""} | {spelling(v) for v in listed[feature.name] if isinstance(v, str)}

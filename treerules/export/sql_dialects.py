@@ -58,9 +58,11 @@ def _sqlite_number(number: float) -> str:
     """A literal that SQLite reads exactly, though it rounds twice and can miss by the last bit."""
     if number and not 1e-40 < abs(number) < 1e40:
         return _in_powers_of_two(number)
-    miss = abs(float(_DECIMALS.subtract(Decimal(repr(number)), Decimal.from_float(number))))
+    if len(text := repr(number)) > 15:  # no harder to read in full
+        return f"{number:#.17g}"
+    miss = abs(float(_DECIMALS.subtract(Decimal(text), Decimal.from_float(number))))
     is_near_a_tie = miss > 0.49 * math.ulp(math.nextafter(number, 0))
-    return f"{number:.18e}" if is_near_a_tie else repr(number)
+    return f"{number:.18e}" if is_near_a_tie else text
 
 
 def _in_powers_of_two(number: float) -> str:

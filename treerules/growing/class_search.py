@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treerules.growing import subsets
-from treerules.growing.impurity import Impurity
+from treerules.growing.impurity import Formula, Impurity
 from treerules.growing.level import Cells, Cuts, Level, Masses, starts_after, steps
 from treerules.growing.search import Search
-from treerules.model.values import Flags, Floats, Ints
+from treerules.model.values import Flags, Floats, Ints, gather
 
 # Entropy terms of 1,000 classes sum to less than 10, which leaves room below 2**63.
 _TERM_SCALE = 2.0**58
@@ -30,68 +30,83 @@ class ClassSearch(Search):
         self, level: Level, masses: Masses, labels: NDArray[Any], impurity: Impurity
     ) -> None:
         self.level, self.masses, self._labels, self._impurity = level, masses, labels, impurity
-        label = labels.take(level.samples)
+        label = gather(labels, level.samples)
         self._by_class = label.argsort(kind="stable")
-        node = level.node.take(self._by_class)
-        run_id = label.take(self._by_class).astype(np.int64) * len(level.sizes) + node
+        node = gather(level.node, self._by_class)
+        run_id = gather(label, self._by_class).astype(np.int64) * len(level.sizes) + node
         run_lasts = np.append((run_id[1:] != run_id[:-1]).nonzero()[0], level.width - 1)
         self._run_sizes = run_lasts + 1 - starts_after(run_lasts)
-        self._run_node = node.take(run_lasts)
+        self._run_node = gather(node, run_lasts)
 
-        mass = masses.by_position.take(self._by_class)
-        through = mass.cumsum().take(run_lasts)
+        weights = masses.by_position
+        mass = (
+            np.ones(level.width, np.int64) if weights is None else gather(weights, self._by_class)
+        )
+        through = gather(mass.cumsum(), run_lasts)
         run_mass = steps(through)
         self._run_before = (through - run_mass).repeat(self._run_sizes)
         self._run_mass = run_mass.repeat(self._run_sizes)
         # Shares of a power of two stay exact, which keeps equal gains equal.
         self._unit = np.ldexp(1.0, -np.frexp(masses.total)[1])
-        self._run_unit = self._unit.take(node)
+        self._run_unit = gather(self._unit, node)
         self._position_unit = level.spread(self._unit)
 
         terms = np.zeros(len(level.sizes), np.int64)
-        np.add.at(terms, self._run_node, self._term(run_mass * self._unit.take(self._run_node)))
-        self._terms_through = level.spread(terms.cumsum())
-        self._terms_before = self._terms_through - level.spread(terms)
-        self._parent = impurity.weighted(terms / _TERM_SCALE, masses.total * self._unit)
+        np.add.at(terms, self._run_node, self._term(run_mass * gather(self._unit, self._run_node)))
+        self._right_offset = level.spread(terms.cumsum())
+        self._left_offset = level.spread(terms) - self._right_offset
+        total = masses.total * self._unit
+        self._parent = impurity.base(total) - impurity.slope(total) * (terms / _TERM_SCALE)
         self.impurity = self._parent / self._unit
-        self._shared_steps = self._steps(mass) if masses.by_sample is None else None
+        # Without weights, every order has the same steps, and the same sides at each position.
+        self._shared: tuple[tuple[Ints, Ints], Formula] | None = None
+        if weights is None:
+            self._shared = (
+                self._steps(mass),
+                self._formula(masses.sides(level.samples, Cuts()), Cuts()),
+            )
+
+    def _formula(self, sides: tuple[Floats, Floats], cuts: Cuts) -> Formula:
+        unit = cuts.of_level(self._position_unit)
+        parent = gather(self._parent, cuts.of_level(self.level.node))
+        formula = self._impurity.formula(sides[0] * unit, sides[1] * unit, parent, 1 / _TERM_SCALE)
+        np.copyto(formula.constant, -np.inf, where=cuts.of_level(self.level.is_last))
+        return formula
 
     def _term(self, share: Floats) -> Ints:
         return (self._impurity.term(share) * _TERM_SCALE).astype(np.int64)
 
     def _steps(self, mass: Ints) -> tuple[Ints, Ints]:
-        """What the left terms gain and the right lose as each sample crosses, in run order."""
+        """How the left and the right terms change as each sample crosses, in run order."""
         moved = mass.cumsum(axis=-1) - self._run_before
         kept = self._run_mass - moved
         unit = self._run_unit
         gained = self._term(moved * unit) - self._term((moved - mass) * unit)
-        lost = self._term((kept + mass) * unit) - self._term(kept * unit)
+        lost = self._term(kept * unit) - self._term((kept + mass) * unit)
         return gained, lost
 
     def score_cuts(self, samples: Ints, cuts: Cuts) -> tuple[Floats, Flags]:
         """The score of each cut through a block, and whether its sides are large enough."""
-        by_class = self._labels.take(samples).argsort(axis=1, kind="stable")
+        by_class = gather(self._labels, samples).argsort(axis=1, kind="stable")
         if len(samples) > 1:
             by_class += np.arange(0, samples.size, self.level.width)[:, None]
-        by_sample = self.masses.by_sample
-        if by_sample is not None:
-            gained, lost = self._steps(by_sample.take(samples.take(by_class)))
-        elif self._shared_steps is not None:
-            gained, lost = self._shared_steps
+        sides = None
+        if self._shared is None:
+            sides = self.masses.sides(samples, cuts)
+            gained, lost = self._steps(self.masses.of_samples(gather(samples, by_class)))
+            formula = self._formula(sides, cuts)
+        else:
+            (gained, lost), formula = self._shared[0], Formula(*map(cuts.of_level, self._shared[1]))
 
-        def running(step: Ints) -> Ints:
+        def running(step: Ints, offset: Ints) -> Floats:
             placed = np.empty(samples.shape, np.int64)
             placed.ravel()[by_class] = step
-            return cuts.of_block(placed.cumsum(axis=1, out=placed))
+            terms = cuts.of_block(placed.cumsum(axis=1, out=placed))
+            terms += cuts.of_level(offset)
+            return terms.astype(np.float64)
 
-        left_terms = (running(gained) - cuts.of_level(self._terms_before)) * (1 / _TERM_SCALE)
-        right_terms = (cuts.of_level(self._terms_through) - running(lost)) * (1 / _TERM_SCALE)
-        sides = self.masses.sides(samples, cuts)
-        unit, weighted = cuts.of_level(self._position_unit), self._impurity.weighted
-        scores = self._impurity.score(
-            weighted(left_terms, sides[0] * unit),
-            weighted(right_terms, sides[1] * unit),
-            self._parent.take(cuts.of_level(self.level.node)),
+        scores = formula.score(
+            running(gained, self._left_offset), running(lost, self._right_offset)
         )
         return scores, self.allowed(cuts, sides)
 
@@ -103,7 +118,7 @@ class ClassSearch(Search):
         firsts = (n_classes.cumsum() - n_classes).repeat(n_classes)
         local[self._run_node.argsort(kind="stable")] = np.arange(len(local)) - firsts
         by_sample = np.empty(len(self._labels), np.int64)
-        by_sample[self.level.samples.take(self._by_class)] = local.repeat(self._run_sizes)
+        by_sample[gather(self.level.samples, self._by_class)] = local.repeat(self._run_sizes)
         return by_sample, int(n_classes.max())
 
     def best_subsets(self, samples: Ints, cells: Cells, prior: float) -> tuple[Ints, Ints]:
@@ -111,24 +126,25 @@ class ClassSearch(Search):
         labels, n_classes = self._local_labels
         samples, sizes = samples.ravel(), cells.sizes()
         bounds = np.append(cells.group_starts, len(sizes))
-        node = self.level.node.take(cells.position.take(cells.group_starts))
+        node = gather(self.level.node, gather(cells.position, cells.group_starts))
         limits = subsets.Limits(
             self._impurity,
-            self._parent.take(node),
+            gather(self._parent, node),
             self.level.min_rows,
-            (
-                np.zeros(len(self._unit)) if self.min_mass is None else self.min_mass * self._unit
-            ).take(node),
-            prior * (self.masses.scale * self._unit).take(node),
+            gather(
+                np.zeros(len(self._unit)) if self.min_mass is None else self.min_mass * self._unit,
+                node,
+            ),
+            prior * gather(self.masses.scale * self._unit, node),
         )
         keys, rank = np.zeros(len(node), np.int64), np.zeros(len(sizes), np.int64)
         for groups in _batches(bounds, _MOST_COUNTS // n_classes):
             first, stop = bounds[groups.start], bounds[groups.stop]
             batch = samples[cells.ends[first] + 1 - sizes[first] : cells.ends[stop - 1] + 1]
             slot = np.arange(0, (stop - first) * n_classes, n_classes).repeat(sizes[first:stop])
-            mass = None if self.masses.by_sample is None else self.masses.by_sample.take(batch)
-            counts = np.bincount(slot + labels.take(batch), mass, (stop - first) * n_classes)
-            unit = self._position_unit.take(cells.position[first:stop])
+            mass = None if self.masses.by_sample is None else gather(self.masses.by_sample, batch)
+            counts = np.bincount(slot + gather(labels, batch), mass, (stop - first) * n_classes)
+            unit = gather(self._position_unit, cells.position[first:stop])
             keys[groups], rank[first:stop] = subsets.best_subsets(
                 counts.reshape(-1, n_classes) * unit[:, None],
                 sizes[first:stop],

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treerules.data.targets import Outcomes
 from treerules.data.training import TrainingSet
 from treerules.growing.grower import Grower
 from treerules.growing.journal import Journal
-from treerules.growing.orders import BLOCK_ENTRIES, Orders, entries_of_subsets, sort_columns
+from treerules.growing.orders import Orders, entries_of_subsets, sort_columns
+from treerules.growing.scanning import FEWEST_SAMPLES_FOR_THREADS, Scanner
 from treerules.growing.settings import Progress, Settings, portion
 from treerules.model.shape import Shape
 from treerules.model.split_table import SplitTable
@@ -44,7 +46,7 @@ class SortedSet(NamedTuple):
 @contextmanager
 def sorted_set(training: TrainingSet, threads: int) -> Iterator[SortedSet]:
     """Sort the columns, and keep threads ready if the table is large enough to gain from them."""
-    is_large = len(training.columns) * len(training.outcomes.target) > 2 * BLOCK_ENTRIES
+    is_large = len(training.outcomes.target) >= FEWEST_SAMPLES_FOR_THREADS
     with shared_between(threads if is_large else 1) as run:
         yield SortedSet(training, *sort_columns(training, run), run)
 
@@ -54,10 +56,9 @@ def grow_one(data: SortedSet, settings: Settings, progress: Progress | None) -> 
     training = data.training
     rows = np.arange(data.entries.shape[1])
     journal = Journal(rows, training.outcomes.weight)
-    grower = Grower(
-        training.schema, data.orders, data.entries, training.outcomes, settings, data.run
+    _grower(data, data.entries, training.outcomes, settings, journal).grow(
+        [len(rows)], None, progress
     )
-    grower.grow([len(rows)], journal, None, progress)
     return _harvest(data, journal, rows)
 
 
@@ -68,8 +69,8 @@ def grow_many(
     progress: Progress | None,
     picks: Ints | None = None,
 ) -> Forest:
-    """A tree on each subset of the rows. `picks` is as for `Grower`."""
-    schema, outcomes = data.training.schema, data.training.outcomes
+    """A tree on each subset of the rows. `picks` is as for `Grower.grow`."""
+    outcomes = data.training.outcomes
     rows = np.concatenate(subsets)
     journal = Journal(rows, outcomes.take(rows).weight)
     batch_samples = min(_BATCH_SAMPLES, _BATCH_ENTRIES // len(data.entries))
@@ -80,14 +81,19 @@ def grow_many(
         sizes = list(map(len, batch))
         stop = start + sum(sizes)
         entries = entries_of_subsets(data.entries, batch)
-        grower = Grower(
-            schema, data.orders, entries, outcomes.take(rows[start:stop]), settings, data.run
-        )
+        grower = _grower(data, entries, outcomes.take(rows[start:stop]), settings, journal)
         journal.start_batch(start)
         stage = portion(progress, start / len(rows), stop / len(rows))
-        grower.grow(sizes, journal, None if picks is None else picks[first : first + step], stage)
+        grower.grow(sizes, None if picks is None else picks[first : first + step], stage)
         start = stop
     return _harvest(data, journal, rows)
+
+
+def _grower(
+    data: SortedSet, entries: Ints, outcomes: Outcomes, settings: Settings, journal: Journal
+) -> Grower:
+    scanner = Scanner(data.orders, entries, settings.category_prior, data.run)
+    return Grower(data.training.schema, outcomes, settings, scanner, journal)
 
 
 def _harvest(data: SortedSet, journal: Journal, rows: Ints) -> Forest:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from treerules.model.values import Flags, Floats, Ints
+from treerules.model.values import Flags, Floats, Ints, gather
 
 # Sums are kept as integers, which are exact in any order and ten times as fast to accumulate.
 # A node's total is scaled to just below this.
@@ -27,12 +27,17 @@ class Level:
         stops = sizes.cumsum()
         self.starts = stops - sizes  # by node: its first position
         self.lasts = stops - 1
-        self.node = np.arange(len(sizes)).repeat(sizes)  # by position
-        # By position: the rows on each side of a cut there, and whether both sides have enough.
-        self.rows_left = np.arange(1, self.width + 1) - self.starts.repeat(sizes)
-        self.rows_right = sizes.repeat(sizes) - self.rows_left
+        # By position: its node, the rows on each side of a cut there, and whether both have enough.
+        # A cut at a node's last position counts one row on its right, so that no side is zero.
+        self.position = np.arange(self.width)
+        self.node = self.position[: len(sizes)].repeat(sizes)
+        self.rows_left = self.position - self.spread(self.starts - 1)
+        self.rows_right = self.spread(self.lasts) - self.position
         self.is_last: Flags = self.rows_right == 0
-        self.allowed: Flags = np.minimum(self.rows_left, self.rows_right) >= min_rows
+        self.allowed: Flags = ~self.is_last
+        if min_rows > 1:
+            self.allowed = np.minimum(self.rows_left, self.rows_right) >= min_rows
+        self.rows_right[self.lasts] = 1
 
     def sum(self, by_position: NDArray[Any]) -> NDArray[Any]:
         """Each node's total."""
@@ -40,7 +45,7 @@ class Level:
 
     def spread(self, by_node: NDArray[Any]) -> NDArray[Any]:
         """Each position's copy of its node's value."""
-        return by_node.take(self.node)
+        return gather(by_node, self.node)
 
 
 class Cuts(NamedTuple):
@@ -51,11 +56,11 @@ class Cuts(NamedTuple):
 
     def of_block(self, block: NDArray[Any]) -> NDArray[Any]:
         """The values of a block at the cuts."""
-        return block if self.flat is None else block.take(self.flat)
+        return block if self.flat is None else gather(block, self.flat)
 
     def of_level(self, by_position: NDArray[Any]) -> NDArray[Any]:
         """Values that all orders share, at the cuts."""
-        return by_position if self.position is None else by_position.take(self.position)
+        return by_position if self.position is None else gather(by_position, self.position)
 
 
 class Cells(NamedTuple):
@@ -69,9 +74,11 @@ class Cells(NamedTuple):
     @classmethod
     def find(cls, codes: Ints, level: Level) -> "Cells":
         """The cells of a block of codes."""
-        ends = (value_changes(codes) | level.is_last).ravel().nonzero()[0]
+        is_end = value_changes(codes)
+        is_end |= level.is_last
+        ends = is_end.ravel().nonzero()[0]
         position = positions_of(ends, level)
-        closes_group = level.is_last.take(position)
+        closes_group = gather(level.is_last, position)
         return cls(ends, position, closes_group, starts_after(closes_group.nonzero()[0]))
 
     def sizes(self) -> Ints:
@@ -82,7 +89,7 @@ class Cells(NamedTuple):
 
     def sums(self, block: Ints) -> Ints:
         """The total of a block of integers in each cell."""
-        return steps(block.cumsum().take(self.ends))
+        return steps(gather(block.cumsum(), self.ends))
 
     def group(self) -> Ints:
         """Each cell's group."""
@@ -124,11 +131,11 @@ class Masses:
         self._level = level
         self.by_sample: Ints | None = None
         if weight is None:
-            self.by_position: NDArray[Any] = np.ones(level.width, np.int64)
-            self.scale = np.ones(len(level.sizes))
+            self.by_position: Ints | None = None
+            self.scale: Floats | float = 1.0
             self.total = level.sizes.astype(np.float64)
             return
-        weights = weight.take(level.samples)
+        weights = gather(weight, level.samples)
         # A power of two keeps whole-number weights exact.
         self.scale = np.ldexp(FIXED_POINT, -np.frexp(level.sum(weights))[1])
         self.by_position = np.ceil(weights * level.spread(self.scale)).astype(np.int64)
@@ -139,13 +146,23 @@ class Masses:
         self._before = level.spread(totals.cumsum() - totals)
         self._whole = level.spread(totals) + level.is_last  # so that no side is ever zero
 
+    def of_samples(self, samples: Ints) -> Ints:
+        """The mass of each sample."""
+        return np.ones_like(samples) if self.by_sample is None else gather(self.by_sample, samples)
+
+    def of_rows(self, count: float, nodes: Ints) -> Floats | float:
+        """The mass of `count` units of weight, in each of some nodes."""
+        return count * (self.scale if isinstance(self.scale, float) else self.scale[nodes])
+
     def sides(self, samples: Ints, cuts: Cuts) -> tuple[Floats, Floats]:
         """The mass left and right of each cut through a block."""
         if self.by_sample is None:
-            level = self._level
-            right = cuts.of_level(level.rows_right) + cuts.of_level(level.is_last)
-            return cuts.of_level(level.rows_left).astype(np.float64), right.astype(np.float64)
-        running = self.by_sample.take(samples)
+            left, right = (
+                cuts.of_level(self._level.rows_left),
+                cuts.of_level(self._level.rows_right),
+            )
+            return left.astype(np.float64), right.astype(np.float64)
+        running = gather(self.by_sample, samples)
         left = cuts.of_block(running.cumsum(axis=1, out=running))
         left -= cuts.of_level(self._before)
         return self.around(left, cuts)

@@ -10,7 +10,7 @@ import numpy as np
 from treerules.growing.keys import FULL_SCORE, make_keys
 from treerules.growing.level import FIXED_POINT, Cells, Cuts, Level, Masses, positions_of
 from treerules.growing.search import Search
-from treerules.model.values import Flags, Floats, Ints
+from treerules.model.values import Flags, Floats, Ints, gather
 
 
 class MeanSearch(Search):
@@ -18,11 +18,10 @@ class MeanSearch(Search):
 
     def __init__(self, level: Level, masses: Masses, unit: Floats, n_samples: int) -> None:
         self.level, self.masses = level, masses
-        is_weighted = masses.by_sample is not None
         mass = masses.by_position
-        mean = level.sum(unit * mass if is_weighted else unit) / masses.total
+        mean = level.sum(unit if mass is None else unit * mass) / masses.total
         deviation = unit - level.spread(mean)
-        weighted = deviation * mass if is_weighted else deviation
+        weighted = deviation if mass is None else deviation * mass
         self.impurity = level.sum(weighted * deviation)
         # By Cauchy-Schwarz no partial sum can exceed this root, so none overflows.
         weighted *= level.spread(FIXED_POINT / np.sqrt(self.impurity * masses.total))
@@ -31,8 +30,8 @@ class MeanSearch(Search):
         self._deviation = np.empty(n_samples, np.int64)
         self._deviation[level.samples] = fixed
         self._scale = level.spread(np.square(masses.total * (FULL_SCORE**0.5 / FIXED_POINT)))
-        if not is_weighted:
-            self._scale /= level.rows_left * (level.rows_right + level.is_last)
+        if mass is None:
+            self._scale /= level.rows_left * level.rows_right
 
     def _score(self, left_sum: Ints, sides: tuple[Floats, Floats] | None, cuts: Cuts) -> Floats:
         scores = left_sum.astype(np.float64)
@@ -44,31 +43,35 @@ class MeanSearch(Search):
 
     def score_cuts(self, samples: Ints, cuts: Cuts) -> tuple[Floats, Flags]:
         """The score of each cut through a block, and whether its sides are large enough."""
-        running = self._deviation.take(samples)
+        running = gather(self._deviation, samples)
         running.ravel().cumsum(out=running.ravel())
         sides = None if self.masses.by_sample is None else self.masses.sides(samples, cuts)
         return self._score(cuts.of_block(running), sides, cuts), self.allowed(cuts, sides)
 
     def best_subsets(self, samples: Ints, cells: Cells, prior: float) -> tuple[Ints, Ints]:
         """The best key of each group, and the rank of each cell among those that it cuts."""
-        sums, sizes, group = cells.sums(self._deviation.take(samples)), cells.sizes(), cells.group()
+        sums, sizes, group = (
+            cells.sums(gather(self._deviation, samples)),
+            cells.sizes(),
+            cells.group(),
+        )
         by_sample = self.masses.by_sample
-        mass = sizes if by_sample is None else cells.sums(by_sample.take(samples))
-        node = self.level.node.take(cells.position)
-        shrunk_mass = mass + prior * self.masses.scale.take(node) if prior else mass
+        mass = sizes if by_sample is None else cells.sums(gather(by_sample, samples))
+        node = gather(self.level.node, cells.position)
+        shrunk_mass = mass + self.masses.of_rows(prior, node) if prior else mass
         order = _order_within_groups(
-            group, sums / shrunk_mass * (self.masses.total / FIXED_POINT).take(node)
+            group, sums / shrunk_mass * gather(self.masses.total / FIXED_POINT, node)
         )
 
-        first = cells.group_starts.take(group)
-        cuts = Cuts(position=positions_of(sizes.take(order).cumsum() - 1, self.level))
+        first = gather(cells.group_starts, group)
+        cuts = Cuts(position=positions_of(gather(sizes, order).cumsum() - 1, self.level))
         sides = None
         if by_sample is not None:
-            ordered = mass.take(order)
+            ordered = gather(mass, order)
             running = ordered.cumsum()
-            sides = self.masses.around(running - (running - ordered).take(first), cuts)
+            sides = self.masses.around(running - gather(running - ordered, first), cuts)
         place = np.arange(len(order)) - first
-        keys = make_keys(self._score(sums.take(order).cumsum(), sides, cuts), place)
+        keys = make_keys(self._score(gather(sums, order).cumsum(), sides, cuts), place)
         keys *= self.allowed(cuts, sides)
         rank = np.empty_like(place)
         rank[order] = place

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treerules.data.training import TrainingSet
-from treerules.model.values import Flags, Floats, Ints
+from treerules.model.values import Flags, Floats, Ints, gather
 from treerules.threads import Mapper
 
 CODE_SHIFT = 32
@@ -70,7 +70,7 @@ def sort_columns(training: TrainingSet, run: Mapper) -> tuple[Orders, Ints]:
     run(sort, spans(0, len(numeric), n_rows) + spans(n_numeric, len(feature), n_rows))
     for order in blank:
         _put_blanks_first(entries[order], entries[twin[order]])
-    originals = np.r_[: len(numeric), n_numeric : len(feature)]
+    originals = np.array([*range(len(numeric)), *range(n_numeric, len(feature))])
     by_feature = originals[np.argsort(feature[originals])]
     return Orders(feature, twin, by_feature, n_numeric, distinct, whole), entries
 
@@ -118,11 +118,20 @@ def _argsort(values: Floats) -> tuple[Ints, Floats]:
     rows |= np.arange(n_rows)
     rows.sort()
     rows &= row_mask
-    ordered = values.take(rows + np.arange(n_lines)[:, None] * n_rows if n_lines > 1 else rows)
+    ordered = gather(values, rows + np.arange(n_lines)[:, None] * n_rows if n_lines > 1 else rows)
     for line in np.flatnonzero((ordered[:, 1:] < ordered[:, :-1]).any(axis=1)):
-        mended = ordered[line].argsort(kind="stable")  # quick on what is nearly sorted
-        rows[line], ordered[line] = rows[line].take(mended), ordered[line].take(mended)
+        _mend(rows[line], ordered[line], row_mask)
     return rows, ordered
+
+
+def _mend(rows: Ints, ordered: Floats, row_mask: int) -> None:
+    """Sort the neighbours whose values differ only in the bits that held the row number."""
+    bits = ordered.view(np.uint64)
+    is_close = np.zeros(len(rows) + 1, np.bool_)
+    is_close[1:-1] = bits[1:] ^ bits[:-1] <= row_mask
+    close = (is_close[1:] | is_close[:-1]).nonzero()[0]
+    mended = close[ordered[close].argsort(kind="stable")]
+    rows[close], ordered[close] = rows[mended], ordered[mended]
 
 
 def _put_blanks_first(order: Ints, twin: Ints) -> None:
@@ -146,8 +155,8 @@ def entries_of_subsets(entries: Ints, subsets: Sequence[Ints]) -> Ints:
         renumbering[subset] = np.arange(start, end) - subset
         for span in spans(0, n_orders, n_rows):
             block = entries[span].ravel()
-            kept = block.compress(member.take(block & SAMPLE_MASK))
-            kept += renumbering.take(kept & SAMPLE_MASK)
+            kept = block.compress(gather(member, block & SAMPLE_MASK))
+            kept += gather(renumbering, kept & SAMPLE_MASK)
             result[span, start:end] = kept.reshape(-1, len(subset))
         start = end
     return result

@@ -8,7 +8,7 @@ import numpy as np
 from treerules.growing.keys import make_keys
 from treerules.growing.level import Cells, Cuts, Level, Masses, value_changes
 from treerules.growing.orders import CODE_SHIFT, SAMPLE_MASK
-from treerules.model.values import Flags, Floats, Ints
+from treerules.model.values import Flags, Floats, Ints, gather
 
 
 class Ranks(NamedTuple):
@@ -42,14 +42,18 @@ class Search(ABC):
         allowed = cuts.of_level(self.level.allowed)
         if self.min_mass is None or sides is None:
             return allowed
-        return allowed & (np.minimum(*sides) >= self.min_mass.take(cuts.of_level(self.level.node)))
+        return allowed & (
+            np.minimum(*sides) >= gather(self.min_mass, cuts.of_level(self.level.node))
+        )
 
-    def best_of_all_cuts(self, entries: Ints) -> Ints:
+    def best_of_all_cuts(self, entries: Ints, *, has_repeats: bool) -> Ints:
         """Keys as (orders, nodes), scoring every position. Best where values seldom repeat."""
         codes = entries >> CODE_SHIFT
         scores, allowed = self.score_cuts(entries & SAMPLE_MASK, Cuts())
         keys = make_keys(scores, codes)
-        keys *= value_changes(codes) & allowed
+        # Otherwise only a node's last position is ruled out, and it gains nothing and loses ties.
+        if has_repeats or self.level.min_rows > 1 or self.min_mass is not None:
+            keys *= value_changes(codes) & allowed
         return np.maximum.reduceat(keys, self.level.starts, axis=1)
 
     def best_between_values(self, entries: Ints) -> Ints:
@@ -57,7 +61,7 @@ class Search(ABC):
         codes = entries >> CODE_SHIFT
         cells = Cells.find(codes, self.level)
         scores, allowed = self.score_cuts(entries & SAMPLE_MASK, Cuts(cells.ends, cells.position))
-        keys = make_keys(scores, codes.take(cells.ends))
+        keys = make_keys(scores, gather(codes, cells.ends))
         keys *= allowed
         return np.maximum.reduceat(keys, cells.group_starts).reshape(len(entries), -1)
 

@@ -22,6 +22,7 @@ _AXIS_STEPS = 8
 _IMPROVEMENTS = 2
 _MOST_CANDIDATE_COUNTS = 1 << 18
 _TINY = 1e-300
+_LIGHTEST = 1e-100
 
 
 class Limits(NamedTuple):
@@ -77,13 +78,9 @@ def _padded(n_levels: Ints) -> Ints:
 
 def _best(left: Floats, right: Floats, limits: Limits) -> tuple[Ints, Ints]:
     """Each group's best key and candidate, from tallies of (classes + 1, groups, candidates)."""
-    term, weighted = limits.impurity
-    masses = [np.maximum(side[:-1].sum(axis=0), _TINY) for side in (left, right)]
-    scores = limits.impurity.score(
-        weighted(term(left[:-1]).sum(axis=0), masses[0]),
-        weighted(term(right[:-1]).sum(axis=0), masses[1]),
-        limits.parent[:, None],
-    )
+    masses = [np.maximum(side[:-1].sum(axis=0), _LIGHTEST) for side in (left, right)]
+    terms = [limits.impurity.term(side[:-1]).sum(axis=0) for side in (left, right)]
+    scores = limits.impurity.formula(masses[0], masses[1], limits.parent[:, None]).score(*terms)
     keys = make_keys(scores, 0)
     enough_rows = np.minimum(left[-1], right[-1]) >= limits.min_rows
     keys *= enough_rows & (np.minimum(*masses) >= limits.min_mass[:, None])

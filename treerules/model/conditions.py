@@ -3,9 +3,7 @@
 Prediction, rules, diagrams and generated code all read these. A missing value is None here.
 """
 
-from typing import Any
-
-import attrs
+from typing import Any, NamedTuple
 
 from treerules.model.values import Value, number_text, value_text
 
@@ -14,8 +12,7 @@ def _or_missing(wording: str, missing: bool) -> str:
     return f"{wording} or missing" if missing else wording
 
 
-@attrs.frozen(weakref_slot=False)
-class Interval:
+class Interval(NamedTuple):
     """`low < x <= high`, where None leaves an end open. `missing` admits missing values."""
 
     feature: str
@@ -39,8 +36,7 @@ class Interval:
         return _or_missing(wording, self.missing)
 
 
-@attrs.frozen(weakref_slot=False)
-class Membership:
+class Membership(NamedTuple):
     """`x` is one of `values` or, when `negated`, any other. `missing` admits missing values."""
 
     feature: str
@@ -61,8 +57,7 @@ class Membership:
         return _or_missing(f"{value_text(self.feature)} {wording}", self.missing)
 
 
-@attrs.frozen(weakref_slot=False)
-class Presence:
+class Presence(NamedTuple):
     """`x` is missing or, when `missing` is false, has any value."""
 
     feature: str
@@ -93,7 +88,7 @@ def both(first: Condition, second: Condition) -> Condition:
         return presence if missing else _never(first.feature)
     if isinstance(other, Presence):
         return _never(first.feature) if other.missing else other
-    return attrs.evolve(other, missing=False)
+    return other._replace(missing=False)
 
 
 def _never(feature: str) -> Condition:
@@ -126,4 +121,6 @@ def _common(first: Membership, second: Membership, missing: bool) -> Condition:
 def narrowed(known: dict[str, Condition], condition: Condition) -> dict[str, Condition]:
     """Conditions by column, with one more merged in."""
     name = condition.feature
-    return {**known, name: both(known[name], condition) if name in known else condition}
+    merged = known.copy()
+    merged[name] = both(known[name], condition) if name in known else condition
+    return merged

@@ -31,7 +31,7 @@ class Layout(NamedTuple):
 
 def lay_out(root: Node) -> Layout:
     """Number the nodes below `root`."""
-    nodes = list(preorder(root))
+    nodes = preorder(root)
     n_leaves = np.array([node.n_leaves for node in nodes])
     is_leaf = n_leaves == 1
     index = np.arange(len(nodes))

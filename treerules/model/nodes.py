@@ -1,12 +1,14 @@
 """Leaves and branches. Nothing here recurses, so depth is limited only by memory."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
+from itertools import repeat
 from typing import Any, ClassVar
 
 import attrs
 
 from treerules import options
 from treerules.errors import InvalidTreeError, WrongTypeError
+from treerules.model import unchecked
 from treerules.model.splits import IsMissing, Split, check_split
 from treerules.model.summaries import Summary, as_summary
 from treerules.model.values import Value, plain
@@ -50,7 +52,7 @@ class Leaf:
     n_leaves: ClassVar[int] = 1
 
     def __attrs_post_init__(self) -> None:
-        if not isinstance(self.override, Override | None):
+        if self.override is not None and not isinstance(self.override, Override):
             raise WrongTypeError(
                 f"override must be an Override, not {options.show(self.override)}."
             )
@@ -116,16 +118,18 @@ def check_node(node: object) -> Node:
     return node
 
 
-def preorder(root: Node) -> Iterator[Node]:
+def preorder(root: Node) -> list[Node]:
     """Every node: each branch, then all of its left side, then all of its right."""
+    nodes: list[Node] = []
     pending = [root]
     while pending:
         node = pending.pop()
         while isinstance(node, Branch):
-            yield node
+            nodes.append(node)
             pending.append(node.right)
             node = node.left
-        yield node
+        nodes.append(node)
+    return nodes
 
 
 def parts(root: Node) -> tuple[Split | Leaf, ...]:
@@ -133,12 +137,31 @@ def parts(root: Node) -> tuple[Split | Leaf, ...]:
     return tuple([node.split if isinstance(node, Branch) else node for node in preorder(root)])
 
 
-def from_parts(splits_and_leaves: Iterable[Split | Leaf]) -> Node:
-    """The inverse of `parts`."""
-    made: list[Node] = []
-    for part in reversed(list(splits_and_leaves)):
-        made.append(part if isinstance(part, Leaf) else Branch(part, made.pop(), made.pop()))
-    return made[0]
+def from_parts(splits_and_leaves: Sequence[Split | Leaf]) -> Node:
+    """The inverse of `parts`, for parts that are known to make one whole tree."""
+    splits = [part for part in reversed(splits_and_leaves) if not isinstance(part, Leaf)]
+    branches = unchecked.blanks(Branch, len(splits))
+    lefts, rights, sizes = list[Node](), list[Node](), list[int]()
+    made: list[tuple[Node, int]] = []
+    for part in reversed(splits_and_leaves):
+        if isinstance(part, Leaf):
+            made.append((part, 1))
+            continue
+        (left, n_left), (right, n_right) = made.pop(), made.pop()
+        made.append((branches[len(sizes)], n_left + n_right))
+        lefts.append(left)
+        rights.append(right)
+        sizes.append(n_left + n_right)
+    unchecked.fill(
+        Branch,
+        branches,
+        split=splits,
+        left=lefts,
+        right=rights,
+        n_leaves=sizes,
+        _summary=repeat(None),
+    )
+    return made[0][0]
 
 
 def _derive_summaries(root: Branch) -> Summary:

@@ -54,9 +54,10 @@ class Shape(NamedTuple):
 
     def reached(self, root: int) -> Ints:
         """The nodes at or below `root`, level by level."""
-        levels = [np.array([root])]
-        while len(parents := levels[-1][self.left[levels[-1]] != NONE]):
-            levels.append(np.concatenate([self.left[parents], self.right[parents]]))
+        children, is_branch = np.array([self.left, self.right]).T, self.is_branch
+        levels = [nodes := np.array([root])]
+        while len(nodes := children[nodes[is_branch[nodes]]].ravel()):
+            levels.append(nodes)
         return np.concatenate(levels)
 
     def root_of_nodes(self) -> Ints:

@@ -1,21 +1,24 @@
 """Splits as arrays: what the builder writes and the router reads."""
 
-from itertools import repeat
+from collections.abc import Iterable
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from treerules.model import unchecked
 from treerules.model.conditions import Interval, Membership
-from treerules.model.nodes import Branch, Leaf, Node
+from treerules.model.nodes import Branch, Leaf
 from treerules.model.schema import Schema
 from treerules.model.shape import NONE, Shape
-from treerules.model.splits import InSet, IsMissing, Threshold
+from treerules.model.splits import InSet, IsMissing, Split, Threshold
 from treerules.model.stats import Stats
 from treerules.model.tree import Tree, layout, trusted_tree
-from treerules.model.values import Flags, Floats, Ints
+from treerules.model.values import Flags, Floats, Ints, Value
 
 _SIDES = np.array(["right", "left"], dtype=object)
+_BATCH = 1 << 16
 
 
 class SplitTable(NamedTuple):
@@ -39,7 +42,7 @@ def split_table(tree: Tree) -> SplitTable:
     """The table of a tree's splits, by pre-order node."""
     numbered, schema = layout(tree), tree.schema
     branches = np.flatnonzero(numbered.shape.is_branch)
-    lefts = [branch.split.conditions()[0] for branch in numbered.branches]
+    lefts = [branch.split.condition(True) for branch in numbered.branches]
     table = SplitTable.blank(len(numbered.nodes))
     table.feature[branches] = [schema.positions[left.feature] for left in lefts]
     table.threshold[branches] = [
@@ -61,55 +64,74 @@ def make_tree(schema: Schema, shape: Shape, table: SplitTable, stats: Stats, roo
     """The nodes that `root` reaches. `stats` is by node, and is read at the leaves."""
     reached = shape.reached(root)
     is_branch = shape.left[reached] != NONE
-    leaves, branches = reached[~is_branch], reached[is_branch]
-
     nodes = np.empty(len(shape.left), object)
-    summaries = stats.summaries(leaves)
-    made = unchecked.many(Leaf, len(leaves), summary=summaries, override=repeat(None))
-    nodes[leaves] = _objects(made)
+    for leaves in _in_batches(reached[~is_branch]):
+        make_leaves(nodes, leaves, stats)
+    n_leaves = shape.totals(np.ones(len(nodes), np.int64))
+    for branches in _in_batches(reached[is_branch][::-1]):  # children before their parents
+        make_branches(nodes, branches, _make_splits(schema, table, branches), shape, n_leaves)
+    return trusted_tree(nodes[root], schema)
+
+
+def make_leaves(nodes: NDArray[Any], leaves: Ints, stats: Stats) -> None:
+    """Put new leaves in an array of nodes."""
+    made = unchecked.many(Leaf, len(leaves), summary=stats.summaries(leaves), override=repeat(None))
+    nodes[leaves] = unchecked.objects(made)
+
+
+def make_branches(
+    nodes: NDArray[Any], branches: Ints, splits: list[Split], shape: Shape, n_leaves: Ints
+) -> None:
+    """Put new branches in an array of nodes, which holds any children that are not among them."""
     unfilled = unchecked.blanks(Branch, len(branches))
-    nodes[branches] = _objects(unfilled)
+    nodes[branches] = unchecked.objects(unfilled)
     unchecked.fill(
         Branch,
         unfilled,
-        split=_make_splits(schema, table, branches),
+        split=splits,
         left=nodes[shape.left[branches]].tolist(),
         right=nodes[shape.right[branches]].tolist(),
-        n_leaves=shape.totals(np.ones(len(nodes), np.int64))[branches].tolist(),
+        n_leaves=n_leaves[branches].tolist(),
         _summary=repeat(None),
     )
-    top: Node = nodes[root]
-    return trusted_tree(top, schema)
 
 
-def _objects(items: list[Any]) -> Any:
-    return np.fromiter(items, object, len(items))
+def _in_batches(nodes: Ints) -> list[Ints]:
+    """Batches keep the lists that objects are made from small."""
+    return [nodes[at : at + _BATCH] for at in range(0, len(nodes), _BATCH)]
 
 
 def _make_splits(schema: Schema, table: SplitTable, branches: Ints) -> Any:
-    names = _objects(list(schema.positions))[table.feature[branches]]
+    names = unchecked.objects(list(schema.positions))[table.feature[branches]]
     sides = _SIDES.take(table.missing_left[branches])
-    starts = np.searchsorted(table.listed_node, branches)
-    ends = np.searchsorted(table.listed_node, branches, side="right")
     compares = ~np.isnan(table.threshold[branches])
-    lists = ends > starts
-    blanks = ~(compares | lists)
-
-    codes = (table.listed_code - 1).tolist()
-    categories = [feature.categories or () for feature in schema.features]
-    spans = (table.feature[branches[lists]].tolist(), starts[lists].tolist(), ends[lists].tolist())
-    listed = [
-        tuple(map(categories[feature].__getitem__, codes[start:end]))
-        for feature, start, end in zip(*spans, strict=True)
-    ]
-    thresholds = table.threshold[branches[compares]].tolist()
-
+    lists = np.bincount(table.listed_node, minlength=len(table.feature))[branches] > 0
     splits = np.empty(len(branches), object)
-    for cls, where, fields in (
-        (Threshold, compares, {"value": thresholds, "missing": sides[compares].tolist()}),
-        (InSet, lists, {"values": listed, "missing": sides[lists].tolist()}),
-        (IsMissing, blanks, {}),
-    ):
+
+    def make(cls: type, where: Flags, **fields: Iterable[Any]) -> None:
         features = names[where].tolist()
-        splits[where] = _objects(unchecked.many(cls, len(features), feature=features, **fields))
+        splits[where] = unchecked.objects(
+            unchecked.many(cls, len(features), feature=features, **fields)
+        )
+
+    values = table.threshold[branches[compares]].tolist()
+    make(Threshold, compares, value=values, missing=sides[compares].tolist())
+    if lists.any():
+        make(
+            InSet,
+            lists,
+            values=_listed(schema, table, branches[lists]),
+            missing=sides[lists].tolist(),
+        )
+    if not (compares | lists).all():
+        make(IsMissing, ~(compares | lists))
     return splits.tolist()
+
+
+def _listed(schema: Schema, table: SplitTable, branches: Ints) -> Iterable[tuple[Value, ...]]:
+    by_feature = [feature.categories or () for feature in schema.features]
+    first = np.cumsum([-1, *map(len, by_feature)])  # codes count from 1
+    entries, spans = unchecked.runs(table.listed_node, branches)
+    places = first[table.feature[table.listed_node[entries]]] + table.listed_code[entries]
+    values = tuple(unchecked.objects(list(chain.from_iterable(by_feature)))[places].tolist())
+    return map(values.__getitem__, spans)

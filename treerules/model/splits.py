@@ -33,8 +33,19 @@ def _listed(values: Iterable[Value]) -> tuple[Value, ...]:
     return listed
 
 
+class _TwoSided:
+    __slots__ = ()
+
+    def condition(self, is_left: bool) -> Condition:
+        raise NotImplementedError
+
+    def conditions(self) -> tuple[Condition, Condition]:
+        """The conditions of the left and the right side. Any value meets exactly one."""
+        return self.condition(True), self.condition(False)
+
+
 @attrs.frozen(weakref_slot=False)
-class Threshold:
+class Threshold(_TwoSided):
     """Send rows with `feature <= value` left, and missing values to the side `missing`.
 
     With `missing=None`, `split_at` learns the side, and `Branch` takes the heavier one.
@@ -47,17 +58,15 @@ class Threshold:
     value: float = attrs.field(converter=_threshold)
     missing: Side | None = attrs.field(default=None, converter=_side)
 
-    def conditions(self) -> tuple[Condition, Condition]:
-        """The conditions of the left and the right side. Any value meets exactly one."""
-        left = self.missing == "left"
-        return (
-            Interval(self.feature, None, self.value, left),
-            Interval(self.feature, self.value, None, not left),
-        )
+    def condition(self, is_left: bool) -> Condition:
+        """The condition of one side."""
+        if is_left:
+            return Interval(self.feature, None, self.value, self.missing == "left")
+        return Interval(self.feature, self.value, None, self.missing != "left")
 
 
 @attrs.frozen(weakref_slot=False)
-class InSet:
+class InSet(_TwoSided):
     """Send rows whose `feature` is one of `values` left, and all others, new ones included, right.
 
     `missing` is as for `Threshold`.
@@ -70,17 +79,15 @@ class InSet:
     values: tuple[Value, ...] = attrs.field(converter=_listed)
     missing: Side | None = attrs.field(default=None, converter=_side)
 
-    def conditions(self) -> tuple[Condition, Condition]:
-        """The conditions of the left and the right side. Any value meets exactly one."""
-        left = self.missing == "left"
-        return (
-            Membership(self.feature, self.values, False, left),
-            Membership(self.feature, self.values, True, not left),
+    def condition(self, is_left: bool) -> Condition:
+        """The condition of one side."""
+        return Membership(
+            self.feature, self.values, not is_left, (self.missing == "left") == is_left
         )
 
 
 @attrs.frozen(weakref_slot=False)
-class IsMissing:
+class IsMissing(_TwoSided):
     """Send rows whose `feature` is missing left, and all others right.
 
     >>> [str(side) for side in IsMissing("age").conditions()]
@@ -89,9 +96,9 @@ class IsMissing:
 
     feature: str = attrs.field(converter=_feature)
 
-    def conditions(self) -> tuple[Condition, Condition]:
-        """The conditions of the left and the right side. Any value meets exactly one."""
-        return Presence(self.feature, True), Presence(self.feature, False)
+    def condition(self, is_left: bool) -> Condition:
+        """The condition of one side."""
+        return Presence(self.feature, is_left)
 
 
 Split = Threshold | InSet | IsMissing

@@ -14,7 +14,7 @@ from treerules.model import unchecked
 from treerules.model.nodes import Leaf, Node
 from treerules.model.schema import Loss, Schema
 from treerules.model.shape import Shape
-from treerules.model.summaries import ClassCounts, Moments, Summary
+from treerules.model.summaries import ClassCounts, Moments, Summary, pooled
 from treerules.model.tree import Tree, layout, once_per_tree
 from treerules.model.values import ROUNDING, Floats, Ints
 
@@ -112,11 +112,7 @@ class ClassStats(NamedTuple):
 
     def summaries(self, nodes: Ints) -> Sequence[Summary]:
         """The summary objects of some nodes."""
-        starts = np.searchsorted(self.node, nodes)
-        sizes = np.searchsorted(self.node, nodes, side="right") - starts
-        ends = sizes.cumsum()
-        entries = np.repeat(starts - ends + sizes, sizes) + np.arange(sizes.sum())
-        spans = list(map(slice, (ends - sizes).tolist(), ends.tolist()))
+        entries, spans = unchecked.runs(self.node, nodes)
         labels = tuple(np.array(self.schema.classes, dtype=object)[self.label[entries]].tolist())
         weights = tuple(self.amount[entries].tolist())
         return unchecked.many(
@@ -173,19 +169,31 @@ class NumberStats(NamedTuple):
             Moments,
             len(nodes),
             mean=self.mean[nodes].tolist(),
-            weight=self.amount[nodes].tolist(),
-            squared_error=self.squared_error[nodes].tolist(),
+            weight=_sharing(self.amount[nodes], 1.0),
+            squared_error=_sharing(self.squared_error[nodes], 0.0),
             rows=self.rows[nodes].tolist(),
         )
 
     def rolled_up(self, shape: Shape) -> "Stats":
         """The stats of every node, given those of the leaves."""
-        leaves = np.flatnonzero(self.rows)
-        climber, node = map(np.concatenate, zip(*shape.upward(leaves), strict=True))
-        leaf = leaves[climber]
-        between = _tally_numbers(node, self.mean[leaf], self.amount[leaf], shape.totals(self.rows))
-        within = shape.totals(self.squared_error)
-        return between._replace(squared_error=between.squared_error + within)
+        weight, mean, error, rows = (each.copy() for each in self[:4])
+        for nodes in reversed(shape.branches_by_depth()):
+            left, right = shape.left[nodes], shape.right[nodes]
+            heavy, light = np.where(weight[left] >= weight[right], [left, right], [right, left])
+            weight[nodes] = total = weight[heavy] + weight[light]
+            share = np.divide(weight[light], total, np.full(len(nodes), 0.5), where=total > 0)
+            mean[nodes], between = pooled(mean[heavy], weight[heavy], mean[light], share)
+            error[nodes] = error[heavy] + error[light] + between
+            rows[nodes] = rows[heavy] + rows[light]
+        return NumberStats(weight, mean, error, rows, mean)
+
+
+def _sharing(values: Floats, usual: float) -> list[float]:
+    """Floats in which every `usual` value is one object, to save memory in full trees."""
+    shared = np.array([usual], object).repeat(len(values))
+    others = (values != usual).nonzero()[0]
+    shared[others] = values[others]
+    return list(shared.tolist())
 
 
 Stats = ClassStats | NumberStats
@@ -261,4 +269,10 @@ def leaf_stats(tree: Tree) -> Stats:
 @once_per_tree
 def node_stats(tree: Tree) -> Stats:
     """The stats of every node, in pre-order, as if it were a leaf."""
-    return stats_of(layout(tree).nodes, tree.schema)
+    numbered, stats = layout(tree), leaf_stats(tree)
+    if isinstance(stats, ClassStats):
+        return stats_of(numbered.nodes, tree.schema)
+    at_leaves = NumberStats._make(each[numbered.first_leaf] for each in stats)
+    stats = at_leaves.rolled_up(numbered.shape)
+    is_branch = numbered.shape.is_branch
+    return stats._replace(prediction=np.where(is_branch, stats.prediction, at_leaves.prediction))

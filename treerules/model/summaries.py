@@ -16,6 +16,8 @@ _LARGEST_WEIGHT = LARGEST_MAGNITUDE * 1e12
 
 
 def _bounded(name: str, value: object, least: float, most: float) -> float:
+    if type(value) is float and least <= value <= most:
+        return value
     number = options.finite_number(name, value, least)
     if number > most:
         raise InvalidTreeError(f"{name} must be at most {most:g}, not {number:g}.")
@@ -132,19 +134,27 @@ class Moments:
     def __add__(self, other: "Moments") -> "Moments":
         if bool(self.rows) != bool(other.rows):
             return self if self.rows else other
-        # Stepping from the heavier mean keeps equal means exact, and cannot overshoot.
         heavy, light = (self, other) if self.weight >= other.weight else (other, self)
         weight = heavy.weight + light.weight
-        share = light.weight / weight if weight else 0.5
-        gap = light.mean - heavy.mean
-        between = gap * gap * heavy.weight * share
-        return unchecked.one(
-            Moments,
-            mean=heavy.mean + gap * share,
-            weight=weight,
-            squared_error=heavy.squared_error + light.squared_error + between,
-            rows=heavy.rows + light.rows,
+        mean, between = pooled(
+            heavy.mean, heavy.weight, light.mean, light.weight / weight if weight else 0.5
         )
+        squared_error = heavy.squared_error + light.squared_error + between
+        rows = heavy.rows + light.rows
+        return unchecked.one(
+            Moments, mean=mean, weight=weight, squared_error=squared_error, rows=rows
+        )
+
+
+def pooled(
+    heavy_mean: Any, heavy_weight: Any, light_mean: Any, light_share: Any
+) -> tuple[Any, Any]:
+    """The mean of two groups, and the squared error that lies between them. Takes arrays too.
+
+    Stepping from the heavier mean keeps equal means exact, and cannot overshoot.
+    """
+    gap = light_mean - heavy_mean
+    return heavy_mean + gap * light_share, gap * gap * heavy_weight * light_share
 
 
 Summary = ClassCounts | Moments

@@ -1,8 +1,8 @@
-"""The scalars that a tree holds: class labels and categories."""
+"""The scalars that a tree holds, class labels and categories, and the types of its arrays."""
 
 import numbers
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,12 +16,19 @@ ValueKind = Literal["text", "boolean", "number"]
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
+Item = TypeVar("Item", bound=np.generic)
 
 # Sums that differ by less than this share of their size differ only by rounding, and are tied.
 ROUNDING = 1e-12
 LARGEST_EXACT_INTEGER = 2**53
 # Targets and weights stay below this, so that weighted sums of squares cannot overflow.
 LARGEST_MAGNITUDE = 1e90
+
+
+def gather(values: NDArray[Item], indexes: NDArray[Any]) -> NDArray[Item]:
+    """`values.flat[indexes]`, for indexes known to be in range. This mode is a third faster."""
+    found: NDArray[Item] = values.take(indexes, None, None, "wrap")
+    return found
 
 
 def plain(name: str, value: object) -> Value:

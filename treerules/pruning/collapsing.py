@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from treerules.model.nodes import Branch, Leaf, Node
+from treerules.model import unchecked
+from treerules.model.split_table import make_branches, make_leaves
 from treerules.model.stats import node_stats
-from treerules.model.traversal import with_children
 from treerules.model.tree import Tree, layout, with_root
 from treerules.model.values import Flags
 
@@ -17,17 +17,21 @@ def collapsed(tree: Tree, cut: Flags) -> Tree:
     cut = cut & numbered.shape.is_branch
     cuts_before = np.concatenate([[0], cut.cumsum()])
     inside_a_cut = np.concatenate([[0], np.maximum.accumulate(ends * cut)[:-1]]) > index
-    changed = np.flatnonzero((cuts_before[ends] > cuts_before[index]) & ~inside_a_cut)[::-1]
+    changed = (cuts_before[ends] > cuts_before[index]) & ~inside_a_cut
+    if not changed[0]:
+        return tree
 
-    made: dict[int, Node] = {}
-    rights = numbered.shape.right[changed].tolist()
-    for at, right, is_cut in zip(changed.tolist(), rights, cut[changed].tolist(), strict=True):
-        node = numbered.nodes[at]
-        if is_cut:
-            made[at] = Leaf(node.summary)
-        elif isinstance(node, Branch):
-            made[at] = with_children(node, made.pop(at + 1, node.left), made.pop(right, node.right))
-    return with_root(tree, made.get(0, tree.root))
+    nodes = unchecked.objects(numbered.nodes)
+    leaves, branches = np.flatnonzero(changed & cut), np.flatnonzero(changed & ~cut)
+    splits = [branch.split for branch in nodes[branches].tolist()]
+    make_leaves(nodes, leaves, node_stats(tree))
+    leaves_before = np.concatenate(
+        [[0], ((cut | ~numbered.shape.is_branch) & ~inside_a_cut).cumsum()]
+    )
+    make_branches(
+        nodes, branches, splits, numbered.shape, leaves_before[ends] - leaves_before[index]
+    )
+    return with_root(tree, nodes[0])
 
 
 def simplify(tree: Tree) -> Tree:

@@ -119,5 +119,7 @@ def _joined(narrow: Floats, wide: Floats, width: int) -> Floats:
 def _left_share(left: Floats, right: Floats, n_leaves: int) -> int:
     """How many of `n_leaves` the left side takes in the best split of that size."""
     fewest, most = max(1, n_leaves - len(right)), min(len(left), n_leaves - 1)
+    if fewest == most:
+        return most
     losses = left[fewest - 1 : most] + right[n_leaves - most - 1 : n_leaves - fewest][::-1]
     return fewest + int((losses <= losses.min() * (1 + ROUNDING)).argmax())

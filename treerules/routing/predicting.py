@@ -93,7 +93,7 @@ def _steps(numbered: Layout) -> list[tuple[str, Callable[[Any], bool], int] | No
     nodes = np.flatnonzero(numbered.shape.is_branch)
     rights = numbered.shape.right[nodes].tolist()
     for node, branch, right in zip(nodes.tolist(), numbered.branches, rights, strict=True):
-        steps[node] = branch.split.feature, branch.split.conditions()[0].holds, right
+        steps[node] = branch.split.feature, branch.split.condition(True).holds, right
     return steps
 
 

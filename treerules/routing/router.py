@@ -11,15 +11,15 @@ from treerules.model.schema import Schema
 from treerules.model.shape import Shape
 from treerules.model.split_table import SplitTable, split_table
 from treerules.model.tree import Tree, layout, once_per_tree
-from treerules.model.values import Flags, Floats, Ints
+from treerules.model.values import Flags, Floats, Ints, gather
 from treerules.threads import shared_between
 
 # Up to here, asking every question of every row beats following each row's own path.
-_MOST_NODES_FOR_MASKS = 255
+_MOST_NODES_FOR_MASKS = 100
 _FEWEST_ROWS_FOR_MASKS = 2048
-_MASK_BLOCK_ROWS = 1 << 16
-_STEP_BLOCK_ROWS = 1 << 14
-_MOST_BLOCK_VALUES = 1 << 21
+_MASK_BLOCK_ROWS = 1 << 17
+_STEP_BLOCK_ROWS = 1 << 15
+_MOST_BLOCK_VALUES = 1 << 22
 _ROWS_PER_THREAD = 1 << 16
 _STEPS_BETWEEN_CHECKS = 3
 # Beyond this many (split, category) pairs, listed ones are searched for instead of looked up.
@@ -59,34 +59,38 @@ class Router:
 
     def _category_goes_left(self, keys: NDArray[Any]) -> Flags:
         if self._n_keys <= _MOST_FLAGS:
-            return self._flags.take(keys)
-        return np.asarray(self._left_keys.take(self._left_keys.searchsorted(keys)) == keys)
+            return gather(self._flags, keys)
+        return np.asarray(gather(self._left_keys, self._left_keys.searchsorted(keys)) == keys)
 
     def route(
         self, rows: Rows, values: NDArray[Any], threads: int = 1, roots: Ints | None = None
     ) -> NDArray[Any]:
         """`values[node]` for the node where each row ends. In a forest, `roots` is by row."""
-        use_masks = (
-            roots is None
-            and len(self._slot) <= _MOST_NODES_FOR_MASKS
-            and rows.n_rows >= _FEWEST_ROWS_FOR_MASKS
-        )
+        is_small = len(self._slot) <= _MOST_NODES_FOR_MASKS and roots is None
+        use_masks = is_small and rows.n_rows >= _FEWEST_ROWS_FOR_MASKS
         size = _MASK_BLOCK_ROWS if use_masks else _STEP_BLOCK_ROWS
         size = min(size, max(64, _MOST_BLOCK_VALUES // (len(self.features) + 1)))
         columns = [rows.columns[at] for at in self.features]
+        # Rows are read where they lie, unless most of each is of no use.
+        matrix = (
+            rows.matrix
+            if rows.matrix is not None and rows.matrix.shape[1] <= 4 * len(columns)
+            else None
+        )
 
         def route_block(start: int) -> NDArray[Any]:
-            count = min(size, rows.n_rows - start)
-            block = [column[start : start + size] for column in columns]
+            span, count = slice(start, start + size), min(size, rows.n_rows - start)
             if use_masks:
-                return self._by_masks(block, count)
-            return self._by_steps(
-                block, np.zeros(count, np.int64) if roots is None else roots[start : start + size]
-            )
+                return self._by_masks([column[span] for column in columns], count)
+            node = np.zeros(count, np.int64) if roots is None else roots[span]
+            if matrix is not None:
+                return self._by_steps(matrix[span], self._table.feature, matrix.shape[1], node)
+            block = np.array([column[span] for column in columns], np.float64)
+            return self._by_steps(block, self._slot * count, 1, node)
 
         with shared_between(max(1, min(threads, rows.n_rows // _ROWS_PER_THREAD))) as run:
             ends = run(route_block, list(range(0, rows.n_rows, size)))
-        return values.take(np.concatenate(ends))
+        return gather(values, np.concatenate(ends))
 
     def _by_masks(self, block: list[NDArray[Any]], count: int) -> NDArray[np.uint8]:
         """Ask every question of whole columns, and let each branch pick its children's answers."""
@@ -115,34 +119,33 @@ class Router:
             ends[node] = end
         return np.asarray(ends.get(0, np.zeros(count, np.uint8)))
 
-    def _by_steps(self, block: list[NDArray[Any]], node: Ints) -> Ints:
-        """Move every row down one level at a time, setting aside those that have arrived."""
-        count = len(node)
-        values = np.array(block, np.float64).ravel()
-        has_blanks = bool(np.isnan(values).any())
-        row, ends = np.arange(count), np.empty(count, np.int64)
+    def _by_steps(self, block: Floats, offset: Ints, stride: int, node: Ints) -> Ints:
+        """Move every row down one level at a time, setting aside those that have arrived.
+
+        What `node` asks of a row is at `offset[node] + row * stride` in the flattened block.
+        """
+        has_blanks = bool(np.isnan(block.min(initial=0)))
+        start, ends = np.arange(len(node)) * stride, np.empty(len(node), np.int64)
         while True:
-            moving = self._is_branch.take(node)
-            if 4 * np.count_nonzero(moving) <= 3 * len(node):
-                ends[row] = node
-                row, node = row.compress(moving), node.compress(moving)
-                if not len(row):
+            moving = gather(self._is_branch, node).nonzero()[0]
+            if 4 * len(moving) <= 3 * len(node):
+                ends[start // stride] = node
+                if not len(moving):
                     return ends
+                start, node = gather(start, moving), gather(node, moving)
             for _ in range(_STEPS_BETWEEN_CHECKS):
-                place = self._slot.take(node)
-                place *= count
-                place += row
-                node = self._child.take(
-                    self._goes_left(node, values.take(place), has_blanks) + node + node
-                )
+                place = gather(offset, node)
+                place += start
+                goes_left = self._goes_left(node, gather(block, place), has_blanks)
+                node = gather(self._child, node + node + goes_left)
 
     def _goes_left(self, node: Ints, value: Floats, has_blanks: bool) -> Flags:
-        goes_left: Flags = value <= self._table.threshold.take(node)
+        goes_left: Flags = value <= gather(self._table.threshold, node)
         if has_blanks:
-            goes_left |= np.isnan(value) & self._table.missing_left.take(node)
+            goes_left |= np.isnan(value) & gather(self._table.missing_left, node)
         if self._n_keys:
-            at = self._on_categories.take(node).nonzero()[0]
-            keys = self._first_key.take(node.take(at)) + value.take(at).astype(np.int64)
+            at = gather(self._on_categories, node).nonzero()[0]
+            keys = gather(self._first_key, gather(node, at)) + gather(value, at).astype(np.int64)
             goes_left[at] = self._category_goes_left(keys)
         return goes_left
 
