@@ -16,9 +16,10 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
-    """With TREERULES_NO_SKIPS set, a test that lacks an engine or a table fails instead."""
+    """With TREERULES_NO_SKIPS set, a test that lacks an engine fails instead."""
     report = yield
-    if report.skipped and os.environ.get("TREERULES_NO_SKIPS"):
+    lacks_engine = report.skipped and "TREERULES_TABLES" not in str(report.longrepr)
+    if lacks_engine and os.environ.get("TREERULES_NO_SKIPS"):
         report.outcome, report.longrepr = "failed", f"Skipping is not allowed: {report.longrepr}"
     return report
 

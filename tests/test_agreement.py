@@ -138,6 +138,14 @@ def test_four_byte_floats(engine):
     assert engine[1]([Job(tree, rows, number_type="single")]) == [[2.0, 1.0, 1.0]]
 
 
+def test_a_numeric_column_that_takes_booleans(engine):
+    root = tr.Branch(tr.Threshold("x", 0.5, "left"), tr.Leaf(1.0), tr.Leaf(2.0))
+    tree = tr.Tree(root, tr.Schema([tr.Feature("x", takes_booleans=True)]))
+    flags = Job(tree, [{"x": x} for x in (False, True, None)], number_type="boolean")
+    numbers = Job(tree, [{"x": x} for x in (0.5, 7.0, math.nan)])
+    assert engine[1]([flags, numbers]) == [[1, 2, 1]] * 2 == [expected(flags), expected(numbers)]
+
+
 def test_a_misspelt_column_is_an_error(engine):
     name, run = engine
     tree, rows = tr.build({"age": [1, 2]}, ["a", "b"]), [{"aeg": 1.0}]

@@ -11,12 +11,16 @@ import treerules as tr
 def test_rules_merge_conditions_by_column(loans):
     assert tr.to_text(loans, style="rules").split("\n") == [
         "rule 1 [LL]: if age <= 18 then no (100% of 6 rows)",
-        "rule 2 [LRL]: if 18 < age <= 30 and (plan in {free, "
-        "trial} or missing) then no (80% of 10 rows)",
+        (
+            "rule 2 [LRL]: if 18 < age <= 30 and (plan in {free, "
+            "trial} or missing) then no (80% of 10 rows)"
+        ),
         "rule 3 [LRR]: if 18 < age <= 30 and plan not in {free, trial} then yes (75% of 20 rows)",
         "rule 4 [RL]: if (age > 30 or missing) and income is missing then no (75% of 4 rows)",
-        "rule 5 [RR]: if (age > 30 or missing) and income is not missing then yes (100% of 40 "
-        "rows)",
+        (
+            "rule 5 [RR]: if (age > 30 or missing) and income is not missing then yes (100% of 40 "
+            "rows)"
+        ),
     ]
 
 

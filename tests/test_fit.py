@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import strategies
+from support import oracles, strategies
 
 import treerules as tr
 
@@ -132,7 +132,13 @@ def test_builds_limits_hold(max_leaves, penguins):
         options = {"seed": seed, "max_leaves": max_leaves}
         curve = tr.cross_validate(*penguins, min_samples_leaf=20, **options)
         assert min(rule.rows for rule in tr.rules(curve.tree_at(0))) >= 20
-        assert tr.fit(*penguins, min_gain=0.1, **options).n_leaves == 3
+        tree = tr.cross_validate(*penguins, min_gain=0.02, **options).tree_at(0)
+        for _, node in tr.walk(tree):
+            if isinstance(node, tr.Branch):
+                own, *sides = (
+                    oracles.node_impurity(n, tree.schema) for n in (node, node.left, node.right)
+                )
+                assert (own - sum(sides)) / len(penguins[1]) >= 0.02
 
 
 def test_the_seed_decides_the_folds():
@@ -197,3 +203,31 @@ def test_the_plot_marks_the_choice(penguins):
     (mark,) = (line for label, line in lines.items() if label.startswith("chosen"))
     chosen = curve[curve.chosen]
     assert mark.get_xydata().tolist() == [[chosen.leaves, chosen.validation_loss]]
+
+
+@budgets
+@pytest.mark.parametrize("loss", ["mistakes", "brier"])
+def test_a_column_of_many_meaningless_levels_is_ignored(max_leaves, loss):
+    random = np.random.default_rng(0)
+    X = {"branch": random.integers(0, 300, 2000), "x": random.random(2000)}
+    y = (X["x"] > 0.5) ^ (random.random(2000) < 0.35)
+    tree = tr.fit(X, y, categorical=["branch"], max_leaves=max_leaves, loss=loss)
+    assert tr.feature_importance(tree)["x"] == 1
+    assert tr.fit(X, (X["branch"] % 2 == 0) & y, categorical=["branch"]).n_leaves > 1
+
+
+@budgets
+def test_one_wild_target_does_not_hide_the_pattern(max_leaves):
+    X, _ = noisy_step(400)
+    y = np.where(X[:, 0] > 0.5, 30.0, 15.0) + X[:, 1]
+    y[5] *= 10
+    assert tr.fit(X, y, max_leaves=max_leaves).n_leaves > 1
+
+
+def test_survey_weights_and_repeated_folds_add_no_evidence():
+    X, y = noisy_step(300)
+    weights = np.random.default_rng(0).integers(500, 3000, 300)
+    folds = [(np.arange(150), np.arange(150, 300))]
+    plain = tr.cross_validate(X, y, folds=folds, sample_weight=weights / weights.mean())
+    other = tr.cross_validate(X, y, folds=folds * 10, sample_weight=weights)
+    assert other[-1].standard_error == pytest.approx(plain[-1].standard_error)

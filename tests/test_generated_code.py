@@ -23,6 +23,10 @@ def test_python_passes_ruff_and_mypy(tmp_path, penguins):
         tr.build(X, y == "Adelie"),
         tr.build(X, X["sex"] == "male"),
         large_trees.chain(400),
+        tr.Tree(
+            large_trees.chain(1).root,
+            tr.Schema([tr.Feature("x", takes_booleans=True)], ["a", "end"]),
+        ),
     ]
 
     @settings(phases=[Phase.generate], max_examples=settings().max_examples // 2)
@@ -91,7 +95,8 @@ def test_python_raises_on_what_it_cannot_read(loans, change):
 
 def test_javascript_raises_on_what_it_cannot_read(loans):
     rows = json.dumps([GOOD | change for change in [{}, *UNREADABLE]])
-    script = f"for (const row of {rows}) try {{ console.log(predict(row)) }} catch {{ console.log('raised') }}"
+    attempt = "try { console.log(predict(row)) } catch { console.log('raised') }"
+    script = f"for (const row of {rows}) {attempt}"
     printed = run_program(
         program("node"), "--input-type=module", input=tr.to_javascript(loans) + script
     )

@@ -161,3 +161,10 @@ def test_tables_that_must_be_loaded_say_how():
     ]:
         with pytest.raises(tr.WrongTypeError, match=call):
             tr.build(X, ["a", "b"])
+
+
+def test_pandas_bins_are_categories():
+    X = pd.DataFrame({"age": pd.cut([5, 15, 25, np.nan], [0, 10, 20, 30])})
+    tree = tr.build(X, list("abab"))
+    assert tree.schema.features[0].categories == ("(0, 10]", "(10, 20]", "(20, 30]")
+    assert [tr.predict_one(tree, row) for row in X.to_dict("records")] == list("abab")

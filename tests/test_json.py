@@ -47,15 +47,23 @@ def test_version_1_classification():
     )
     assert [str(rule) for rule in tr.rules(tree)] == [
         "rule 1 [L]: if age is missing then no (100% of 3 rows)",
-        "rule 2 [RLL]: if age <= 30.1 and (plan in {free, "
-        'say "hi"} or missing) then yes (33% of 4 rows)',
-        'rule 3 [RLR]: if age <= 30.1 and plan not in {free, say "hi"} then no (0% of 2 rows; '
-        "override: policy 4.2)",
+        (
+            "rule 2 [RLL]: if age <= 30.1 and (plan in {free, "
+            'say "hi"} or missing) then yes (33% of 4 rows)'
+        ),
+        (
+            'rule 3 [RLR]: if age <= 30.1 and plan not in {free, say "hi"} then no (0% of 2 rows; '
+            "override: policy 4.2)"
+        ),
         "rule 4 [RRL]: if age > 30.1 and member = True then yes (no rows)",
-        "rule 5 [RRRL]: if age > 30.1 and (member != True or missing) and zone in {1, "
-        "2.5} then no (100% of 1 row)",
-        "rule 6 [RRRR]: if age > 30.1 and (member != True or missing) and (zone not in {1, "
-        "2.5} or missing) then yes (100% of 7 rows)",
+        (
+            "rule 5 [RRRL]: if age > 30.1 and (member != True or missing) and zone in {1, "
+            "2.5} then no (100% of 1 row)"
+        ),
+        (
+            "rule 6 [RRRR]: if age > 30.1 and (member != True or missing) and (zone not in {1, "
+            "2.5} or missing) then yes (100% of 7 rows)"
+        ),
     ]
     assert tr.node_at(tree, "RLL").summary == tr.ClassCounts(["no", "yes"], [3, 1.5], 4)
 
@@ -64,7 +72,7 @@ def test_version_1_regression():
     tree = tr.from_json((FIXTURES / "version_1_regression.json").read_text("utf-8"))
     forced = tr.Leaf(tr.Moments(1e-7, 2.5, 0.125, 3), tr.Override(0.0, "floor"))
     root = tr.Branch(tr.Threshold("x", -0.1, "left"), forced, tr.Leaf(tr.Moments(7.25, 0)))
-    assert tree == tr.Tree(root)
+    assert tree == tr.Tree(root, tr.Schema([tr.Feature("x", takes_booleans=True)]))
 
 
 json_values = st.recursive(

@@ -108,3 +108,12 @@ def test_nothing_recurses_on_depth(side):
     assert tr.feature_importance(tree) == {"x": 1.0}
     assert tr.to_text(tree).count("\n") == 9999
     assert "folded" in tr.to_graphviz(tree, highlight=row).source
+
+
+def test_work_that_would_exhaust_memory_is_refused():
+    tree = large_trees.chain(70_000)
+    with pytest.raises(tr.ExportError, match="Prune it"):
+        tr.rules(tree)
+    with pytest.raises(tr.OptionError, match="prune_cost_complexity"):
+        tr.prune_to_leaves(tree, 30_000)
+    assert tr.predict_one(tree, {"x": 70_000}) == "end"

@@ -1,6 +1,7 @@
 """The pruners, against a search of every pruning."""
 
 import pickle
+import random
 from itertools import pairwise
 
 import pytest
@@ -52,9 +53,9 @@ def test_pruning_never_raises_validation_error(case):
 
 
 @given(strategies.trees_and_labelled_rows(), st.randoms(use_true_random=True))
-def test_prune_is_the_smallest_pruning_with_the_least_error(case, random):
+def test_prune_is_the_smallest_pruning_with_the_least_error(case, chance):
     tree, X, y = case
-    weights = [random.choice([0.5, 1, 2]) for _ in y]
+    weights = [chance.choice([0.5, 1, 2]) for _ in y]
     for loss in losses(tree):
 
         def cost(pruning, loss=loss):
@@ -165,3 +166,21 @@ def test_only_simplify_merges_leaves_of_one_label():
     tree = tr.build({"x": [0] * 10 + [1] * 10}, list("a" * 16 + "b" * 4))
     assert tr.predict_proba(tree, {"x": [0, 1]})[:, 1].tolist() == [0, 0.4]
     assert tr.simplify(tree).root == tr.Leaf({"a": 16, "b": 4})
+
+
+def test_three_ways_to_repair_an_outlier():
+    draw = random.Random(38).random
+
+    def points(count):
+        rows = [{"x": round(10 * draw(), 1), "y": round(10 * draw(), 1)} for _ in range(count)]
+        return rows, ["west" if row["x"] <= 5 else "east" for row in rows]
+
+    (X, y), validation, test = points(80), points(200), points(2000)
+    X, y = [*X, {"x": 5.4, "y": 8.4}], [*y, "west"]
+    full = tr.build(X, y)
+    assert tr.predict_one(full, X[-1]) == "west"
+    assert tr.error(full, *test) > 0.02
+    pruned = tr.prune(full, *validation)
+    for repaired in (tr.build(X, y, min_samples_split=5), tr.build(X, y, max_depth=1), pruned):
+        assert tr.error(repaired, *test) == 0
+    assert (pruned.n_leaves, pruned.root.split.feature, pruned.root.split.value) == (2, "x", 5)

@@ -26,6 +26,10 @@ def build_on(values, **options):
         (["2024-01-05", "2024-02-11"], "dates"),
         (["5/1/2024", "11/2/2024"], "dates"),
         ([f"C-{n}" for n in range(60)], "identifier"),
+        (["Jan-20", "Feb-20"], "dates"),
+        (["Wed Jan 01 2020", "Thu Jan 02 2020"], "dates"),
+        ([f"${n}K" for n in range(30)] * 3, "unit"),
+        (["caf\xe9", "cafe\u0301"], "accents"),
         (["red ", "blue"], "padded"),
         (["Red", "red"], "letter case"),
     ],
@@ -46,6 +50,8 @@ def test_suspect_text_needs_declaring(values, cause):
         ["A1", "B2", "1A", "E1"],
         ["36 months", "60 months"],
         ["<5", "5-10", ">10"],
+        ["0", "1", "2", "3+"],
+        ["08:00-12:00", "12:00-16:00"],
         ["May", "June", "?"],
         ["none", "NA", "unknown"],
     ],
@@ -133,7 +139,13 @@ def test_bad_rows_are_refused_alike_everywhere(loans, row, cause):
 
 @pytest.mark.parametrize(
     ("classes", "labels"),
-    [([0, 1], ["0", "1"]), (["no", "yes"], ["no", "Yes"]), (["no", "yes"], ["n", "y"])],
+    [
+        ([0, 1], ["0", "1"]),
+        (["no", "yes"], ["no", "Yes"]),
+        (["no", "yes"], ["n", "y"]),
+        (["no", "yes"], ["no", "yes."]),
+        (["a", "2"], ["a", "2.0"]),
+    ],
 )
 @pytest.mark.parametrize("use", [tr.prune, tr.error, tr.rules, tr.refit, tr.pruning_curve])
 def test_labels_in_another_spelling(classes, labels, use):

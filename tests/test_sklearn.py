@@ -34,7 +34,7 @@ def assert_imported(model, X, **options):
     tree = tr.from_sklearn(model, **options)
     assert_same_partition(tr.apply(tree, X), model.apply(X))
     assert tr.predict(tree, X).tolist() == model.predict(X).tolist()
-    if tree.schema.classes:
+    if tree.schema.classes and tree.schema.class_weight is None:
         np.testing.assert_allclose(tr.predict_proba(tree, X), model.predict_proba(X), atol=1e-10)
     return tree
 
@@ -207,3 +207,35 @@ def test_estimators_take_text_and_blanks(penguins):
     X = X.dropna(subset="body_mass_g")
     mass = X.pop("body_mass_g")
     assert TreeRegressor(cv=GroupKFold(3)).fit(X, mass, groups=X["year"]).score(X, mass) > 0.75
+
+
+@pytest.mark.parametrize("class_weight", ["balanced", {True: 5}])
+def test_imported_class_weights_stay_costs(class_weight):
+    X, score = two_decimal_rows(1000, 0)
+    y = score > 1.5
+    tree = assert_imported(
+        DecisionTreeClassifier(class_weight=class_weight, max_depth=2).fit(X, y), X
+    )
+    assert tr.refit(tree, X, y) is tree
+    assert tree.schema.class_weight == pytest.approx(
+        tr.build(X, y, class_weight=class_weight).schema.class_weight
+    )
+
+
+def test_an_imported_tree_takes_the_frame_that_it_was_fitted_on(penguins):
+    X, y = penguins
+    dummies = pd.get_dummies(X[["island", "sex", "year"]])
+    for frame in (dummies, dummies.astype(int), pd.DataFrame(dummies.to_numpy(float))):
+        assert_imported(DecisionTreeClassifier(random_state=0).fit(frame, y), frame)
+
+
+def test_estimators_keep_names_and_indexes_straight(penguins):
+    X, y = penguins
+    for table in (X.to_dict("records"), X.to_dict("list")):
+        model = TreeClassifier().fit(table, y)
+        assert model.score(X[X.columns[::-1]], y) == model.score(table, y) > 0.95
+    with (
+        pytest.warns(UserWarning, match="column-vector"),
+        pytest.raises(tr.DataError, match="index"),
+    ):
+        TreeClassifier().fit(X, y[::-1].to_frame())

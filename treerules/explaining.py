@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
+from treerules.errors import ExportError
 from treerules.model import unchecked
 from treerules.model.conditions import Condition, narrowed
 from treerules.model.nodes import Branch, Node
@@ -16,6 +17,8 @@ from treerules.model.values import Value, number_text, value_text
 from treerules.model.wording import amount, evidence, plural, prediction_text
 from treerules.routing.predicting import one_row
 from treerules.routing.scoring import route_if_given
+
+_MOST_PATH_LETTERS = 2_000_000_000
 
 
 @attrs.frozen(weakref_slot=False)
@@ -110,7 +113,7 @@ def leaf_facts(tree: Tree) -> LeafFacts:
         stats.rows.tolist(),
         stats.confidence().tolist() if isinstance(stats, ClassStats) else absent,
         absent if isinstance(stats, ClassStats) else stats.spread().tolist(),
-        [leaf.override and leaf.override.reason for leaf in leaves],
+        [leaf.override.reason if leaf.override else None for leaf in leaves],
     )
 
 
@@ -120,7 +123,8 @@ def _paths_and_conditions(tree: Tree) -> Iterator[tuple[str, tuple[Condition, ..
         node, path, known = pending.pop()
         while isinstance(node, Branch):
             pending.append((node.right, path + "R", narrowed(known, node.split.condition(False))))
-            node, path, known = node.left, path + "L", narrowed(known, node.split.condition(True))
+            known = narrowed(known, node.split.condition(True))
+            node, path = node.left, path + "L"
         yield path, tuple(known.values())
 
 
@@ -141,6 +145,12 @@ def rules(
     rule 2 [R]: if age > 50 or missing then yes (100% of 2 rows)
     """
     loss, count = check_tree(tree).schema.loss(loss), tree.n_leaves
+    shape = layout(tree).shape
+    if shape.depth[~shape.is_branch].sum() > _MOST_PATH_LETTERS:
+        raise ExportError(
+            f"The tree is {tree.depth:,} deep, so its rules' paths would take over "
+            f"{_MOST_PATH_LETTERS:,} letters. Prune it first."
+        )
     held_out: Iterable[int | None] = [None] * count
     errors: list[float | None] = [None] * count
     if (routed := route_if_given(tree, X, y, sample_weight)) is not None:

@@ -69,6 +69,13 @@ def finite_number(name: str, value: object, least: float = -math.inf) -> float:
     return number
 
 
+def flag(name: str, value: object) -> bool:
+    """True or False."""
+    if not isinstance(value, bool):
+        raise WrongTypeError(f"{name} must be True or False, not {show(value)}.")
+    return value
+
+
 def text(name: str, value: object) -> str:
     """Text, as an exact `str`."""
     if not isinstance(value, str):

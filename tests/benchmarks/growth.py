@@ -32,7 +32,10 @@ TABLES = {
     "rows": (50_000, continuous),
     "columns, 10,000 rows": (20, lambda n: continuous(10_000, n)),
     "columns, 200 rows": (500, lambda n: continuous(200, n)),
-    "columns of a frame, 200 rows": (500, lambda n: (pd.DataFrame((t := continuous(200, n))[0]), t[1])),
+    "columns of a frame, 200 rows": (
+        500,
+        lambda n: (pd.DataFrame((t := continuous(200, n))[0]), t[1]),
+    ),
     "classes": (10, lambda n: continuous(20_000, n_classes=n)),
     "more classes": (100, lambda n: continuous(20_000, n_classes=n)),
     "levels, 2 classes": (200, lambda n: with_levels(50_000, n)),
@@ -75,7 +78,11 @@ def growth(small, large):
 def table_times(X, y):
     options = {"task": "classification", "max_depth": 10}
     tree = tr.build(X, y, **options)
-    work = partial(tr.build, X, y, **options), partial(tr.fit, X, y, **options), partial(tr.predict, tree, X)
+    work = (
+        partial(tr.build, X, y, **options),
+        partial(tr.fit, X, y, **options),
+        partial(tr.predict, tree, X),
+    )
     return [seconds(each, patience=0.3) for each in work]
 
 
@@ -91,4 +98,6 @@ if __name__ == "__main__":
     print_header("Tool", "10,000 to 100,000 leaves", "Depth 500 to 5,000")
     pairs = [(bushy(10_000), bushy(100_000)), (deep(500), deep(5000))]
     for name, use in TOOLS.items():
-        print_row(f"`{name}`", *[growth(*[tool_time(use, *each) for each in pair]) for pair in pairs])
+        print_row(
+            f"`{name}`", *[growth(*[tool_time(use, *each) for each in pair]) for pair in pairs]
+        )

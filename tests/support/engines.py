@@ -27,7 +27,7 @@ class Job(NamedTuple):
     tree: tr.Tree
     rows: list
     output: str = "prediction"
-    number_type: str = "double"  # how a database stores numbers: "double" or "single"
+    number_type: str = "double"  # how a database stores numbers: or "single", or "boolean"
 
 
 def program(name):
@@ -105,7 +105,8 @@ def _c_driver(at, job):
     call = f"f{at}(&rows[i])"
     if job.output == "probabilities":
         size = len(schema.classes)
-        body = f'double p[{size}]; f{at}(&rows[i], p); for (int k = 0; k < {size}; k++) printf("%a ", p[k]);'
+        body = f"double p[{size}]; f{at}(&rows[i], p);"
+        body += f'for (int k = 0; k < {size}; k++) printf("%a ", p[k]);'
         read = lambda line: list(map(float.fromhex, line.split()))  # noqa: E731
     elif job.output == "prediction" and isinstance((schema.classes or [0])[0], str):
         body = f'for (const char *c = {call}; *c; c++) printf("%02x", (unsigned char)*c);'
@@ -142,15 +143,17 @@ def _stored(job):
     features = job.tree.schema.features
 
     def cell(value, kind):
-        if kind == "number":
+        if kind == "number" and job.number_type != "boolean":
             return None if value is None else float(value)
         return None if is_missing(value) else value
 
     return [(at, *[cell(row[f.name], f.kind) for f in features]) for at, row in enumerate(job.rows)]
 
 
-def _column_types(job, double):
-    number = double if job.number_type == "double" else "FLOAT4"
+def _column_types(job):
+    number = {"double": "DOUBLE PRECISION", "single": "FLOAT4", "boolean": "BOOLEAN"}[
+        job.number_type
+    ]
     types = {"number": number, "text": "TEXT", "boolean": "BOOLEAN"}
     quoted = {f.name: '"' + f.name.replace('"', '""') + '"' for f in job.tree.schema.features}
     columns = [f"{quoted[f.name]} {types[f.kind]}" for f in job.tree.schema.features]
@@ -165,7 +168,7 @@ def _query(job, dialect):
 def _database(connection, dialect, insert):
     def run_one(job):
         connection.execute("DROP TABLE IF EXISTS probe")
-        connection.execute(f"CREATE TABLE probe ({_column_types(job, 'DOUBLE PRECISION')})")
+        connection.execute(f"CREATE TABLE probe ({_column_types(job)})")
         insert(_stored(job))
         answers = [answer for (answer,) in connection.execute(_query(job, dialect)).fetchall()]
         is_json = dialect == "sqlite" and job.output == "probabilities"
@@ -285,8 +288,13 @@ def spark(folder):
 
     def run_one(job):
         features, path = job.tree.schema.features, next(files)
-        types = {"number": pa.float64() if job.number_type == "double" else pa.float32()}
-        types |= {"text": pa.string(), "boolean": pa.bool_()}
+        types = {
+            "text": pa.string(),
+            "boolean": pa.bool_(),
+            "double": pa.float64(),
+            "single": pa.float32(),
+        }
+        types["number"] = types[job.number_type]
         table = _arrow_table(_stored(job))
         fields = zip(
             table.column_names, [pa.int64(), *[types[f.kind] for f in features]], strict=True

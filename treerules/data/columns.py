@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 
 from treerules import options
 from treerules.errors import DataError
-from treerules.model.values import LARGEST_EXACT_INTEGER, Flags, Value, plain
+from treerules.model.values import LARGEST_EXACT_INTEGER, Flags, Value, gather, plain
 
 
 class Categories(NamedTuple):
     """Row `i` holds `levels[codes[i] - 1]`, or is missing if its code is 0. Every level is used."""
 
     codes: NDArray[np.integer[Any]]
-    levels: list[Value]
+    levels: list[Any]  # of one kind of `Value`
 
 
 # A numeric column is an array of floats or integers, with NaN for missing. It may be a view of the
@@ -92,7 +92,7 @@ def as_categories(column: Column) -> Categories:
 def as_numbers(column: Column) -> NDArray[Any]:
     """The values of a column whose categories, if it has any, are numbers or Booleans."""
     if isinstance(column, Categories):
-        return np.array([math.nan, *column.levels], np.float64).take(column.codes)
+        return gather(np.array([math.nan, *column.levels], np.float64), column.codes)
     return column
 
 
@@ -100,7 +100,7 @@ def from_codes(codes: NDArray[Any], levels: Sequence[object]) -> Categories:
     """Categories from another library's encoding, whose levels may be unused or missing."""
     used = np.flatnonzero(np.bincount(codes, minlength=1)[1:])
     if len(used) == len(levels) and set(map(type, levels)) == {str}:
-        return Categories(codes, list(levels))  # type: ignore[arg-type]
+        return Categories(codes, list(levels))
     inner = as_categories(from_values([levels[index] for index in used.tolist()]))
     recoded = np.zeros(len(levels) + 1, np.int64)
     recoded[used + 1] = inner.codes
@@ -190,8 +190,20 @@ def _plain_cell(value: object) -> Value | None:
     if isinstance(value, Decimal):
         return None if value.is_nan() else float(value)
     if isinstance(value, numbers.Real):
-        return float(value) if abs(value) < 1e308 else math.inf * (-1 if value < 0 else 1)
+        return _wide_float(value)
+    if type(value).__name__ == "Interval":
+        return _interval_text(value)
     refuse_objects(value)
+
+
+def _interval_text(interval: Any) -> str:
+    """A bin from `pandas.cut`. Its ends may be integers in one frame and floats in another."""
+    ends = ", ".join(str(end).removesuffix(".0") for end in (interval.left, interval.right))
+    return f"{'[' if interval.closed_left else '('}{ends}{']' if interval.closed_right else ')'}"
+
+
+def _wide_float(fraction: Any) -> float:
+    return float(fraction) if abs(fraction) < 1e308 else math.inf * (-1 if fraction < 0 else 1)
 
 
 def _refuse_mixture(values: list[Value | None]) -> None:

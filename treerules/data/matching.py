@@ -13,7 +13,16 @@ from treerules.data.tables import Table, each_column, read_table
 from treerules.data.targets import Outcomes
 from treerules.errors import DataError
 from treerules.model.schema import Feature, Schema
-from treerules.model.values import Flags, Floats, Value, as_category, kind_of, spelling
+from treerules.model.values import (
+    Flags,
+    Floats,
+    Value,
+    as_category,
+    gather,
+    kind_of,
+    slight_difference,
+    spelling,
+)
 
 _KIND_WORDS = {"text": "text", "number": "numbers", "boolean": "Booleans"}
 
@@ -67,6 +76,11 @@ def matched_columns(
             "Pass them all in that order, or pass named columns."
         )
     position = {name: at for at, name in enumerate(table.names or ())}
+    if table.n_columns == len(schema.features) and all(
+        str(at) == name for name, at in position.items()
+    ):
+        # A frame that was made from an array numbers its columns, and stands for that array.
+        position |= {f"x{at}": at for at in position.values()}
 
     def read(at: int) -> Column:
         feature = schema.features[at]
@@ -92,6 +106,8 @@ def _check_kind(column: Column, feature: Feature) -> None:
         values = column.levels
     else:
         values = [] if feature.kind == "number" else column[~np.isnan(column)][:1].tolist()
+    if feature.takes_booleans and values and isinstance(values[0], bool):
+        return
     if values and kind_of(values[0]) != feature.kind and feature.categories != ():
         wanted = _KIND_WORDS[feature.kind]
         known = f", such as {options.show(feature.categories[0])}" if feature.categories else ""
@@ -113,7 +129,7 @@ def _check_new_text(value: str, feature: Feature) -> None:
     if (meant := feature.spellings.get(spelling(value))) is not None:
         raise ColumnError(
             f"holds {options.show(value)}, which differs from the known {options.show(meant)} only "
-            "by letter case or spaces. Spell it as in training."
+            f"by {slight_difference(value, meant)}. Spell it as in training."
         )
 
 
@@ -122,7 +138,8 @@ def _encode(column: Column, feature: Feature) -> NDArray[Any]:
         return columns.as_numbers(column)
     codes, levels = columns.as_categories(column)
     new = len(feature.categories) + 1
-    return np.array([0, *[feature.codes.get(level, new) for level in levels]], np.int32).take(codes)
+    recoded = np.array([0, *[feature.codes.get(level, new) for level in levels]], np.int32)
+    return gather(recoded, codes)
 
 
 def only_value(column: Column, feature: Feature) -> Value | None:

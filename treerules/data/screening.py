@@ -11,26 +11,34 @@ import numpy as np
 
 from treerules import options
 from treerules.data.columns import Categories
-from treerules.model.values import spelling
+from treerules.model.values import slight_difference, spelling
 
 IDENTIFIER_LEVELS = 50
 # "36 months" and "60 months" are categories; this many values with one unit are measurements.
 MEASUREMENT_LEVELS = 20
+SCALE_LEVELS = 12
 LONGEST_NUMBER_OR_DATE = 48
 
 _DIGITS = r"(?:\d+(?:[.,]\d*)?|[.,]\d+|\d{1,3}(?:[\s,.'’_]\d{2,3})+(?:[.,]\d+)?)"
 _CURRENCY = r"(?:[a-z]{0,2}\$|[€£¥₹₩]|usd|eur|gbp|chf)"
 _NUMBER = rf"'?\(?[-+−]?\s?{_CURRENCY}?\s?[-+−]?{_DIGITS}(?:e[-+]?\d+)?\s?(?:%|{_CURRENCY})?\)?"
-_MEASUREMENT = rf"[-+−]?{_DIGITS}\s?(?!(?:st|nd|rd|th)$)([^\W\d_][^\d]{{0,11}}|°[cf]?)"
+_MEASUREMENT = (
+    rf"[-+−]?{_CURRENCY}?{_DIGITS}\s?(?!(?:st|nd|rd|th)$)([^\W\d_][^\d]{{0,11}}[23]?|°[cf]?)"
+)
+# The open end of a short scale, as in 0, 1, 2, 3+.
+_OPEN_END = r"[<>≤≥]=?\s?\d+|\d+\s?\+|(?:\d+\s?)?(?:or )?(?:more|less|plus)|\d+\s?-\s?\d+"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-_TIME = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?:\s?[ap]m)?(?:\s?(?:z|utc|gmt|[-+]\d\d:?\d\d))?"
+_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}"
+_TIME = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?:\s?[ap]m)?"
+_ZONE = r"\s?(?:z|utc|gmt|[-+]\d\d:?\d\d)"
 _DAY = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d"
     r"|(?:19|20)\d\d[-/](?:0[1-9]|1[0-2])|\d\d?/(?:19|20)\d\d"
     rf"|\d\d?(?:st|nd|rd|th|\.)?[-\s]?{_MONTH}[-\s,]*\d{{2,4}}"
     rf"|{_MONTH}[-\s](?:\d\d?(?:st|nd|rd|th)?,?\s)?\d{{4}}"
+    rf"|{_MONTH}[-\s']+\d\d?|\d\d?[-\s]{_MONTH}"
 )
-_DATE = rf"(?:[a-z]{{3,9}},\s)?(?:{_DAY})(?:[t\s,]+{_TIME})?|{_TIME}"
+_DATE = rf"(?:{_WEEKDAY},?\s)?(?:{_DAY})(?:[t\s,]+{_TIME}(?:{_ZONE})?)?|{_TIME}"
 _PLACEHOLDERS = frozenset(
     ["", "?", "-", "--", "–", "—", ".", "..", "*", "\\n", "<na>", "#n/a", "#div/0!", "#value!"]
     + ["n/a", "n.a.", "na", "nan", "nd", "none", "null", "nil", "missing", "unknown", "inf", "-inf"]
@@ -60,7 +68,7 @@ def _commonest_if_mostly(column: Categories, test: Callable[[str], bool]) -> str
     counts = np.bincount(column.codes)[1:]
     counts[[spelling(level) in _PLACEHOLDERS for level in levels]] = 0
     most_rows = 2 * counts[passes].sum() > counts.sum()
-    most_levels = passes.sum() > max(MEASUREMENT_LEVELS, 4 * (~passes).sum())
+    most_levels = passes.sum() > max(MEASUREMENT_LEVELS, 4 * int((~passes).sum()))
     return levels[int((counts * passes).argmax())] if most_rows or most_levels else None
 
 
@@ -71,6 +79,8 @@ def numbers_as_text(column: Categories) -> str | None:
         return None
     levels = sorted(_text_levels(column))
     strays = [level for level in levels if not looks_like_number(level)]
+    if _is_short_scale(levels, strays):
+        return None
     dressed = [level for level in levels if re.search(r"[^-+\de.\s]|\d\s\d", level, re.IGNORECASE)]
     dressed = [level for level in dressed if looks_like_number(level)]
     mends = []
@@ -90,6 +100,12 @@ def numbers_as_text(column: Categories) -> str | None:
         f"is text that is mostly numbers, such as {options.show(example)}. "
         f"Convert it to numbers{how}"
     )
+
+
+def _is_short_scale(levels: list[str], strays: list[str]) -> bool:
+    is_open = bool(strays) and all(re.fullmatch(_OPEN_END, spelling(each)) for each in strays)
+    n_whole = sum(level.isdigit() for level in levels)
+    return is_open and n_whole + len(strays) == len(levels) <= SCALE_LEVELS
 
 
 def _measurements_as_text(column: Categories) -> str | None:
@@ -141,7 +157,7 @@ def rival_spellings(column: Categories) -> str | None:
         rival = first_seen.setdefault(spelling(level), level)
         if rival != level:
             return (
-                f"has values that differ only by letter case or spaces, such as "
+                f"has values that differ only by {slight_difference(rival, level)}, such as "
                 f"{options.show(rival)} and {options.show(level)}. Spell them one way"
             )
     return None

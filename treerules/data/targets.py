@@ -1,5 +1,6 @@
 """Targets and weights: the values that stand beside each row of a table."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -13,7 +14,15 @@ from treerules.data.tables import Table, check_aligned, read_column
 from treerules.errors import DataError, OptionError
 from treerules.model.schema import CRITERIA, MOST_CLASSES, Schema
 from treerules.model.stats import UNKNOWN_CLASS, sum_by
-from treerules.model.values import LARGEST_MAGNITUDE, Flags, Floats, Value, kind_of, spelling
+from treerules.model.values import (
+    LARGEST_MAGNITUDE,
+    Flags,
+    Floats,
+    Value,
+    gather,
+    kind_of,
+    spelling,
+)
 
 _LARGEST_WEIGHT = 1e60
 
@@ -35,7 +44,8 @@ class Outcomes(NamedTuple):
         """What each row counts for: its weight times its class's."""
         if schema.class_weight is None:
             return self.weight
-        cost = np.array([*schema.class_weight, 1.0]).take(self.target)  # the last is for unknowns
+        by_class = np.array([*schema.class_weight, 1.0])  # the last is for unknown classes
+        cost: Floats = by_class.take(self.target)
         return cost if self.weight is None else cost * self.weight
 
     def cost_or_ones(self, schema: Schema) -> Floats:
@@ -188,13 +198,19 @@ def known_target(column: Column, schema: Schema) -> NDArray[Any]:
             f"The tree knows none of the labels in y ({options.show_some(levels)}). "
             f"Spell them as its classes are spelt: {options.show_some(schema.classes)}."
         )
-    spelt = {spelling(label): label for label in schema.classes if isinstance(label, str)}
+    spelt = {_gist(label): label for label in schema.classes if isinstance(label, str)}
     for label in levels:
         if isinstance(label, str) and label not in schema.class_codes:
-            if (meant := spelt.get(spelling(label))) is not None:
+            if (meant := spelt.get(_gist(label))) is not None:
                 raise DataError(
                     f"y holds {label!r}, but the tree's class is {meant!r}. Spell it so."
                 )
             if not label.strip():
                 raise DataError("y has blank labels, which are probably missing. Drop those rows.")
-    return np.array([0, *position]).take(codes)
+    return gather(np.array([0, *position]), codes)
+
+
+def _gist(label: str) -> str | float:
+    """What a label says, apart from case, spaces, stray punctuation and a number's notation."""
+    text = spelling(label).rstrip(".,;:").strip("'\" ")
+    return float(text) if re.fullmatch(r"[-+]?\d+\.?\d*", text) else text

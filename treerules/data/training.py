@@ -122,7 +122,7 @@ def _read_features(
             )
         values = columns.as_numbers(column)
         has_missing = not all_finite and _has_missing(values)
-        return unchecked.one(Feature, name=name, categories=None, has_missing=has_missing), values
+        return _feature(name, None, has_missing), values
 
     try:
         pairs = each_column(read, zip(names, range(len(names)), strict=True))
@@ -131,6 +131,12 @@ def _read_features(
         if table.names and len(found) == len(names) > len(declared):
             misreading.refuse_misread_file(names, found)
     return [feature for feature, _ in pairs], [array for _, array in pairs]
+
+
+def _feature(name: str, categories: tuple[Any, ...] | None, has_missing: bool) -> Feature:
+    return unchecked.one(
+        Feature, name=name, categories=categories, has_missing=has_missing, takes_booleans=False
+    )
 
 
 def _has_missing(values: NDArray[Any]) -> bool:
@@ -152,6 +158,6 @@ def _categorical_feature(name: str, column: Categories) -> tuple[Feature, NDArra
         if extreme in (np.inf, -np.inf):
             _refuse_infinite(extreme)
     has_missing = not column.codes.all()
-    feature = unchecked.one(Feature, name=name, categories=categories, has_missing=has_missing)
+    feature = _feature(name, categories, has_missing)
     recoded = np.array([0, *map(feature.codes.get, levels)], np.int32)
     return feature, recoded.take(column.codes)

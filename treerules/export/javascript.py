@@ -32,7 +32,7 @@ _READ = """
  * A column's value, or null if it is missing.
  * @param {Readonly<Record<string, unknown>>} row
  * @param {string} name
- * @param {"number" | "string" | "boolean"} type
+ * @param {"number" | "string" | "boolean" | "flag"} type A flag is a number or a Boolean.
  * @returns {any}
  */
 function read(row, name, type) {
@@ -41,6 +41,7 @@ function read(row, name, type) {
   if (value === null || value === undefined || Number.isNaN(value)) return null;
   if (typeof value === type) return value;
   if (typeof value === "bigint" && type === "number") return Number(value);
+  if (type === "flag") return typeof value === "boolean" ? +value : read(row, name, "number");
   throw new TypeError(`${name} must be a ${type}, but has the type ${typeof value}`);
 }
 """
@@ -117,7 +118,7 @@ def _header(program: Program, name: str) -> list[str]:
 
 
 def _reading(column: Input) -> str:
-    name, kind = json.dumps(column.feature.name), column.feature.kind
+    name, kind = json.dumps(column.feature.name), column.reader
     if kind == "text":
         return f"readText(row, {name}, {json.dumps(column.spelt)})"
     # null compares as 0, but NaN fails every comparison.

@@ -49,6 +49,11 @@ class Input(NamedTuple):
     # spellings and blanks that training saw. Nothing else of the training data enters the code.
     spelt: tuple[str, ...]
 
+    @property
+    def reader(self) -> str:
+        """How a value is read: as its kind, or as a "flag", which is a number or a Boolean."""
+        return "flag" if self.feature.takes_booleans else self.feature.kind
+
 
 class Program(NamedTuple):
     """Everything that a printer needs."""

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from treerules import options
 from treerules.errors import MissingExtraError, WrongTypeError
 from treerules.export.diagram.colors import BLUE, GREY, ORANGE
@@ -40,11 +42,8 @@ def plot_curve(curve: Curve, *, ax: "Axes | None" = None) -> "Figure":
         name = "validation" if errors[0] is None else "cross-validation ± standard error"
         ax.plot(leaves, validation, color=BLUE, marker=marker, markersize=4, label=name)
     if errors[0] is not None:
-        band = (
-            [loss + side * error for loss, error in zip(validation, errors, strict=True)]
-            for side in (-1, 1)
-        )
-        ax.fill_between(leaves, *band, color=BLUE, alpha=0.15, linewidth=0)
+        low, high = np.subtract(validation, errors), np.add(validation, errors)
+        ax.fill_between(leaves, low, high, color=BLUE, alpha=0.15, linewidth=0)
     if curve.chosen is not None:
         size, loss = leaves[curve.chosen], validation[curve.chosen]
         label = f"chosen: {size:,} {'leaf' if size == 1 else 'leaves'}, error {amount(loss)}"

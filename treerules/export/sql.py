@@ -79,6 +79,8 @@ class _Printer:
 
     def _column(self, feature: Feature) -> str:
         quoted = self._quoted(feature.name)
+        if feature.takes_booleans:
+            quoted = self._dialect.as_flag.format(quoted)
         return self._dialect.as_number.format(quoted) if feature.kind == "number" else quoted
 
     def _type_check(self, feature: Feature) -> str:

@@ -24,6 +24,8 @@ class Dialect(NamedTuple):
     array: str
     # A result that must be float64.
     as_double: str = "{}"
+    # A column that is a number or a Boolean, for an engine that cannot cast Booleans to numbers.
+    as_flag: str = "{}"
     ignores_case: bool = True
     longest_name: int | None = None  # in bytes
     forbidden_in_names: str | None = None
@@ -85,6 +87,7 @@ DIALECTS: dict[DialectName, Dialect] = {
         "NULLIF(CAST({} AS DOUBLE PRECISION), 'NaN')",
         "CAST(ARRAY[{}] AS DOUBLE PRECISION[])",
         as_double="CAST({} AS DOUBLE PRECISION)",
+        as_flag="replace(replace(CAST({} AS TEXT), 'true', '1'), 'false', '0')",
         ignores_case=False,
         longest_name=63,
     ),

@@ -32,6 +32,7 @@ class Forest(NamedTuple):
     table: SplitTable
     stats: Stats
     leaf_of_sample: Ints
+    n_levels: Ints  # by node: how many categories its split had to choose from
 
 
 class SortedSet(NamedTuple):
@@ -100,4 +101,4 @@ def _harvest(data: SortedSet, journal: Journal, rows: Ints) -> Forest:
     shape, table = journal.read(data.training, data.orders)
     outcomes = data.training.outcomes.take(rows)
     stats = tally(data.training.schema, journal.leaf_of_sample, len(shape.left), *outcomes)
-    return Forest(journal.roots, shape, table, stats, journal.leaf_of_sample)
+    return Forest(journal.roots, shape, table, stats, journal.leaf_of_sample, journal.n_levels())

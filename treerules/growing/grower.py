@@ -55,7 +55,8 @@ class Grower:
     ) -> None:
         self._schema, self._settings = schema, settings
         self._scanner, self._journal = scanner, journal
-        self._cost, self._target = outcomes.cost(schema), outcomes.target
+        self._target, self._weight = outcomes
+        self._cost = outcomes.cost(schema)
         if n_classes := len(schema.class_codes):
             self._target = self._target.astype(np.min_scalar_type(n_classes))
         self._by_mean = schema.criterion != "entropy" and n_classes <= 2
@@ -132,6 +133,9 @@ class Grower:
             search = ClassSearch(level, masses, self._target, IMPURITIES[self._schema.criterion])
         if self._min_weight:
             search.min_mass = np.asarray(masses.scale * (self._min_weight * (1 - 1e-9)))
+        if self._settings.level_price:
+            weight = level.sizes if self._weight is None else level.sum(self._weight[level.samples])
+            search.level_price = self._settings.level_price / weight
         return search
 
     def _gains(self, search: Search, key: Ints, extent: NDArray[Any]) -> Floats:

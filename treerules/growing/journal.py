@@ -65,6 +65,11 @@ class Journal:
         self._splits.append((ids, order, children[: len(ids)], children[len(ids) :], landmarks))
         return children
 
+    def n_levels(self) -> Ints:
+        """The number of categories that each node divided."""
+        nodes = [np.zeros(0, np.int64), *[each[0] for each in self.categories]]
+        return np.bincount(np.concatenate(nodes), minlength=self._n_nodes)
+
     def read(self, training: TrainingSet, orders: Orders) -> tuple[Shape, SplitTable]:
         """The trees that were grown."""
         depth = np.repeat(self._depths, list(map(len, self._weights)))

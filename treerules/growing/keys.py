@@ -35,3 +35,9 @@ def rounded_scores(keys: Ints) -> Ints:
 def last_left_codes(keys: Ints) -> Ints:
     """The highest code that each key's cut sends left."""
     return -keys & _CODE_MASK
+
+
+def charged(keys: Ints, share: Floats) -> Ints:
+    """Keys whose scores are lower by a share of the full score, but no lower than zero."""
+    charge = np.rint(np.minimum(share, 1) * FULL_SCORE).astype(np.int64)
+    return keys - (np.minimum(charge, np.maximum(rounded_scores(keys), 0)) << CODE_BITS)

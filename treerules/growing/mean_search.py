@@ -84,4 +84,5 @@ def _order_within_groups(group: Ints, value: Floats) -> Ints:
     Values are rounded first, so that those which are equal but for rounding keep their order.
     """
     squashed = value / (1 + np.abs(value))
-    return (np.rint(squashed * 2.0**30).astype(np.int64) + (group << 32)).argsort(kind="stable")
+    keys: Ints = np.rint(squashed * 2.0**30).astype(np.int64) + (group << 32)
+    return keys.argsort(kind="stable")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treerules.growing.keys import make_keys
+from treerules.growing.keys import charged, make_keys
 from treerules.growing.level import Cells, Cuts, Level, Masses, value_changes
 from treerules.growing.orders import CODE_SHIFT, SAMPLE_MASK
 from treerules.model.values import Flags, Floats, Ints, gather
@@ -25,6 +25,7 @@ class Search(ABC):
     masses: Masses
     impurity: Floats  # by node, times its mass
     min_mass: Floats | None = None  # by node: the least that either side may weigh
+    level_price: Floats | None = None  # by node: the share of its impurity that a level costs
 
     @abstractmethod
     def score_cuts(self, samples: Ints, cuts: Cuts) -> tuple[Floats, Flags]:
@@ -39,12 +40,13 @@ class Search(ABC):
 
     def allowed(self, cuts: Cuts, sides: tuple[Floats, Floats] | None) -> Flags:
         """Whether both sides of each cut have enough rows and enough weight."""
-        allowed = cuts.of_level(self.level.allowed)
+        allowed: Flags = cuts.of_level(self.level.allowed)
         if self.min_mass is None or sides is None:
             return allowed
-        return allowed & (
-            np.minimum(*sides) >= gather(self.min_mass, cuts.of_level(self.level.node))
+        is_heavy: Flags = np.minimum(*sides) >= gather(
+            self.min_mass, cuts.of_level(self.level.node)
         )
+        return is_heavy & allowed
 
     def best_of_all_cuts(self, entries: Ints, *, has_repeats: bool) -> Ints:
         """Keys as (orders, nodes), scoring every position. Best where values seldom repeat."""
@@ -72,4 +74,8 @@ class Search(ABC):
         cells = Cells.find(entries >> CODE_SHIFT, self.level)
         keys, rank = self.best_subsets(entries & SAMPLE_MASK, cells, prior)
         ends = cells.ends + first_order * self.level.width
-        return keys.reshape(len(entries), -1), Ranks(ends, rank)
+        keys = keys.reshape(len(entries), -1)
+        if self.level_price is not None:
+            n_levels = np.bincount(cells.group()).reshape(keys.shape)
+            keys = charged(keys, np.maximum(n_levels - 2, 0) * self.level_price)
+        return keys, Ranks(ends, rank)

@@ -136,7 +136,7 @@ def _project(offsets: Floats, pull: Floats) -> Floats:
 def _along_principal_axis(offsets: Floats, mass: Floats) -> Floats:
     most_varied = (np.square(offsets) * mass).sum(axis=2, keepdims=True)
     start = np.round(most_varied / np.maximum(most_varied.max(axis=0), _TINY), 9).argmax(axis=0)
-    place = np.take_along_axis(offsets, start[None], axis=0)[0]
+    place: Floats = np.take_along_axis(offsets, start[None], axis=0)[0]
     for _ in range(_AXIS_STEPS):
         place = _project(offsets, place * mass)
     return place

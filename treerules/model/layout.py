@@ -26,7 +26,8 @@ class Layout(NamedTuple):
     def holds_override(self) -> Flags:
         """Whether there is an override at or below each node."""
         so_far = np.cumsum([False] + [leaf.override is not None for leaf in self.leaves])
-        return np.greater(so_far[self.first_leaf + self.n_leaves], so_far[self.first_leaf])
+        holds: Flags = so_far[self.first_leaf + self.n_leaves] > so_far[self.first_leaf]
+        return holds
 
 
 def lay_out(root: Node) -> Layout:

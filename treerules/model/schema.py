@@ -49,16 +49,18 @@ class Feature:
     """A column. It is numeric when `categories` is None.
 
     `categories` are the values seen in training, and `has_missing` says whether blanks were.
+    A numeric column that `takes_booleans` also accepts True and False, as 1 and 0.
     """
 
     name: str = attrs.field(converter=_name)
     categories: tuple[Value, ...] | None = attrs.field(default=None, converter=_categories)
     has_missing: bool = False
+    takes_booleans: bool = False
 
     def __attrs_post_init__(self) -> None:
-        if not isinstance(self.has_missing, bool):
-            shown = options.show(self.has_missing)
-            raise WrongTypeError(f"has_missing must be True or False, not {shown}.")
+        options.flag("has_missing", self.has_missing)
+        if options.flag("takes_booleans", self.takes_booleans) and self.categories is not None:
+            raise InvalidTreeError("takes_booleans is for numeric columns.")
 
     @cached_property
     def kind(self) -> ValueKind:

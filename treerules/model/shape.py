@@ -77,6 +77,14 @@ class Shape(NamedTuple):
             if not below_root.all():
                 climbers, nodes = climbers.compress(below_root), nodes.compress(below_root)
 
+    def handed_down(self, by_branch: Floats) -> Floats:
+        """What each node gets when each branch halves its own amount and all that it gets."""
+        received = np.zeros(len(by_branch))
+        for branches in self.branches_by_depth():
+            half = (received[branches] + by_branch[branches]) / 2
+            received[self.left[branches]] = received[self.right[branches]] = half
+        return received
+
     def totals(self, by_node: NDArray[Amount]) -> NDArray[Amount]:
         """For each node, the sum of `by_node` over the leaves at or below it."""
         sums = by_node.copy()

@@ -16,7 +16,7 @@ from treerules.model.schema import Loss, Schema
 from treerules.model.shape import Shape
 from treerules.model.summaries import ClassCounts, Moments, Summary, pooled
 from treerules.model.tree import Tree, layout, once_per_tree
-from treerules.model.values import ROUNDING, Floats, Ints
+from treerules.model.values import ROUNDING, Floats, Ints, gather
 
 # A target that is none of the classes, and so is always a mistake.
 UNKNOWN_CLASS = -1
@@ -64,6 +64,10 @@ class ClassStats(NamedTuple):
     def _shares(self, by_entry: Floats) -> Floats:
         return by_entry / self._total(by_entry)[self.node]
 
+    def sample_weight(self) -> Floats:
+        """Each node's weight, without class weights."""
+        return self._of_real_rows(self.amount)
+
     def weight(self) -> Floats:
         """Each node's weight, class weights included."""
         return self._of_real_rows(self._cost())
@@ -98,7 +102,8 @@ class ClassStats(NamedTuple):
         def brier(nodes: Ints, truth: NDArray[Any]) -> Floats:
             wanted = nodes * stride + truth
             entry = np.searchsorted(keys[:-1], wanted)
-            return if_absent[nodes] - np.where(keys[entry] == wanted, 2 * share[entry], 0.0)
+            credit: Floats = np.where(keys[entry] == wanted, 2 * share[entry], 0.0)
+            return gather(if_absent, nodes) - credit
 
         return brier
 
@@ -108,7 +113,7 @@ class ClassStats(NamedTuple):
 
     def answers(self) -> NDArray[Any]:
         """Each node's predicted label."""
-        return self.schema.label_array().take(self.prediction)
+        return gather(self.schema.label_array(), self.prediction)
 
     def summaries(self, nodes: Ints) -> Sequence[Summary]:
         """The summary objects of some nodes."""
@@ -143,6 +148,8 @@ class NumberStats(NamedTuple):
         """Each node's weight."""
         return self.amount
 
+    sample_weight = weight
+
     def impurity(self) -> Floats:
         """Each node's variance times its weight."""
         return self.squared_error
@@ -157,7 +164,8 @@ class NumberStats(NamedTuple):
 
     def training_loss(self, loss: Loss) -> Floats:
         """The weighted loss of each node's own rows."""
-        return self.squared_error + self.amount * np.square(self.prediction - self.mean)
+        bias: Floats = np.square(self.prediction - self.mean)  # only an override has any
+        return self.squared_error + self.amount * bias
 
     def answers(self) -> NDArray[Any]:
         """Each node's prediction."""
@@ -174,9 +182,10 @@ class NumberStats(NamedTuple):
             rows=self.rows[nodes].tolist(),
         )
 
-    def rolled_up(self, shape: Shape) -> "Stats":
+    def rolled_up(self, shape: Shape) -> "NumberStats":
         """The stats of every node, given those of the leaves."""
-        weight, mean, error, rows = (each.copy() for each in self[:4])
+        weight, mean = self.amount.copy(), self.mean.copy()
+        error, rows = self.squared_error.copy(), self.rows.copy()
         for nodes in reversed(shape.branches_by_depth()):
             left, right = shape.left[nodes], shape.right[nodes]
             heavy, light = np.where(weight[left] >= weight[right], [left, right], [right, left])
@@ -273,6 +282,6 @@ def node_stats(tree: Tree) -> Stats:
     if isinstance(stats, ClassStats):
         return stats_of(numbered.nodes, tree.schema)
     at_leaves = NumberStats._make(each[numbered.first_leaf] for each in stats)
-    stats = at_leaves.rolled_up(numbered.shape)
+    whole = at_leaves.rolled_up(numbered.shape)
     is_branch = numbered.shape.is_branch
-    return stats._replace(prediction=np.where(is_branch, stats.prediction, at_leaves.prediction))
+    return whole._replace(prediction=np.where(is_branch, whole.prediction, at_leaves.prediction))

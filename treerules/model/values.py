@@ -1,6 +1,7 @@
 """The scalars that a tree holds, class labels and categories, and the types of its arrays."""
 
 import numbers
+import unicodedata
 from collections.abc import Iterable
 from typing import Any, Literal, TypeVar
 
@@ -74,7 +75,13 @@ def sorted_categories(values: Iterable[Value]) -> tuple[Value, ...]:
 
 def spelling(text: str) -> str:
     """What is left of text when case and stray spaces are ignored."""
-    return " ".join(text.split()).lower()
+    return unicodedata.normalize("NFC", " ".join(text.split()).lower())
+
+
+def slight_difference(first: str, second: str) -> str:
+    """In words, how two texts with one `spelling` differ."""
+    look_alike = unicodedata.normalize("NFC", first) == unicodedata.normalize("NFC", second)
+    return "how accents are encoded (normalise to NFC)" if look_alike else "letter case or spaces"
 
 
 def number_text(number: float) -> str:

@@ -75,8 +75,8 @@ class PruningPath(NamedTuple):
 
     def alphas(self) -> Floats:
         """Zero, and each price at which the tree changes."""
-        prices = np.concatenate([[0.0], self.prices, [np.inf]])
-        return prices[:-1][prices[1:] > prices[:-1] * _SAME_PRICE]
+        prices: Floats = np.concatenate([[0.0], self.prices, [np.inf]])
+        return prices[:-1].compress(prices[1:] > prices[:-1] * _SAME_PRICE)
 
     def n_leaves(self, alphas: Floats) -> Ints:
         """The size of the pruning at each price."""
@@ -90,7 +90,8 @@ class PruningPath(NamedTuple):
         left, right = self.shape.left[self.branches], self.shape.right[self.branches]
         changes = by_node[self.branches] - by_node[left] - by_node[right]
         running = np.concatenate([[by_node[self.leaves].sum()], changes]).cumsum()
-        return running[self._n_gone(alphas)].clip(min=0)
+        totals: Floats = running[self._n_gone(alphas)].clip(min=0)
+        return totals
 
 
 @once_per_tree

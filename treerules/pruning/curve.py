@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import repeat
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, overload
 
 import attrs
 import numpy as np
@@ -15,6 +15,7 @@ from treerules.model.schema import Loss
 from treerules.model.stats import node_stats
 from treerules.model.tree import Tree, check_tree, layout
 from treerules.model.values import Floats
+from treerules.model.wording import amount
 from treerules.pruning.cost_complexity import PruningPath, impurity_prices, prune_cost_complexity
 from treerules.routing.scoring import loss_as_leaf
 
@@ -63,7 +64,11 @@ class Curve:
     def __iter__(self) -> Iterator[CurvePoint]:
         return iter(self.points)
 
-    def __getitem__(self, index: int) -> CurvePoint:
+    @overload
+    def __getitem__(self, index: int) -> CurvePoint: ...
+    @overload
+    def __getitem__(self, index: slice) -> tuple[CurvePoint, ...]: ...
+    def __getitem__(self, index: int | slice) -> CurvePoint | tuple[CurvePoint, ...]:
         return self.points[index]
 
     def __str__(self) -> str:
@@ -79,7 +84,7 @@ class Curve:
         fields = [name for name, value in self.points[0]._asdict().items() if value is not None]
         rows = [["index", *[name.replace("_", " ") for name in fields]]]
         for index, (leaves, *figures) in enumerate(self.points):
-            rows.append([str(index), str(leaves), *[f"{x:.4g}" for x in figures if x is not None]])
+            rows.append([str(index), str(leaves), *[amount(x) for x in figures if x is not None]])
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  ".join(map(str.rjust, row, widths)) for row in rows]
         if self.chosen is not None:

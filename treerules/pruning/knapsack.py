@@ -5,8 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treerules.errors import OptionError
 from treerules.model.shape import NONE, Shape
 from treerules.model.values import ROUNDING, Floats, Ints
+
+_MOST_LOSSES = 1 << 28
 
 
 class Knapsack:
@@ -25,6 +28,11 @@ class Knapsack:
         self._width = shape.totals(np.ones(len(as_leaf), np.int64)).clip(max=most)
         for teams in rivals:
             self._width[teams] = most
+        if self._width.sum() > _MOST_LOSSES:
+            raise OptionError(
+                f"max_leaves is {most:,}, and a tree this deep has too many prunings of up to "
+                "that size to search. Lower it, or use prune_cost_complexity."
+            )
         self._start = self._width.cumsum() - self._width
         self._losses = np.full(self._width.sum() + 1, np.inf)  # the last is padding
         self._losses[self._start] = as_leaf

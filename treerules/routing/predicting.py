@@ -12,7 +12,7 @@ from treerules.errors import OptionError
 from treerules.model.layout import Layout
 from treerules.model.stats import ClassStats, leaf_stats
 from treerules.model.tree import Tree, layout, once_per_tree
-from treerules.model.values import Floats, Ints, Value
+from treerules.model.values import Floats, Ints, Value, gather
 from treerules.routing.router import router
 from treerules.threads import thread_count
 
@@ -24,7 +24,7 @@ def _route(tree: Tree, X: Any, by_node: NDArray[Any], threads: int | None) -> ND
 
 @once_per_tree
 def _answers_by_node(tree: Tree) -> NDArray[Any]:
-    return leaf_stats(tree).answers().take(layout(tree).first_leaf)
+    return gather(leaf_stats(tree).answers(), layout(tree).first_leaf)
 
 
 def predict(tree: Tree, X: Any, *, threads: int | None = None) -> NDArray[Any]:
@@ -68,7 +68,8 @@ def predict_proba(tree: Tree, X: Any, *, threads: int | None = None) -> Floats:
     [[0.75, 0.25]]
     """
     table = leaf_probabilities(tree)
-    return table.take(_route(tree, X, layout(tree).first_leaf, threads), axis=0)
+    shares: Floats = table.take(_route(tree, X, layout(tree).first_leaf, threads), axis=0)
+    return shares
 
 
 class OneRow:

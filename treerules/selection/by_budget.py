@@ -18,8 +18,8 @@ from treerules.model.values import Floats, Ints
 from treerules.pruning.collapsing import simplify
 from treerules.pruning.curve import Curve, points_of
 from treerules.pruning.knapsack import Knapsack, Pruning
-from treerules.selection.choice import chosen_size
-from treerules.selection.trial import Job, Trial, leaf_cost
+from treerules.selection.choice import Estimate, chosen_size
+from treerules.selection.trial import Job, Trial
 
 # How many columns are tried at the root, and at each of its children.
 _COLUMNS = (8, 4)
@@ -45,8 +45,9 @@ class _Search:
         job = job._replace(settings=job.settings._replace(max_depth=max_depth))
         picks = np.array(list(product(*map(range, columns)))) if columns else None
         self.trial = trial = Trial(job, picks)
-        self._cost = leaf_cost(trial.stats, job.loss)
-        self._losses = trial.stats.training_loss(job.loss) / trial.stats.weight()[trial.roots[0, 0]]
+        weight = trial.stats.weight()[trial.roots[0, 0]]
+        self._cost = trial.leaf_cost(trial.stats) / weight
+        self._losses = trial.stats.training_loss(job.loss) / weight
         rivals = _rivals(trial.shape, trial.roots, columns)
         self._knapsack = Knapsack(trial.shape, self._cost, most, rivals)
 
@@ -59,12 +60,11 @@ class _Search:
         cost, loss = (float(each[pruning.leaves].sum()) for each in (self._cost, self._losses))
         return _Found(cost, loss, self.trial, pruning)
 
-    def cross_validated(self, sizes: list[int]) -> tuple[Floats, Floats]:
-        """The held-out loss at each size, and its standard error."""
+    def cross_validated(self, sizes: list[int]) -> Estimate:
+        """The held-out loss at each size."""
         held_out, roots = self.trial.held_out(), self.trial.roots[1:, 0].tolist()
         leaves = [[at for root in roots for at in self._best(root, size).leaves] for size in sizes]
-        sums = (np.array([by_node[each].sum() for each in leaves]) for by_node in held_out[:2])
-        return held_out.estimate(*sums)
+        return held_out.estimate(lambda by_node: np.array([by_node[each].sum() for each in leaves]))
 
 
 class _Found(NamedTuple):
@@ -88,14 +88,14 @@ def curve_by_budget(job: Job, max_leaves: int) -> Curve:
     sizes, columns = _sizes(most), _columns(job, most)
     halfway = 0.3 if columns else 1.0
     greedy = _Search(job._replace(progress=portion(job.progress, 0, halfway)), most, (), most - 1)
-    loss, standard_error = greedy.cross_validated(sizes)
+    loss, standard_error, doubt = greedy.cross_validated(sizes)
     found = list(map(greedy.found, sizes))
     if columns:
         job = job._replace(folds=[], progress=portion(job.progress, halfway, 1))
         wider = _Search(job, most, columns, min(most - 1, (most - 1).bit_length() + _SPARE_DEPTH))
         for at, other in enumerate(map(wider.found, sizes)):
             if other.cost * (1 + 1e-9) < found[at].cost:
-                gain = found[at].training_loss - other.training_loss
+                gain = found[at].cost - other.cost
                 loss[at] -= np.clip(gain - _DOUBT_OF_SEARCH * standard_error[at], 0, loss[at])
                 found[at] = other
 
@@ -108,7 +108,9 @@ def curve_by_budget(job: Job, max_leaves: int) -> Curve:
         validation_loss=loss[kept],
         standard_error=standard_error[kept],
     )
-    chosen = chosen_size(leaves[kept], loss[kept], standard_error[kept], _THRIFT)
+    chosen = chosen_size(
+        leaves[kept], Estimate(loss[kept], standard_error[kept], doubt[kept]), _THRIFT
+    )
     return Curve(job.loss, points, chosen, [trees[at] for at in kept].__getitem__)
 
 

@@ -20,7 +20,7 @@ from treerules.pruning.cost_complexity import PruningPath, collapse_prices, gone
 from treerules.pruning.curve import Curve, points_of
 from treerules.pruning.reduced_error import least_losses
 from treerules.selection.choice import chosen_size
-from treerules.selection.trial import Job, Trial, leaf_cost
+from treerules.selection.trial import Job, Trial
 
 
 class _Candidate(NamedTuple):
@@ -46,7 +46,8 @@ def curve_by_price(job: Job) -> Curve:
     trial = Trial(job)
     shape, roots = trial.shape, trial.roots[:, 0]
     owner = shape.root_of_nodes()
-    prices = _prices(shape, trial.stats, job.loss, trial.stats.weight()[owner])
+    cost = trial.leaf_cost(trial.stats) / trial.stats.weight()[owner]
+    prices = _prices(shape, cost, trial.stats, job.loss)
     fold_paths = [
         PruningPath.of(shape, prices, np.flatnonzero(owner == root)) for root in roots[1:]
     ]
@@ -57,20 +58,16 @@ def curve_by_price(job: Job) -> Curve:
         alphas = path.alphas()
         # A pruning is the best from its own price up to the next, and is tested between the two.
         typical = np.append(np.sqrt(alphas[:-1]) * np.sqrt(alphas[1:]), np.inf)
-        sums = (
-            sum(each.totals(by_node, typical) for each in fold_paths) for by_node in held_out[:2]
+        estimate = held_out.estimate(
+            lambda by_node: np.sum([each.totals(by_node, typical) for each in fold_paths], axis=0)
         )
-        loss, standard_error = held_out.estimate(*map(np.asarray, sums))
-        leaves = path.n_leaves(alphas)
-        chosen = chosen_size(leaves, loss, standard_error)
-        training = (
-            path.totals(stats.training_loss(job.loss), alphas) / stats.weight()[candidate.root]
-        )
+        leaves, weight = path.n_leaves(alphas), stats.weight()[candidate.root]
+        chosen = chosen_size(leaves, estimate)
         points = points_of(
             leaves=leaves,
-            training_loss=training,
-            validation_loss=loss,
-            standard_error=standard_error,
+            training_loss=path.totals(stats.training_loss(job.loss), alphas) / weight,
+            validation_loss=estimate.loss,
+            standard_error=estimate.standard_error,
         )
         return Curve(job.loss, points, chosen, partial(candidate.tree_at, alphas)), typical[chosen]
 
@@ -80,8 +77,8 @@ def curve_by_price(job: Job) -> Curve:
     return curve if rival is None else curve_of(rival)[0]
 
 
-def _prices(shape: Shape, stats: Stats, loss: Loss, weight: Floats | float) -> Floats:
-    prices = collapse_prices(shape, leaf_cost(stats, loss) / weight)
+def _prices(shape: Shape, cost: Floats, stats: Stats, loss: Loss) -> Floats:
+    prices = collapse_prices(shape, cost)
     if loss == "mistakes":
         # A split whose two sides give one label goes as soon as nothing below it is kept.
         for level in reversed(shape.branches_by_depth()):
@@ -101,7 +98,8 @@ def _better_fold_tree(trial: Trial, owner: Ints, alpha: float) -> _Candidate | N
     weight = stats.weight()[roots[0]]
     if job.settings.min_gain:
         shape = shape.cut_at(shape.gains(stats.impurity()) / weight < job.settings.min_gain)
-    totals = least_losses(shape, leaf_cost(stats, job.loss) / weight + alpha)[roots]
+    cost = trial.leaf_cost(stats) / weight
+    totals = least_losses(shape, cost + alpha)[roots]
     winner = int(np.argmax(totals <= totals.min() * (1 + 1e-9)))
     if not winner:
         return None
@@ -111,7 +109,7 @@ def _better_fold_tree(trial: Trial, owner: Ints, alpha: float) -> _Candidate | N
     )
     described, table = describe(trial.shape.cut_at(elsewhere), seen, job.data.orders.whole)
     shape = described.cut_at(~shape.is_branch)
-    prices = _prices(shape, stats, job.loss, weight)
+    prices = _prices(shape, cost, stats, job.loss)
     return _Candidate(training.schema, roots[winner], shape, table, stats, prices)
 
 

@@ -1,5 +1,7 @@
 """Which size a cross-validated curve favours."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from treerules.model.values import Floats, Ints
@@ -9,20 +11,31 @@ from treerules.pruning.curve import last_of_least
 _PRICE_OF_GROWTH = 0.057
 _PRICE_OF_DOUBT = 0.3
 # A tree must beat a single leaf by this many standard errors.
-_LEAST_EVIDENCE = 0.75
+_LEAST_EVIDENCE = 1.0
 
 
-def chosen_size(leaves: Ints, loss: Floats, standard_error: Floats, thrift: float = 1.0) -> int:
+class Estimate(NamedTuple):
+    """Cross-validated losses, by size."""
+
+    loss: Floats
+    standard_error: Floats
+    # The standard error of the gain over a single leaf, where that is less. An outlier makes every
+    # size's loss doubtful, but not the differences between them.
+    doubt: Floats
+
+
+def chosen_size(leaves: Ints, estimate: Estimate, thrift: float = 1.0) -> int:
     """The point with the least `loss + price * log(leaves)`. The last point is a single leaf.
 
     Readers feel a tree's size by ratios, so each doubling must earn the same amount. The price is
     scaled by the geometric mean of the loss that the best tree removes and the loss that it leaves.
     It vanishes when data has no noise, so an exact rule is found whole, and when there is little to
-    gain, so a weak but certain pattern is kept.
+    gain, so a weak but certain pattern is kept. `thrift` lowers it for a tree that is worth having.
     """
-    best = last_of_least(loss)
-    removed, doubt = loss[-1] - loss[best], standard_error[best]
-    if removed <= _LEAST_EVIDENCE * doubt:
-        return len(loss) - 1
+    loss, best = estimate.loss, last_of_least(estimate.loss)
+    removed, doubt = loss[-1] - loss[best], estimate.doubt[best]
     price = _PRICE_OF_GROWTH * np.sqrt(removed) * np.sqrt(loss[best]) + _PRICE_OF_DOUBT * doubt
-    return last_of_least(loss + thrift * price * np.log(leaves))
+    growth = price * np.log(leaves)
+    if removed <= _LEAST_EVIDENCE * doubt or loss[-1] <= (loss + growth).min():
+        return len(loss) - 1
+    return last_of_least(loss + thrift * growth)

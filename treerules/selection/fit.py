@@ -30,6 +30,8 @@ _LEAST_LEAF: dict[Loss, int] = {"mistakes": 2, "brier": 6, "squared_error": 6}
 # On tiny tables, the least leaf is no more than one part in this many.
 _MOST_LEAVES_RULED_OUT = 10
 _CATEGORY_PRIOR = 10
+# Larger whole weights, such as a survey's, say how much rows matter, not how often they were seen.
+_MOST_MEAN_REPEATS = 10
 
 
 def fit(
@@ -133,12 +135,14 @@ def cross_validate(
 
 
 def _unit_weight(weight: Floats | None) -> float:
-    """The weight that stands for one row. Multiples of a common unit count as repeated rows."""
+    """The weight that stands for one row. Small multiples of one unit count as repeated rows."""
     if weight is None:
         return 1.0
     for unit in (float(weight.min()), 1.0):
         repeats = weight / unit
-        if repeats.max() < 1e6 and np.allclose(repeats, np.rint(repeats), rtol=1e-9, atol=0):
+        if repeats.mean() <= _MOST_MEAN_REPEATS and np.allclose(
+            repeats, np.rint(repeats), rtol=1e-9, atol=0
+        ):
             return unit
     return float(weight.mean())
 
@@ -150,5 +154,6 @@ def _guarded(settings: Settings, training: TrainingSet, least_leaf: int, unit: f
     least_leaf = min(least_leaf, n_rows // _MOST_LEAVES_RULED_OUT)
     return settings._replace(
         min_weight_leaf=least_leaf * unit if least_leaf > 1 else 0.0,
+        level_price=unit * any(each.categories for each in training.schema.features),
         category_prior=_CATEGORY_PRIOR * unit * min(training.schema.class_weight or [1.0]),
     )

@@ -1,5 +1,6 @@
 """Trees grown on all the rows and on each fold's, with what every node would cost as a leaf."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +13,13 @@ from treerules.model.schema import Loss
 from treerules.model.stats import Stats
 from treerules.model.values import Floats, Ints
 from treerules.routing.router import Router
+from treerules.selection.choice import Estimate
 from treerules.selection.folds import Fold
 
 # Mistakes alone are too coarse to rank prunings, so a little impurity breaks their ties.
 _IMPURITY_SHARE = 0.1
+# Noise gains about as much from this many categories as from the thresholds of one numeric column.
+_FEW_LEVELS = 8
 
 
 class Job(NamedTuple):
@@ -39,12 +43,6 @@ class Job(NamedTuple):
         return np.arange(len(self.training.outcomes.target))
 
 
-def leaf_cost(stats: Stats, loss: Loss) -> Floats:
-    """What pruning minimises: each node's cost as a leaf, on its training rows."""
-    own = stats.training_loss(loss)
-    return own + _IMPURITY_SHARE * (stats.impurity() - own) if loss == "mistakes" else own
-
-
 class Trial:
     """For all the rows and then for each fold, one tree for each line of `picks`."""
 
@@ -64,6 +62,20 @@ class Trial:
         self.stats = self.forest.stats.rolled_up(self.shape)
         self._router = Router(job.training.schema, self.shape, self.forest.table)
 
+    def leaf_cost(self, stats: Stats) -> Floats:
+        """What pruning minimises: each node's cost as a leaf, given the stats of its rows."""
+        shape, impurity, cost = self.shape, stats.impurity(), stats.training_loss(self.job.loss)
+        if self.job.loss == "mistakes":
+            cost += _IMPURITY_SHARE * (impurity - cost)
+        if self.forest.n_levels.max() <= _FEW_LEVELS:
+            return cost
+        # What noise would gain from a split's many levels is handed on to the leaves below it.
+        rows = stats.sample_weight() / self.job.unit_weight
+        by_chance = np.maximum(self.forest.n_levels - _FEW_LEVELS, 0) * impurity / rows
+        gains = shape.gains(impurity)
+        unearned = np.divide(by_chance, gains, np.ones(len(cost)), where=gains > by_chance)
+        return cost + shape.handed_down(unearned * (by_chance > 0) * shape.gains(cost))
+
     def leaves_of(self, rows: list[Ints], roots: Ints) -> Ints:
         """The leaf of each row, end to end, when each list of rows starts at its own root."""
         together = np.concatenate(rows)
@@ -75,33 +87,41 @@ class Trial:
     def held_out(self) -> "HeldOut":
         """The losses of each fold's test rows, at every node of its tree."""
         training, tests = self.job.training, [fold.test for fold in self.job.folds]
-        outcomes = training.outcomes.take(np.concatenate(tests))
+        tested, roots = np.concatenate(tests), self.roots[1:, 0]
+        outcomes = training.outcomes.take(tested)
         cost = outcomes.cost_or_ones(training.schema)
         weight = np.ones(len(cost)) if outcomes.weight is None else outcomes.weight
-        n_rows = weight.sum() / self.job.unit_weight
-        # Losses are squared below, so they are first brought near 1.
-        root = self.roots[0, 0]
-        scale = self.stats.training_loss(self.job.loss)[root] / self.stats.weight()[root] or 1.0
         share = cost / cost.sum()
         square_share = share * (cost / weight) * (weight.sum() / cost.sum())
+        # A row that several folds test is still one row of evidence.
+        n_rows = (weight / np.bincount(tested)[tested]).sum() / self.job.unit_weight
+        # Losses are squared below, so they are first brought near 1.
+        top = self.roots[0, 0]
+        scale = self.stats.training_loss(self.job.loss)[top] / self.stats.weight()[top] or 1.0
         score = self.stats.scorer(self.job.loss)
-        mean, square = np.zeros((2, len(self.shape.left)))
-        for rows, nodes in self.shape.upward(self.leaves_of(tests, self.roots[1:, 0])):
-            losses = score(nodes, outcomes.target.take(rows)) / scale
-            np.add.at(mean, nodes, losses * share.take(rows))
-            np.add.at(square, nodes, losses * losses * square_share.take(rows))
-        return HeldOut(mean, square, float(scale), float(n_rows))
+        at_root = score(roots.repeat(list(map(len, tests))), outcomes.target) / scale
+        sums = np.zeros((3, len(self.shape.left)))
+        for rows, nodes in self.shape.upward(self.leaves_of(tests, roots)):
+            losses, squared = score(nodes, outcomes.target[rows]) / scale, square_share[rows]
+            np.add.at(sums[0], nodes, losses * share[rows])
+            np.add.at(sums[1], nodes, np.square(losses) * squared)
+            np.add.at(sums[2], nodes, np.square(at_root[rows] - losses) * squared)
+        return HeldOut(sums, float(at_root @ share), float(scale), float(n_rows))
 
 
 class HeldOut(NamedTuple):
-    """By node: its part of the mean loss and of the mean squared loss, in units of `scale`."""
+    """Losses on test rows, in units of `scale`."""
 
-    mean: Floats
-    square: Floats
+    # (3, nodes): each node's part of the mean loss, of its mean square, and of the mean square of
+    # its gain over a single leaf.
+    by_node: Floats
+    single_leaf: float
     scale: float
     n_rows: float
 
-    def estimate(self, mean: Floats, square: Floats) -> tuple[Floats, Floats]:
-        """The loss and its standard error, from sums over the leaves of every fold's tree."""
-        variance = np.maximum(square - mean * mean, 0) / self.n_rows
-        return mean * self.scale, np.sqrt(variance) * self.scale
+    def estimate(self, over_leaves: Callable[[Floats], Floats]) -> Estimate:
+        """`over_leaves` sums an array by node over the leaves of all folds' trees, at each size."""
+        mean, square, gain_square = map(over_leaves, self.by_node)
+        variances = [square - np.square(mean), gain_square - np.square(self.single_leaf - mean)]
+        of_loss, of_gain = np.sqrt(np.maximum(variances, 0) / self.n_rows) * self.scale
+        return Estimate(mean * self.scale, of_loss, np.minimum(of_loss, of_gain))

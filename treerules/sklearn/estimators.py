@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from treerules.data.training import chosen_names
 from treerules.errors import MissingExtraError
 from treerules.explaining import feature_importance
 from treerules.model.schema import Criterion, Loss, Task
@@ -62,13 +63,15 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         settings = self.get_params(deep=False)
         folds = settings.pop("cv")
         if len(getattr(y, "shape", ())) == 2:
-            y = column_or_1d(y, warn=True)
+            column_or_1d(y, warn=True)  # only for its warning: the result has lost any index
         if hasattr(folds, "get_n_splits"):
             folds = folds.split(X, y, groups)
         folds = 5 if folds is None else folds
         self._check_target(y)
         tree = fit(X, y, task=self._task, folds=folds, sample_weight=sample_weight, **settings)
-        validate_data(self, X, skip_check_array=True)
+        self.__dict__.pop("feature_names_in_", None)
+        if hasattr(X, "shape"):
+            validate_data(self, X, skip_check_array=True)
         self.tree_, self.n_features_in_ = tree, len(tree.schema.features)
         return self
 
@@ -78,11 +81,14 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     def _checked(self, X: Any) -> Any:
         """`X`, held to scikit-learn's rules on the names and number of columns."""
         check_is_fitted(self, "tree_")
+        names = list(self.tree_.schema.positions)
+        is_named = names != chosen_names(None, len(names), None)
+        if is_named and hasattr(X, "columns") and not hasattr(self, "feature_names_in_"):
+            return X  # it was fitted on dicts, whose names scikit-learn does not know
         if len(getattr(X, "shape", ())) == 2:
             validate_data(self, X, reset=False, skip_check_array=True)
-        if hasattr(X, "columns") and not hasattr(self, "feature_names_in_"):
-            return np.asarray(X)  # matched by position, as it was fitted
-        return X
+        is_positional = not is_named and not hasattr(self, "feature_names_in_")
+        return np.asarray(X) if is_positional and hasattr(X, "columns") else X
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The tree's prediction for each row."""
@@ -121,9 +127,9 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
 
     def _check_target(self, y: Any) -> None:
         # scikit-learn holds fractions to be a mistake here. `fit` has better words for blanks.
-        labels = np.asarray(y)
-        if labels.dtype.kind == "f" and np.isfinite(labels).all():
-            check_classification_targets(labels)
+        labels = np.asarray(y if hasattr(y, "__array__") or isinstance(y, list) else ())
+        if labels.dtype.kind == "f" and labels.size and np.isfinite(labels).all():
+            check_classification_targets(labels.ravel())
 
     @property
     def classes_(self) -> NDArray[Any]:

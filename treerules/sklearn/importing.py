@@ -32,8 +32,8 @@ def from_sklearn(
 ) -> Tree:
     """A fitted scikit-learn decision tree as a `Tree`, to prune, draw or export.
 
-    Every row reaches the same leaf and gets the same answer. For one tree of a forest, pass the
-    forest and the tree's `index`: the forest alone knows the names, labels and categories.
+    Every row reaches the same leaf and gets the same label or number. For one tree of a forest,
+    pass the forest and the tree's `index`: the forest alone knows the names and labels.
 
     >>> from sklearn.tree import DecisionTreeClassifier
     >>> model = DecisionTreeClassifier().fit([[1], [2]], ["a", "b"])
@@ -49,21 +49,51 @@ def from_sklearn(
     classes = estimator.classes_.tolist() if hasattr(member, "classes_") else None
 
     records = member.tree_.__getstate__()["nodes"]
+    costs = None if classes is None else _class_costs(member, records)
     nodes: dict[int, Node] = {}
     for at in reversed(range(len(records))):  # children come after their parents
-        record = records[at]
+        record, value = records[at], member.tree_.value[at, 0]
         if record["left_child"] < 0:
-            nodes[at] = _leaf(record, member.tree_.value[at, 0], classes)
+            nodes[at] = (
+                _number_leaf(record, value)
+                if classes is None
+                else _class_leaf(record, value, classes, costs)
+            )
             continue
         column = int(record["feature"])
         split, is_swapped = _split(record, names[column], categories.get(column))
         sides = [nodes.pop(record["left_child"]), nodes.pop(record["right_child"])]
         nodes[at] = Branch(split, *(sides[::-1] if is_swapped else sides))
-    asks_for_blanks = set(records["feature"][np.isinf(records["threshold"])].tolist())
     features = [
-        Feature(name, categories.get(at), at in asks_for_blanks) for at, name in enumerate(names)
+        _feature(name, categories.get(at), records["threshold"][records["feature"] == at], member)
+        for at, name in enumerate(names)
     ]
-    return Tree(nodes[0], Schema(features, classes, criterion=_CRITERIA[member.criterion]))
+    return Tree(nodes[0], Schema(features, classes, costs, _CRITERIA[member.criterion]))
+
+
+def _feature(name: str, categories: list[Any] | None, thresholds: Floats, member: Any) -> Feature:
+    """scikit-learn forgets which columns were Boolean, so any that is cut as one may be."""
+    cuts = thresholds[np.isfinite(thresholds)]
+    fits = (cuts >= 0) & (cuts < 1) if member.splitter == "random" else cuts == 0.5
+    takes_booleans = categories is None and len(thresholds) > 0 and bool(fits.all())
+    return Feature(name, categories, len(cuts) < len(thresholds), takes_booleans)
+
+
+def _class_costs(member: Any, records: Any) -> Floats | None:
+    """The class weights that are folded into the counts, if they can be told from them."""
+    if member.class_weight is None:
+        return None
+    if isinstance(member.class_weight, dict):
+        return np.array([member.class_weight.get(label) or 1.0 for label in member.classes_], float)
+    # "balanced" weights are not kept. Without sample weights, they turn counts back into rows.
+    counts = member.tree_.value[:, 0] * records["weighted_n_node_samples"][:, None]
+    per_row = np.linalg.lstsq(counts, records["n_node_samples"])[0]
+    rows = counts * per_row
+    if (per_row <= 0).any() or np.abs(rows - np.rint(rows)).max() > 1e-6:
+        return None
+    class_rows = np.rint(rows[0])
+    costs: Floats = class_rows.sum() / (len(class_rows) * class_rows)
+    return costs
 
 
 def _member(estimator: Any, index: object) -> Any:
@@ -151,18 +181,19 @@ def _rounding_boundary(threshold: float) -> float:
     return middle if np.float32(middle) == below else math.nextafter(middle, -math.inf)
 
 
-def _leaf(record: Any, value: Floats, classes: list[Any] | None) -> Leaf:
-    weight, rows = float(record["weighted_n_node_samples"]), int(record["n_node_samples"])
-    if classes is None:
-        return Leaf(
-            Moments(value[0], weight, max(record["impurity"], 0) * weight * (rows > 1), rows)
-        )
-    counts = value * weight
+def _number_leaf(record: Any, value: Floats) -> Leaf:
+    weight, rows = record["weighted_n_node_samples"], record["n_node_samples"]
+    return Leaf(Moments(value[0], weight, max(record["impurity"], 0) * weight * (rows > 1), rows))
+
+
+def _class_leaf(record: Any, value: Floats, classes: list[Any], costs: Floats | None) -> Leaf:
+    counts = value * record["weighted_n_node_samples"] / (1.0 if costs is None else costs)
     whole = np.rint(counts)
-    counts = np.where(np.abs(counts - whole) < 1e-12 * counts, whole, counts)
+    counts = np.where(np.abs(counts - whole) < 1e-10 * counts, whole, counts)
     # Where rounding alone broke a tie, scikit-learn's choice must still win.
     winner = value.argmax()
-    if (counts[:winner] > counts[winner] * (1 - 1e-11)).any():
-        counts[winner] *= 1 + 2e-11
+    if (value[:winner] > value[winner] * (1 - 1e-9)).any():
+        counts[winner] *= 1 + 2e-9
     present = np.flatnonzero(counts).tolist()
-    return Leaf(ClassCounts([classes[at] for at in present], counts[present].tolist(), rows))
+    labels = [classes[at] for at in present]
+    return Leaf(ClassCounts(labels, counts[present].tolist(), record["n_node_samples"]))

@@ -104,13 +104,11 @@ def _legend(title: str | None, shown: Faces, is_highlighted: bool) -> str:
         swatches = shown.swatches[at : at + _SWATCHES_A_ROW]
         gap = "&#160;" * 5
         rows.append(cell(gap.join(font(f"■ {text}", 14, color) for text, color in swatches)))
-    notes = [
-        shown.note,
-        "line width = training rows",
-        "a blank joins the larger group unless a card says otherwise",
-    ]
-    notes += ["dark path = the chosen row"] * is_highlighted
-    rows += [cell(font(" · ".join(filter(None, notes)), 13, MUTED)), cell("", 8)]
+    notes = ["line width = training rows", *["dark path = the chosen row"] * is_highlighted]
+    notes += [shown.note] * bool(shown.note)
+    blanks = "a blank joins the larger group unless a card says otherwise"
+    lines = [" · ".join(notes), blanks] if len(notes) > 1 else [f"{notes[0]} · {blanks}"]
+    rows += [*[cell(font(line, 13, MUTED)) for line in lines], cell("", 8)]
     return f"<{table(rows)}>"
 
 
@@ -223,5 +221,8 @@ class _Drawing:
             self._graph.edge(
                 bend, end, weight="100", minlen=str(self._deepest - len(card.path)), **style
             )
+        elif card.is_end and not self._is_down:
+            # Aimed at the middle of a wide card, a line would pass behind its neighbour.
+            self._graph.edge(start, f"{end}:w", **style)
         else:
             self._graph.edge(start, end, **style)
