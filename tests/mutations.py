@@ -87,6 +87,8 @@ def is_noticed(file, text, replacement, tests):
 
 
 if __name__ == "__main__":
+    for tests in {mutation[-1] for mutation in MUTATIONS}:
+        assert not is_noticed("errors.py", "The exceptions", "Harmless", tests), "fails unbroken"
     results = []
     for mutation in MUTATIONS:
         results.append(is_noticed(*mutation))

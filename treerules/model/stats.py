@@ -148,7 +148,9 @@ class NumberStats(NamedTuple):
         """Each node's weight."""
         return self.amount
 
-    sample_weight = weight
+    def sample_weight(self) -> Floats:
+        """The same, since numbers have no class weights."""
+        return self.amount
 
     def impurity(self) -> Floats:
         """Each node's variance times its weight."""
