@@ -97,7 +97,7 @@ def from_series(series: Any) -> Column:
     import narwhals as nw
 
     dtype = series.dtype
-    if dtype.is_float() or dtype.is_boolean() or dtype in _native_integers():
+    if dtype.is_float() or dtype in (nw.Boolean, *_native_integers()):
         if not series.null_count():
             return columns.from_array(series.to_numpy())
         # Converting nulls would let the library pick the type, and polars picks float32.

@@ -128,7 +128,8 @@ def to_python(
 
 
 def _is_reserved(name: str) -> bool:
-    return keyword.iskeyword(name) or name in _USED_NAMES
+    # Linters object to the letters that look like digits.
+    return keyword.iskeyword(name) or name in _USED_NAMES or name in ("l", "I", "O")
 
 
 def _imports(kinds: Sequence[str], by_keyword: bool) -> list[str]:
