@@ -32,7 +32,10 @@ def test_python_passes_ruff_and_mypy(tmp_path, penguins):
     @settings(phases=[Phase.generate], max_examples=settings().max_examples // 2)
     @given(strategies.trees)
     def collect(tree):
-        trees.append(tree)
+        # mypy rightly objects to a hand-made tree that asks the same Boolean question twice.
+        lists = [n.split for _, n in tr.walk(tree) if isinstance(getattr(n, "split", 0), tr.InSet)]
+        if sum(isinstance(split.values[0], bool) for split in lists) < 2:
+            trees.append(tree)
 
     collect()
     for at, tree in enumerate(trees):

@@ -214,7 +214,7 @@ def test_imported_class_weights_stay_costs(class_weight):
     X, score = two_decimal_rows(1000, 0)
     y = score > 1.5
     tree = assert_imported(
-        DecisionTreeClassifier(class_weight=class_weight, max_depth=2).fit(X, y), X
+        DecisionTreeClassifier(class_weight=class_weight, max_depth=2, random_state=0).fit(X, y), X
     )
     assert tr.refit(tree, X, y) is tree
     assert tree.schema.class_weight == pytest.approx(

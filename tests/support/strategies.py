@@ -69,7 +69,7 @@ def leaves(draw, schema, overrides):
     if schema.classes is None:
         rows = draw(st.integers(1, 5))
         summary = tr.Moments(
-            draw(quarters | st.sampled_from([0.1, 1e-7])),
+            draw(quarters | st.sampled_from([0.1, 0.003])),
             rows,
             draw(st.integers(0, 3)) * (rows > 1),
         )

@@ -4,6 +4,7 @@ Read as categories, each of these would give a tree that looks fine and is wrong
 """
 
 import re
+import unicodedata
 from collections.abc import Callable
 from typing import Any
 
@@ -11,12 +12,13 @@ import numpy as np
 
 from treerules import options
 from treerules.data.columns import Categories
-from treerules.model.values import slight_difference, spelling
+from treerules.model.values import spelling
 
 IDENTIFIER_LEVELS = 50
 # "36 months" and "60 months" are categories; this many values with one unit are measurements.
 MEASUREMENT_LEVELS = 20
 SCALE_LEVELS = 12
+STRAY_RATIO = 4
 LONGEST_NUMBER_OR_DATE = 48
 
 _DIGITS = r"(?:\d+(?:[.,]\d*)?|[.,]\d+|\d{1,3}(?:[\s,.'’_]\d{2,3})+(?:[.,]\d+)?)"
@@ -154,18 +156,39 @@ def rival_spellings(column: Categories) -> str | None:
     """The fault, if two values differ only by case or spaces."""
     first_seen: dict[str, str] = {}
     for level in _text_levels(column):
-        rival = first_seen.setdefault(spelling(level), level)
+        rival = first_seen.setdefault(" ".join(level.split()).lower(), level)
         if rival != level:
             return (
-                f"has values that differ only by {slight_difference(rival, level)}, such as "
+                f"has values that differ only by letter case or spaces, such as "
                 f"{options.show(rival)} and {options.show(level)}. Spell them one way"
+            )
+    return None
+
+
+def _stray_variants(column: Categories) -> str | None:
+    """A rare value that looks like a common one. If both are common, they are meant to differ."""
+    levels = _text_levels(column)
+    joined = "".join(levels)
+    if joined.isascii() and joined.isprintable() and "." not in joined:
+        return None
+    counts = np.bincount(column.codes)[1:]
+    commonest: dict[str, int] = {}
+    for at in np.argsort(-counts, kind="stable").tolist():
+        visible = "".join(filter(str.isprintable, unicodedata.normalize("NFKC", levels[at])))
+        usual = commonest.setdefault(visible.removesuffix("."), at)
+        if counts[usual] >= STRAY_RATIO * counts[at]:
+            return (
+                f"has {levels[at][:60]!a} beside the commoner {levels[usual][:60]!a}, "
+                "from which it "
+                "differs only by a full stop, an unseen character or its encoding. "
+                "Spell them one way"
             )
     return None
 
 
 def text_fault(column: Categories) -> str | None:
     """The first reason not to take a column's text as categories, if there is one."""
-    checks = [_identifiers, _padding, rival_spellings]
+    checks = [_identifiers, _padding, rival_spellings, _stray_variants]
     if re.search(r"\d", "".join(_text_levels(column))):
         checks = [numbers_as_text, _dates_as_text, _measurements_as_text, *checks]
     return next(filter(None, (check(column) for check in checks)), None)

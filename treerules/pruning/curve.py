@@ -14,7 +14,7 @@ from treerules.errors import OptionError
 from treerules.model.schema import Loss
 from treerules.model.stats import node_stats
 from treerules.model.tree import Tree, check_tree, layout
-from treerules.model.values import Floats
+from treerules.model.values import ROUNDING, Floats
 from treerules.model.wording import amount
 from treerules.pruning.cost_complexity import PruningPath, impurity_prices, prune_cost_complexity
 from treerules.routing.scoring import loss_as_leaf
@@ -140,4 +140,4 @@ def pruning_curve(
 
 def last_of_least(losses: Floats) -> int:
     """The index of the smallest tree among those tied for the least loss."""
-    return int(np.flatnonzero(losses <= losses.min() * (1 + 1e-9))[-1])
+    return int(np.flatnonzero(losses <= losses.min() + ROUNDING * losses.max())[-1])
