@@ -26,7 +26,7 @@ _TOP_KEYS = {
     "features",
     "nodes",
 }
-_FEATURE_KEYS = {"name", "categories", "has_missing", "takes_booleans"}
+_FEATURE_KEYS = {"name", "categories", "has_missing"}
 _THRESHOLD_KEYS = {"depth", "feature", "threshold", "missing"}
 _IN_SET_KEYS = {"depth", "feature", "in", "missing"}
 _IS_MISSING_KEYS = {"depth", "feature", "is_missing"}
@@ -115,9 +115,12 @@ def _list(name: str, value: object) -> list[Any]:
 
 
 def _feature(record: Any) -> Feature:
-    _check_keys(record, _FEATURE_KEYS)
+    is_flagged = isinstance(record, dict) and "takes_booleans" in record
+    _check_keys(record, _FEATURE_KEYS | {"takes_booleans"} if is_flagged else _FEATURE_KEYS)
     categories = None if record["categories"] is None else _list("categories", record["categories"])
-    return Feature(record["name"], categories, record["has_missing"], record["takes_booleans"])
+    return Feature(
+        record["name"], categories, record["has_missing"], record.get("takes_booleans", False)
+    )
 
 
 def _parts(records: object, schema: Schema) -> list[Split | Leaf]:

@@ -3,10 +3,9 @@
 import json
 from typing import Any
 
-import attrs
-
 from treerules.errors import ExportError
 from treerules.model.nodes import Branch, Node
+from treerules.model.schema import Feature
 from treerules.model.splits import InSet, Threshold
 from treerules.model.summaries import ClassCounts
 from treerules.model.tree import Tree, layout
@@ -34,7 +33,7 @@ def to_json(tree: Tree) -> str:
         "classes": schema.classes,
         "class_weight": schema.class_weight,
     }
-    features = [attrs.asdict(feature) for feature in schema.features]
+    features = list(map(_feature_record, schema.features))
     nodes = list(map(_node_record, numbered.nodes, numbered.shape.depth.tolist()))
     fields = [f'  "{key}": {_encode(value)}' for key, value in header.items()]
     fields += [_listing("features", features), _listing("nodes", nodes)]
@@ -52,6 +51,15 @@ def _listing(key: str, records: list[dict[str, Any]]) -> str:
     start = "{" + _encode(next(iter(records[0]))) + ": "
     lines = _encode(records)[1:-1].replace(f", {start}", f",\n    {start}")
     return f'  "{key}": [\n    {lines}\n  ]'
+
+
+def _feature_record(feature: Feature) -> dict[str, Any]:
+    record = {
+        "name": feature.name,
+        "categories": feature.categories,
+        "has_missing": feature.has_missing,
+    }
+    return record | {"takes_booleans": True} if feature.takes_booleans else record
 
 
 def _node_record(node: Node, depth: int) -> dict[str, Any]:
