@@ -42,7 +42,17 @@ def test_users_text_never_adds_a_line(tree):
 
 def test_rules_go_into_a_frame(loans):
     frame = pd.DataFrame(tr.rules(loans).to_dicts())
-    assert list(frame) == ["number", "path", "conditions", "prediction", "rows", "confidence"]
+    assert list(frame) == [
+        "number",
+        "path",
+        "conditions",
+        "prediction",
+        "rows",
+        "confidence",
+        "P(no)",
+        "P(yes)",
+    ]
+    assert frame["P(yes)"].tolist() == [0, 0.2, 0.75, 0.25, 1]
     assert frame["rows"].tolist() == [6, 10, 20, 4, 40]
 
 

@@ -231,3 +231,9 @@ def test_survey_weights_and_repeated_folds_add_no_evidence():
     plain = tr.cross_validate(X, y, folds=folds, sample_weight=weights / weights.mean())
     other = tr.cross_validate(X, y, folds=folds * 10, sample_weight=weights)
     assert other[-1].standard_error == pytest.approx(plain[-1].standard_error)
+
+
+def test_copied_rows_stay_in_one_fold():
+    X, y = noisy_step(1000)
+    for rows in (np.tile(np.arange(1000), 3), np.arange(1000).repeat(np.where(y, 1, 3))):
+        assert tr.fit(X[rows], y[rows]).n_leaves < 8

@@ -12,6 +12,7 @@ from treerules.model.conditions import Condition, narrowed
 from treerules.model.nodes import Branch, Node
 from treerules.model.schema import Loss
 from treerules.model.stats import ClassStats, leaf_stats, node_stats, sum_by
+from treerules.model.summaries import ClassCounts, Summary
 from treerules.model.tree import Tree, check_tree, layout, once_per_tree
 from treerules.model.values import Value, number_text, value_text
 from treerules.model.wording import amount, evidence, plural, prediction_text
@@ -42,6 +43,7 @@ class Rule:
     confidence: float | None
     spread: float | None
     reason: str | None
+    summary: Summary
     held_out_rows: int | None = None
     held_out_error: float | None = None
 
@@ -66,13 +68,26 @@ class Rule:
         return f"{prediction_text(self.prediction, self.spread)} ({'; '.join(notes)})"
 
     @property
+    def probabilities(self) -> dict[Value, float]:
+        """The share of each class that the rule's training rows have. Empty for numbers."""
+        if not isinstance(self.summary, ClassCounts):
+            return {}
+        total = sum(self.summary.weights)
+        return {
+            label: weight / total
+            for label, weight in zip(self.summary.labels, self.summary.weights, strict=True)
+        }
+
+    @property
     def title(self) -> str:
         """The rule's number and path."""
         return f"rule {self.number} [{self.path}]" if self.path else f"rule {self.number}"
 
     def to_dict(self) -> dict[str, Any]:
-        """The fields as plain values, with the conditions as text."""
-        return {**attrs.asdict(self, recurse=False), "conditions": self.when}
+        """The fields as plain values, with the conditions as text and a `P(label)` by class."""
+        fields = attrs.asdict(self, recurse=False, filter=attrs.filters.exclude("summary"))
+        shares = {f"P({label})": share for label, share in self.probabilities.items()}
+        return {**fields, "conditions": self.when, **shares}
 
     def __str__(self) -> str:
         return f"{self.title}: {'if ' if self.conditions else ''}{self.when} then {self.then}"
@@ -86,8 +101,14 @@ class Rules(tuple[Rule, ...]):
     def to_dicts(self) -> list[dict[str, Any]]:
         """One dict for each rule, without the fields that no rule has."""
         records = [rule.to_dict() for rule in self]
-        unused = {key for key in records[0] if all(record[key] is None for record in records)}
-        return [{key: record[key] for key in record if key not in unused} for record in records]
+        used = {key for record in records for key, value in record.items() if value is not None}
+        blank: dict[str, float | None] = dict.fromkeys(
+            [key for key in attrs.fields_dict(Rule) if key in used]
+        )
+        blank |= dict.fromkeys(sorted(used - set(blank)), 0.0)
+        return [
+            {key: record.get(key, absent) for key, absent in blank.items()} for record in records
+        ]
 
     def __repr__(self) -> str:
         return "\n".join(map(str, self))
@@ -101,6 +122,7 @@ class LeafFacts(NamedTuple):
     confidence: list[float] | list[None]
     spread: list[float] | list[None]
     reason: list[str | None]
+    summary: list[Summary]
 
 
 @once_per_tree
@@ -114,6 +136,7 @@ def leaf_facts(tree: Tree) -> LeafFacts:
         stats.confidence().tolist() if isinstance(stats, ClassStats) else absent,
         absent if isinstance(stats, ClassStats) else stats.spread().tolist(),
         [leaf.override.reason if leaf.override else None for leaf in leaves],
+        [leaf.summary for leaf in leaves],
     )
 
 
@@ -200,7 +223,7 @@ class Step:
 
 @attrs.frozen(repr=False)
 class Explanation:
-    """The rule that decided a row, and a `Step` for each of its conditions."""
+    """The rule that decided a row, and `steps`: each `condition`, `value` and `is_new`."""
 
     rule: Rule
     steps: tuple[Step, ...]

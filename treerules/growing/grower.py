@@ -81,8 +81,7 @@ class Grower:
             if progress is not None:
                 progress(1 - self._work(opened.level.sizes, depth) / self._work(sizes, 0))
             search = self._search(opened)
-            is_picking = picks is not None and depth < picks.shape[1]
-            pick = picks[opened.roots, depth] if picks is not None and is_picking else None
+            pick = None if picks is None or depth >= picks.shape[1] else picks[opened.roots, depth]
             choice = self._scanner.best_cuts(search, pick)
             if self._settings.min_gain:
                 gains = self._gains(search, choice.key, opened.extent) / weight[opened.roots]

@@ -157,11 +157,8 @@ class Masses:
     def sides(self, samples: Ints, cuts: Cuts) -> tuple[Floats, Floats]:
         """The mass left and right of each cut through a block."""
         if self.by_sample is None:
-            left, right = (
-                cuts.of_level(self._level.rows_left),
-                cuts.of_level(self._level.rows_right),
-            )
-            return left.astype(np.float64), right.astype(np.float64)
+            rows = cuts.of_level(self._level.rows_left), cuts.of_level(self._level.rows_right)
+            return rows[0].astype(np.float64), rows[1].astype(np.float64)
         running = gather(self.by_sample, samples)
         left = cuts.of_block(running.cumsum(axis=1, out=running))
         left -= cuts.of_level(self._before)

@@ -44,17 +44,15 @@ class MeanSearch(Search):
     def score_cuts(self, samples: Ints, cuts: Cuts) -> tuple[Floats, Flags]:
         """The score of each cut through a block, and whether its sides are large enough."""
         running = gather(self._deviation, samples)
-        running.ravel().cumsum(out=running.ravel())
+        flat = running.ravel()
+        flat.cumsum(out=flat)
         sides = None if self.masses.by_sample is None else self.masses.sides(samples, cuts)
         return self._score(cuts.of_block(running), sides, cuts), self.allowed(cuts, sides)
 
     def best_subsets(self, samples: Ints, cells: Cells, prior: float) -> tuple[Ints, Ints]:
         """The best key of each group, and the rank of each cell among those that it cuts."""
-        sums, sizes, group = (
-            cells.sums(gather(self._deviation, samples)),
-            cells.sizes(),
-            cells.group(),
-        )
+        sums = cells.sums(gather(self._deviation, samples))
+        sizes, group = cells.sizes(), cells.group()
         by_sample = self.masses.by_sample
         mass = sizes if by_sample is None else cells.sums(gather(by_sample, samples))
         node = gather(self.level.node, cells.position)

@@ -6,7 +6,7 @@ import numpy as np
 
 from treerules.growing.keys import last_left_codes, rounded_scores
 from treerules.growing.level import Level
-from treerules.growing.orders import CODE_SHIFT, SAMPLE_MASK, Orders, spans
+from treerules.growing.orders import BLOCK_ENTRIES, CODE_SHIFT, SAMPLE_MASK, Orders, spans
 from treerules.growing.search import Ranks, Search
 from treerules.model.values import Flags, Ints, gather
 from treerules.threads import Mapper, in_turn
@@ -50,8 +50,8 @@ class Scanner:
 
     def follow(self, samples: Ints, n_left: int, is_open: Flags | None) -> None:
         """Note the next level: left children, then right ones. `is_open` is by position."""
-        fates = np.full(len(samples), _RIGHT, np.uint8)
-        fates[:n_left] = _LEFT
+        fates = np.empty(len(samples), np.uint8)
+        fates[:n_left], fates[n_left:] = _LEFT, _RIGHT
         self._fate.fill(0)
         self._fate[samples] = fates if is_open is None else fates * is_open
         self._is_stale = n_left < self._width or is_open is not None
@@ -60,6 +60,10 @@ class Scanner:
         """The best cut of each node or, with `pick`, the best in its runner-up column."""
         level, orders = search.level, self._orders
         keys = np.empty((len(orders.feature), len(level.sizes)), np.int64)
+
+        if self._is_stale and len(keys) * self._width <= BLOCK_ENTRIES:
+            self._regrouped(slice(None), level.width)  # one set of calls serves all the orders
+            self._is_stale = False
 
         def scan(span: slice) -> Ranks | None:
             block = self._regrouped(span, level.width)
@@ -120,7 +124,8 @@ class Scanner:
         )
         last_left = level.spread(last_left_codes(key))
         goes_left = entries >> CODE_SHIFT <= last_left
-        if not ranks or not (lists := (order >= self._orders.n_numeric) & (key > 0)).any():
+        lists = (order >= self._orders.n_numeric) & (key > 0) if ranks else None
+        if lists is None or not np.count_nonzero(lists):
             return Sides(entries, goes_left, None)
         ends, rank = ranks[0] if len(ranks) == 1 else map(np.concatenate, zip(*ranks, strict=True))
         listing = level.spread(lists).nonzero()[0]

@@ -73,9 +73,10 @@ def with_children(branch: Branch, left: Node, right: Node) -> Branch:
 def descend(tree: Tree, path: str) -> tuple[list[Branch], Node]:
     """The branches on the way down `path`, and the node at its end."""
     node, above = check_tree(tree).root, list[Branch]()
-    if options.text("path", path).strip("LR"):
+    if not isinstance(path, str) or path.strip("LR"):
         raise OptionError(
-            f'path must be a string of L and R, such as "LR", not {options.show(path)}.'
+            f'path must be a string of L and R, such as "LR", not {options.show(path)}. '
+            "Each of rules(tree) has its path."
         )
     for step in path:
         if isinstance(node, Leaf):

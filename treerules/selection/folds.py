@@ -9,6 +9,7 @@ from treerules import options
 from treerules.data.training import TrainingSet
 from treerules.errors import OptionError
 from treerules.model.values import Ints
+from treerules.selection.copies import original_rows
 
 MOST_FOLDS = 1000
 
@@ -47,7 +48,9 @@ def _at_most(count: int) -> int:
 
 def _stratified(count: int, seed: int, training: TrainingSet) -> list[Fold]:
     """Rows in order of target are dealt out in turn, so every fold gets its share of each class."""
-    target = training.outcomes.target
+    original = original_rows(training)
+    dealt = np.flatnonzero(original == np.arange(len(original)))
+    target, count = training.outcomes.target[dealt], min(count, len(dealt))
     # A bit generator's raw output, unlike a shuffle, is the same in every release of NumPy.
     noise = np.random.PCG64(seed).random_raw((2, len(target)))
     shuffled = noise[0].argsort()
@@ -56,8 +59,9 @@ def _stratified(count: int, seed: int, training: TrainingSet) -> list[Fold]:
     if training.schema.classes is None:
         # Distinct numbers would leave nothing to the seed, so each round is dealt in a new order.
         by_target = by_target[np.lexsort((noise[1], turn // count))]
-    fold_of_row = np.empty_like(turn)
-    fold_of_row[by_target] = turn % count
+    fold_of_row = np.empty_like(original)
+    fold_of_row[dealt[by_target]] = turn % count
+    fold_of_row = fold_of_row[original]
     return [
         Fold(np.flatnonzero(fold_of_row != k), np.flatnonzero(fold_of_row == k))
         for k in range(count)
