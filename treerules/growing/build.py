@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from treerules.data.training import read_training_set
-from treerules.growing.forest import grow_one, sorted_set
+from treerules.growing.forest import grow_one
 from treerules.growing.settings import Progress, checked_progress, checked_settings
 from treerules.model.schema import Criterion, Task
 from treerules.model.split_table import make_tree
@@ -63,10 +63,8 @@ def build(
         categorical=categorical,
         feature_names=feature_names,
     )
-    with sorted_set(training, threads) as data:
-        forest = grow_one(data, settings, progress)
-    del data  # the sorted columns are as large as the input, and the nodes need room
-    tree = make_tree(training.schema, forest.shape, forest.table, forest.stats)
+    _, shape, table, stats = grow_one(training, settings, threads, progress)[:4]
+    tree = make_tree(training.schema, shape, table, stats)
     if progress is not None:
         progress(1.0)
     return tree

@@ -52,15 +52,19 @@ def sorted_set(training: TrainingSet, threads: int) -> Iterator[SortedSet]:
         yield SortedSet(training, *sort_columns(training, run), run)
 
 
-def grow_one(data: SortedSet, settings: Settings, progress: Progress | None) -> Forest:
-    """A tree on all of the rows. To save memory this uses up `data`."""
-    training = data.training
-    rows = np.arange(data.entries.shape[1])
+def grow_one(
+    training: TrainingSet, settings: Settings, threads: int, progress: Progress | None
+) -> Forest:
+    """A tree on all of the rows."""
+    rows = np.arange(len(training.outcomes.target))
     journal = Journal(rows, training.outcomes.weight)
-    _grower(data, data.entries, training.outcomes, settings, journal).grow(
-        [len(rows)], None, progress
-    )
-    return _harvest(data, journal, rows)
+    with sorted_set(training, threads) as data:
+        _grower(data, data.entries, training.outcomes, settings, journal).grow(
+            [len(rows)], None, progress
+        )
+    orders = data.orders
+    del data  # the sorted columns are as large as the input
+    return _harvest(training, orders, journal, rows)
 
 
 def grow_many(
@@ -87,7 +91,7 @@ def grow_many(
         stage = portion(progress, start / len(rows), stop / len(rows))
         grower.grow(sizes, None if picks is None else picks[first : first + step], stage)
         start = stop
-    return _harvest(data, journal, rows)
+    return _harvest(data.training, data.orders, journal, rows)
 
 
 def _grower(
@@ -97,8 +101,8 @@ def _grower(
     return Grower(data.training.schema, outcomes, settings, scanner, journal)
 
 
-def _harvest(data: SortedSet, journal: Journal, rows: Ints) -> Forest:
-    shape, table = journal.read(data.training, data.orders)
-    outcomes = data.training.outcomes.take(rows)
-    stats = tally(data.training.schema, journal.leaf_of_sample, len(shape.left), *outcomes)
+def _harvest(training: TrainingSet, orders: Orders, journal: Journal, rows: Ints) -> Forest:
+    shape, table = journal.read(training, orders)
+    outcomes = training.outcomes.take(rows)
+    stats = tally(training.schema, journal.leaf_of_sample, len(shape.left), *outcomes)
     return Forest(journal.roots, shape, table, stats, journal.leaf_of_sample, journal.n_levels())

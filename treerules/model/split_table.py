@@ -18,7 +18,7 @@ from treerules.model.tree import Tree, layout, trusted_tree
 from treerules.model.values import Flags, Floats, Ints, Value
 
 _SIDES = np.array(["right", "left"], dtype=object)
-_BATCH = 1 << 16
+_BATCH = 1 << 14
 
 
 class SplitTable(NamedTuple):
@@ -67,8 +67,8 @@ def make_tree(schema: Schema, shape: Shape, table: SplitTable, stats: Stats, roo
     nodes = np.empty(len(shape.left), object)
     for leaves in _in_batches(reached[~is_branch]):
         make_leaves(nodes, leaves, stats)
-    n_leaves = shape.totals(np.ones(len(nodes), np.int64))
-    for branches in _in_batches(reached[is_branch][::-1]):  # children before their parents
+    reached, n_leaves = reached[is_branch], shape.totals(np.ones(len(nodes), np.int64))
+    for branches in _in_batches(reached[::-1]):  # children before their parents
         make_branches(nodes, branches, _make_splits(schema, table, branches), shape, n_leaves)
     return trusted_tree(nodes[root], schema)
 
@@ -105,7 +105,8 @@ def _make_splits(schema: Schema, table: SplitTable, branches: Ints) -> Any:
     names = unchecked.objects(list(schema.positions))[table.feature[branches]]
     sides = _SIDES.take(table.missing_left[branches])
     compares = ~np.isnan(table.threshold[branches])
-    lists = np.bincount(table.listed_node, minlength=len(table.feature))[branches] > 0
+    listed = table.listed_node
+    lists = listed.searchsorted(branches, side="right") > listed.searchsorted(branches)
     splits = np.empty(len(branches), object)
 
     def make(cls: type, where: Flags, **fields: Iterable[Any]) -> None:
