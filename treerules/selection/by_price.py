@@ -22,6 +22,9 @@ from treerules.pruning.reduced_error import least_losses
 from treerules.selection.choice import chosen_size
 from treerules.selection.trial import Job, Trial
 
+# Each leaf is a grade of risk, so people who rank it gain more from a longer list.
+_THRIFT_FOR_RISK = 0.25
+
 
 class _Candidate(NamedTuple):
     """A tree of the forest, counted on all the rows. Arrays are by node of the forest."""
@@ -62,7 +65,7 @@ def curve_by_price(job: Job) -> Curve:
             lambda by_node: np.sum([each.totals(by_node, typical) for each in fold_paths], axis=0)
         )
         leaves, weight = path.n_leaves(alphas), stats.weight()[candidate.root]
-        chosen = chosen_size(leaves, estimate)
+        chosen = chosen_size(leaves, estimate, _THRIFT_FOR_RISK if job.loss == "brier" else 1.0)
         points = points_of(
             leaves=leaves,
             training_loss=path.totals(stats.training_loss(job.loss), alphas) / weight,
