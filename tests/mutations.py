@@ -23,7 +23,7 @@ MUTATIONS = [
         "(prices < alpha)",
         "pruning",
     ),
-    ("pruning/knapsack.py", "ROUNDING)).argmax()) + 1", "ROUNDING)).argmin()) + 1", "pruning"),
+    ("pruning/knapsack.py", "(root)[:most]) + 1", "(root)[: most - 1 or 1]) + 1", "pruning"),
     ("model/conditions.py", "value <= self.high", "value < self.high", "agreement"),
     (
         "model/splits.py",

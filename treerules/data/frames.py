@@ -86,8 +86,7 @@ def as_frame(value: Any) -> Any:
     if isinstance(frame, nw.LazyFrame):
         raise WrongTypeError(
             "The table is lazy. Load it first: call .collect() in polars, "
-            ".pl() or .df() in DuckDB, "
-            ".compute() in Dask or .toPandas() in Spark."
+            ".pl() or .df() in DuckDB, .compute() in Dask or .toPandas() in Spark."
         )
     return frame if isinstance(frame, nw.DataFrame) else None
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from treerules import options
 from treerules.data.columns import Categories
-from treerules.model.values import spelling
+from treerules.model.values import spelling, without_case_and_spaces
 
 IDENTIFIER_LEVELS = 50
 # "36 months" and "60 months" are categories; this many values with one unit are measurements.
@@ -156,7 +156,7 @@ def rival_spellings(column: Categories) -> str | None:
     """The fault, if two values differ only by case or spaces."""
     first_seen: dict[str, str] = {}
     for level in _text_levels(column):
-        rival = first_seen.setdefault(" ".join(level.split()).lower(), level)
+        rival = first_seen.setdefault(without_case_and_spaces(level), level)
         if rival != level:
             return (
                 f"has values that differ only by letter case or spaces, such as "
@@ -179,8 +179,7 @@ def _stray_variants(column: Categories) -> str | None:
         if counts[usual] >= STRAY_RATIO * counts[at]:
             return (
                 f"has {levels[at][:60]!a} beside the commoner {levels[usual][:60]!a}, "
-                "from which it "
-                "differs only by a full stop, an unseen character or its encoding. "
+                "from which it differs only by a full stop, an unseen character or its encoding. "
                 "Spell them one way"
             )
     return None

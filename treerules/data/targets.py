@@ -104,8 +104,7 @@ def read_target(table: Table, y: object, keep: Flags | None) -> Column:
         raise DataError(
             f"The target y is missing (None or NaN) in {missing.sum():,} of {table.n_rows:,} rows, "
             f"first in row {missing.argmax()}. Drop those rows from both X and y; "
-            "they may be empty "
-            "rows or notes in a file."
+            "they may be empty rows or notes in a file."
         )
     column = columns.keep_rows(column, keep)
     if not _is_text(column) and np.isinf(columns.as_numbers(column)).any():

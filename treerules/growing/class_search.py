@@ -38,10 +38,7 @@ class ClassSearch(Search):
         self._run_sizes = run_lasts + 1 - starts_after(run_lasts)
         self._run_node = gather(node, run_lasts)
 
-        weights = masses.by_position
-        mass = (
-            np.ones(level.width, np.int64) if weights is None else gather(weights, self._by_class)
-        )
+        mass = masses.of_samples(gather(level.samples, self._by_class))
         through = gather(mass.cumsum(), run_lasts)
         run_mass = steps(through)
         self._run_before = (through - run_mass).repeat(self._run_sizes)
@@ -60,7 +57,7 @@ class ClassSearch(Search):
         self.impurity = self._parent / self._unit
         # Without weights, every order has the same steps, and the same sides at each position.
         self._shared: tuple[tuple[Ints, Ints], Formula] | None = None
-        if weights is None:
+        if masses.by_sample is None:
             self._shared = (
                 self._steps(mass),
                 self._formula(masses.sides(level.samples, Cuts()), Cuts()),

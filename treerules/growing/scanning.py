@@ -45,7 +45,7 @@ class Scanner:
         self._width = entries.shape[1]
         self._distinct = orders.distinct.tolist()
         # By sample: where it has gone since the entries last moved.
-        self._fate = np.full(self._width, _LEFT, np.uint8)
+        self._fate = np.empty(self._width, np.uint8)
         self._is_stale = False
 
     def follow(self, samples: Ints, n_left: int, is_open: Flags | None) -> None:

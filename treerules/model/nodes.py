@@ -152,16 +152,27 @@ def from_parts(splits_and_leaves: Sequence[Split | Leaf]) -> Node:
         lefts.append(left)
         rights.append(right)
         sizes.append(n_left + n_right)
+    fill_branches(branches, splits, lefts, rights, sizes)
+    return made[0][0]
+
+
+def fill_branches(
+    blanks: list[Branch],
+    splits: list[Split],
+    lefts: list[Node],
+    rights: list[Node],
+    n_leaves: list[int],
+) -> None:
+    """Complete blank branches, whose children may be among them, without any checks."""
     unchecked.fill(
         Branch,
-        branches,
+        blanks,
         split=splits,
         left=lefts,
         right=rights,
-        n_leaves=sizes,
+        n_leaves=n_leaves,
         _summary=repeat(None),
     )
-    return made[0][0]
 
 
 def _derive_summaries(root: Branch) -> Summary:

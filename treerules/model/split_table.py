@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from treerules.model import unchecked
 from treerules.model.conditions import Interval, Membership
-from treerules.model.nodes import Branch, Leaf
+from treerules.model.nodes import Branch, Leaf, fill_branches
 from treerules.model.schema import Schema
 from treerules.model.shape import NONE, Shape
 from treerules.model.splits import InSet, IsMissing, Split, Threshold
@@ -85,15 +85,8 @@ def make_branches(
     """Put new branches in an array of nodes, which holds any children that are not among them."""
     unfilled = unchecked.blanks(Branch, len(branches))
     nodes[branches] = unchecked.objects(unfilled)
-    unchecked.fill(
-        Branch,
-        unfilled,
-        split=splits,
-        left=nodes[shape.left[branches]].tolist(),
-        right=nodes[shape.right[branches]].tolist(),
-        n_leaves=n_leaves[branches].tolist(),
-        _summary=repeat(None),
-    )
+    lefts, rights = (nodes[side[branches]].tolist() for side in (shape.left, shape.right))
+    fill_branches(unfilled, splits, lefts, rights, n_leaves[branches].tolist())
 
 
 def _in_batches(nodes: Ints) -> list[Ints]:

@@ -280,10 +280,11 @@ def leaf_stats(tree: Tree) -> Stats:
 @once_per_tree
 def node_stats(tree: Tree) -> Stats:
     """The stats of every node, in pre-order, as if it were a leaf."""
-    numbered, stats = layout(tree), leaf_stats(tree)
-    if isinstance(stats, ClassStats):
+    numbered = layout(tree)
+    if tree.schema.classes is not None:
         return stats_of(numbered.nodes, tree.schema)
-    at_leaves = NumberStats._make(each[numbered.first_leaf] for each in stats)
+    by_leaf: Any = leaf_stats(tree)
+    at_leaves = NumberStats._make(each[numbered.first_leaf] for each in by_leaf)
     whole = at_leaves.rolled_up(numbered.shape)
     is_branch = numbered.shape.is_branch
     return whole._replace(prediction=np.where(is_branch, whole.prediction, at_leaves.prediction))

@@ -73,9 +73,14 @@ def sorted_categories(values: Iterable[Value]) -> tuple[Value, ...]:
     return tuple(sorted(distinct))
 
 
-def spelling(text: str) -> str:
+def without_case_and_spaces(text: str) -> str:
     """What is left of text when case and stray spaces are ignored."""
-    return unicodedata.normalize("NFC", " ".join(text.split()).lower())
+    return " ".join(text.split()).lower()
+
+
+def spelling(text: str) -> str:
+    """What is left when the way that accents are encoded is ignored as well."""
+    return unicodedata.normalize("NFC", without_case_and_spaces(text))
 
 
 def slight_difference(first: str, second: str) -> str:

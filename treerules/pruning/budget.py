@@ -46,7 +46,7 @@ def prune_to_leaves(
     as_leaf = np.where(protected & numbered.shape.is_branch, np.inf, as_leaf)
     knapsack = Knapsack(numbered.shape.cut_at(unlimited), as_leaf, max_leaves)
     cut = np.zeros(len(as_leaf), np.bool_)
-    cut[knapsack.best(0, knapsack.fewest_leaves(0)).leaves] = True
+    cut[knapsack.best(0, max_leaves).leaves] = True
     return collapsed(tree, cut)
 
 

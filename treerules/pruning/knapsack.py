@@ -72,17 +72,13 @@ class Knapsack:
         ):
             self._stand_ins.update(dict.fromkeys(team, best))
 
-    def least(self, node: int) -> Floats:
+    def _least(self, node: int) -> Floats:
         """The node's least loss, by number of leaves."""
         return self._losses[self._start[node] : self._start[node] + self._width[node]]
 
-    def fewest_leaves(self, node: int, most: int | None = None) -> int:
-        """The smallest size, up to `most`, at which the node reaches its least loss."""
-        least = self.least(node)[:most]
-        return int((least <= least.min() * (1 + ROUNDING)).argmax()) + 1
-
-    def best(self, root: int, n_leaves: int) -> "Pruning":
-        """The best pruning of `root` that has just that many leaves."""
+    def best(self, root: int, most: int) -> "Pruning":
+        """The smallest of the best prunings of `root` that have at most `most` leaves."""
+        n_leaves = _first_of_least(self._least(root)[:most]) + 1
         pending = [(self._stand_in(root, n_leaves), n_leaves)]
         found = Pruning(pending[0][0], [], {})
         while pending:
@@ -91,7 +87,7 @@ class Knapsack:
                 found.leaves.append(node)
                 continue
             left, right = int(self._shape.left[node]), int(self._shape.right[node])
-            share = _left_share(self.least(left), self.least(right), n_leaves)
+            share = _left_share(self._least(left), self._least(right), n_leaves)
             left, right = self._stand_in(left, share), self._stand_in(right, n_leaves - share)
             found.children[node] = left, right
             pending += (left, share), (right, n_leaves - share)
@@ -130,4 +126,8 @@ def _left_share(left: Floats, right: Floats, n_leaves: int) -> int:
     if fewest == most:
         return most
     losses = left[fewest - 1 : most] + right[n_leaves - most - 1 : n_leaves - fewest][::-1]
-    return fewest + int((losses <= losses.min() * (1 + ROUNDING)).argmax())
+    return fewest + _first_of_least(losses)
+
+
+def _first_of_least(losses: Floats) -> int:
+    return int((losses <= losses.min() * (1 + ROUNDING)).argmax())

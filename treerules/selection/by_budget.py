@@ -51,19 +51,19 @@ class _Search:
         rivals = _rivals(trial.shape, trial.roots, columns)
         self._knapsack = Knapsack(trial.shape, self._cost, most, rivals)
 
-    def _best(self, root: int, size: int) -> Pruning:
-        return self._knapsack.best(root, self._knapsack.fewest_leaves(root, size))
-
     def found(self, size: int) -> "_Found":
         """The best tree on all the rows, with at most `size` leaves."""
-        pruning = self._best(int(self.trial.roots[0, 0]), size)
+        pruning = self._knapsack.best(int(self.trial.roots[0, 0]), size)
         cost, loss = (float(each[pruning.leaves].sum()) for each in (self._cost, self._losses))
         return _Found(cost, loss, self.trial, pruning)
 
     def cross_validated(self, sizes: list[int]) -> Estimate:
         """The held-out loss at each size."""
         held_out, roots = self.trial.held_out(), self.trial.roots[1:, 0].tolist()
-        leaves = [[at for root in roots for at in self._best(root, size).leaves] for size in sizes]
+        leaves = [
+            [at for root in roots for at in self._knapsack.best(root, size).leaves]
+            for size in sizes
+        ]
         return held_out.estimate(lambda by_node: np.array([by_node[each].sum() for each in leaves]))
 
 

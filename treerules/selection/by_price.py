@@ -106,11 +106,9 @@ def _better_fold_tree(trial: Trial, owner: Ints, alpha: float) -> _Candidate | N
     winner = int(np.argmax(totals <= totals.min() * (1 + 1e-9)))
     if not winner:
         return None
-    elsewhere = owner != roots[winner]
-    seen = observe(
-        training, trial.shape.cut_at(elsewhere), trial.forest.table.feature, leaves[winner]
-    )
-    described, table = describe(trial.shape.cut_at(elsewhere), seen, job.data.orders.whole)
+    alone = trial.shape.cut_at(owner != roots[winner])
+    seen = observe(training, alone, trial.forest.table.feature, leaves[winner])
+    described, table = describe(alone, seen, job.data.orders.whole)
     shape = described.cut_at(~shape.is_branch)
     prices = _prices(shape, cost, stats, job.loss)
     return _Candidate(training.schema, roots[winner], shape, table, stats, prices)
