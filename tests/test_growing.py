@@ -1,4 +1,4 @@
-"""`build`, against an exhaustive splitter."""
+"""What `build` settles beyond CART itself: summaries, thresholds, ties and unseen values."""
 
 import os
 import subprocess
@@ -9,8 +9,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from support import oracles, strategies
 
 import treerules as tr
@@ -39,52 +38,6 @@ def impurity(rows, schema):
     for _, target, weight in rows:
         totals[target] += weight * (oracles.class_cost(schema, target) if schema.classes else 1)
     return oracles.impurity(totals, schema.criterion)
-
-
-def impurity_after(rows, flags, schema):
-    sides = (
-        [r for r, flag in zip(rows, flags, strict=True) if flag == side] for side in (True, False)
-    )
-    return sum(impurity(side, schema) for side in sides)
-
-
-def candidates(rows, schema, min_rows):
-    """(impurity afterwards, feature) for every allowed split, in the order of the columns."""
-    return [
-        (impurity_after(rows, flags, schema), feature)
-        for feature in schema.features
-        for flags in oracles.divisions(
-            [r[0][feature.name] for r in rows], feature.categories is not None
-        )
-        if min_rows <= sum(flags) <= len(flags) - min_rows
-    ]
-
-
-@given(
-    strategies.training_sets(),
-    st.sampled_from([1, 1, 2, 3]),
-    st.sampled_from([2, 5]),
-    st.sampled_from([None, 2]),
-)
-def test_each_split_is_as_good_as_any(training, min_leaf, min_split, max_depth):
-    tree = training.build(
-        min_samples_leaf=min_leaf, min_samples_split=min_split, max_depth=max_depth
-    )
-    schema = tree.schema
-    # Under min_samples_leaf, categories are only cut in order, which need not be the best subset.
-    is_exact = lambda feature: min_leaf == 1 or feature.categories is None  # noqa: E731
-    for node, depth, rows in nodes_with_rows(tree, training):
-        may_split = len({r[1] for r in rows}) > 1 and len(rows) >= min_split and depth != max_depth
-        rivals = [each for each in candidates(rows, schema, min_leaf) if is_exact(each[1])]
-        if isinstance(node, tr.Leaf):
-            assert not (may_split and rivals)
-            continue
-        assert may_split
-        flags = [oracles.goes_left(node.split, r[0]) for r in rows]
-        assert min_leaf <= sum(flags) <= len(flags) - min_leaf
-        ours, position = impurity_after(rows, flags, schema), schema.positions[node.split.feature]
-        for rival, feature in rivals:
-            assert rival > ours + (1e-9 if schema.positions[feature.name] < position else -1e-9)
 
 
 def assert_describes_its_rows(tree, training):

@@ -15,9 +15,12 @@ MOST_BY_DEFAULT = 4
 
 def thread_count(threads: object) -> int:
     """The number of threads that a `threads` option allows."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     cap = options.optional_whole_number("threads", threads, 1) or MOST_BY_DEFAULT
-    return min(cap, cores or 1)
+    return min(cap, _cores())
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def in_turn(work: Callable[[Any], Any], pieces: list[Any]) -> list[Any]:

@@ -137,15 +137,3 @@ def smallest_best(candidates, cost):
         each for each, c in zip(candidates, costs, strict=True) if c <= least * (1 + 1e-11) + 1e-25
     )
     return least, min(map(len, tied))
-
-
-def divisions(values, is_categorical):
-    """Every way that one split can send these values left, as lists of flags."""
-    present = sorted({value for value in values if not is_missing(value)})
-    if is_categorical:
-        sizes = range(len(present) + 1)
-        subsets = [each for size in sizes for each in itertools.combinations(present, size)]
-    else:
-        subsets = [present[:size] for size in range(len(present) + 1)]
-    for subset, blank_left in itertools.product(subsets, (False, True)):
-        yield [blank_left if is_missing(value) else value in subset for value in values]

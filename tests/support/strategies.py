@@ -163,7 +163,7 @@ def trees_and_rows(draw, trees=trees):
 
 
 @st.composite
-def trees_and_labelled_rows(draw):
-    tree, rows = draw(trees_and_rows())
+def trees_and_labelled_rows(draw, trees=trees):
+    tree, rows = draw(trees_and_rows(trees))
     rows = rows[:12]
     return tree, rows, [draw(targets(tree.schema)) for _ in rows]

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treerules import options
+from treerules.arrays.basics import Flags
 from treerules.errors import DataError
-from treerules.model.values import LARGEST_EXACT_INTEGER, Flags, Value, gather, plain
+from treerules.model.values import LARGEST_EXACT_INTEGER, Value, plain
 
 
 class Categories(NamedTuple):
@@ -92,7 +93,7 @@ def as_categories(column: Column) -> Categories:
 def as_numbers(column: Column) -> NDArray[Any]:
     """The values of a column whose categories, if it has any, are numbers or Booleans."""
     if isinstance(column, Categories):
-        return gather(np.array([math.nan, *column.levels], np.float64), column.codes)
+        return np.array([math.nan, *column.levels], np.float64).take(column.codes)
     return column
 
 

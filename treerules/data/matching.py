@@ -7,22 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treerules import options
+from treerules.arrays.basics import Flags, Floats
 from treerules.data import columns, targets
 from treerules.data.columns import Categories, Column, ColumnError
 from treerules.data.tables import Table, each_column, read_table
 from treerules.data.targets import Outcomes
 from treerules.errors import DataError
 from treerules.model.schema import Feature, Schema
-from treerules.model.values import (
-    Flags,
-    Floats,
-    Value,
-    as_category,
-    gather,
-    kind_of,
-    slight_difference,
-    spelling,
-)
+from treerules.model.values import Value, as_category, kind_of, slight_difference, spelling
 
 _KIND_WORDS = {"text": "text", "number": "numbers", "boolean": "Booleans"}
 
@@ -139,7 +131,7 @@ def _encode(column: Column, feature: Feature) -> NDArray[Any]:
     codes, levels = columns.as_categories(column)
     new = len(feature.categories) + 1
     recoded = np.array([0, *[feature.codes.get(level, new) for level in levels]], np.int32)
-    return gather(recoded, codes)
+    return recoded.take(codes)
 
 
 def only_value(column: Column, feature: Feature) -> Value | None:

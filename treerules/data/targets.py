@@ -8,21 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treerules import options
-from treerules.data import columns, screening
+from treerules.arrays.basics import Flags, Floats, sum_by
+from treerules.arrays.stats import UNKNOWN_CLASS
+from treerules.data import columns
+from treerules.data.checks import screening
 from treerules.data.columns import Categories, Column, ColumnError
 from treerules.data.tables import Table, check_aligned, read_column
 from treerules.errors import DataError, OptionError
 from treerules.model.schema import CRITERIA, MOST_CLASSES, Schema
-from treerules.model.stats import UNKNOWN_CLASS, sum_by
-from treerules.model.values import (
-    LARGEST_MAGNITUDE,
-    Flags,
-    Floats,
-    Value,
-    gather,
-    kind_of,
-    spelling,
-)
+from treerules.model.values import LARGEST_MAGNITUDE, Value, kind_of, spelling
 
 _LARGEST_WEIGHT = 1e60
 
@@ -206,7 +200,7 @@ def known_target(column: Column, schema: Schema) -> NDArray[Any]:
                 )
             if not label.strip():
                 raise DataError("y has blank labels, which are probably missing. Drop those rows.")
-    return gather(np.array([0, *position]), codes)
+    return np.array([0, *position]).take(codes)
 
 
 def _gist(label: str) -> str | float:

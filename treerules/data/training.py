@@ -6,21 +6,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treerules import options
-from treerules.data import columns, misreading, screening, targets
+from treerules.arrays.basics import Flags
+from treerules.data import columns, targets
+from treerules.data.checks import misreading, screening
 from treerules.data.columns import Categories, Column, ColumnError
 from treerules.data.tables import Table, each_column, read_table, refuse_duplicates
 from treerules.data.targets import Outcomes
 from treerules.errors import DataError, OptionError
-from treerules.model import unchecked
 from treerules.model.schema import Feature, Schema
-from treerules.model.values import Flags, as_category
+from treerules.model.values import as_category
 
 
 class TrainingSet(NamedTuple):
     """The rows of non-zero weight."""
 
     schema: Schema
-    columns: list[NDArray[Any]]  # by feature: numbers, or the feature's category codes
+    columns: dict[int, NDArray[Any]]  # by feature: numbers, or the feature's category codes
     outcomes: Outcomes
     keep: Flags | None  # which of the user's rows these are; None for all
 
@@ -49,7 +50,7 @@ def read_training_set(
     given: dict[str, Any] = {} if criterion is None else {"criterion": criterion}
     target_name = str(name) if isinstance(name, str) and name else None
     schema = Schema(features, classes, costs, target=target_name, **given)
-    return TrainingSet(schema, arrays, outcomes, keep)
+    return TrainingSet(schema, dict(enumerate(arrays)), outcomes, keep)
 
 
 def _names(table: Table, feature_names: object) -> list[str]:
@@ -122,7 +123,7 @@ def _read_features(
             )
         values = columns.as_numbers(column)
         has_missing = not all_finite and _has_missing(values)
-        return _feature(name, None, has_missing), values
+        return Feature(name, None, has_missing), values
 
     try:
         pairs = each_column(read, zip(names, range(len(names)), strict=True))
@@ -131,12 +132,6 @@ def _read_features(
         if table.names and len(found) == len(names) > len(declared):
             misreading.refuse_misread_file(names, found)
     return [feature for feature, _ in pairs], [array for _, array in pairs]
-
-
-def _feature(name: str, categories: tuple[Any, ...] | None, has_missing: bool) -> Feature:
-    return unchecked.one(
-        Feature, name=name, categories=categories, has_missing=has_missing, takes_booleans=False
-    )
 
 
 def _has_missing(values: NDArray[Any]) -> bool:
@@ -158,6 +153,6 @@ def _categorical_feature(name: str, column: Categories) -> tuple[Feature, NDArra
         if extreme in (np.inf, -np.inf):
             _refuse_infinite(extreme)
     has_missing = not column.codes.all()
-    feature = _feature(name, categories, has_missing)
+    feature = Feature(name, categories, has_missing)
     recoded = np.array([0, *map(feature.codes.get, levels)], np.int32)
     return feature, recoded.take(column.codes)

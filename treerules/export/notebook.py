@@ -5,8 +5,8 @@ from contextlib import suppress
 from treerules.errors import TreeRulesError
 from treerules.export.diagram.graph import to_graphviz
 from treerules.export.diagram.render import draw
-from treerules.export.text import to_text
 from treerules.model.tree import Tree
+from treerules.reading.text import to_text
 
 _MOST_LINES = 64
 

@@ -7,7 +7,7 @@ import numpy as np
 from treerules import options
 from treerules.errors import MissingExtraError, WrongTypeError
 from treerules.export.diagram.colors import BLUE, GREY, ORANGE
-from treerules.model.wording import amount
+from treerules.model.figures import amount
 from treerules.pruning.curve import Curve
 
 if TYPE_CHECKING:

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
+from treerules.arrays.to_nodes import make_tree
 from treerules.data.training import read_training_set
 from treerules.growing.forest import grow_one
 from treerules.growing.settings import Progress, checked_progress, checked_settings
 from treerules.model.schema import Criterion, Task
-from treerules.model.split_table import make_tree
 from treerules.model.tree import Tree
 from treerules.threads import thread_count
 

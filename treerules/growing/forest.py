@@ -1,4 +1,4 @@
-"""One tree, or one for each of many subsets of the rows, from columns that are sorted once."""
+"""One tree, or one for each of many subsets of the rows, from columns that are ranked once."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -6,22 +6,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treerules.data.targets import Outcomes
+from treerules.arrays.basics import Ints
+from treerules.arrays.shape import Shape
+from treerules.arrays.split_table import SplitTable
+from treerules.arrays.stats import Stats, tally
 from treerules.data.training import TrainingSet
-from treerules.growing.grower import Grower
-from treerules.growing.journal import Journal
-from treerules.growing.orders import Orders, entries_of_subsets, sort_columns
-from treerules.growing.scanning import FEWEST_SAMPLES_FOR_THREADS, Scanner
+from treerules.growing.describing import describe
+from treerules.growing.engine.grower import Grower
+from treerules.growing.engine.journal import Journal
+from treerules.growing.engine.rankings import Rankings, rank_columns
+from treerules.growing.engine.search import FEWEST_SAMPLES_FOR_THREADS, Search
 from treerules.growing.settings import Progress, Settings, portion
-from treerules.model.shape import Shape
-from treerules.model.split_table import SplitTable
-from treerules.model.stats import Stats, tally
-from treerules.model.values import Ints
 from treerules.threads import Mapper, shared_between
 
 # Trees that grow together share each NumPy call. Past this many samples that saves nothing.
 _BATCH_SAMPLES = 1 << 16
 _BATCH_ENTRIES = 1 << 23
+_MOST_BINS = 64
+_SMALL_TABLE = 1 << 13
 
 
 class Forest(NamedTuple):
@@ -32,24 +34,33 @@ class Forest(NamedTuple):
     table: SplitTable
     stats: Stats
     leaf_of_sample: Ints
-    n_levels: Ints  # by node: how many categories its split had to choose from
 
 
-class SortedSet(NamedTuple):
-    """A training set with its columns sorted."""
+class RankedSet(NamedTuple):
+    """A training set with its columns ranked."""
 
     training: TrainingSet
-    orders: Orders
-    entries: Ints
+    rankings: Rankings
     run: Mapper
 
 
 @contextmanager
-def sorted_set(training: TrainingSet, threads: int) -> Iterator[SortedSet]:
-    """Sort the columns, and keep threads ready if the table is large enough to gain from them."""
+def ranked_set(training: TrainingSet, threads: int) -> Iterator[RankedSet]:
+    """Rank the columns, and keep threads ready if the table is large enough to gain from them."""
+    features, columns = training.schema.features, training.columns
+    categorical = [at for at in columns if features[at].type == "category"]
     is_large = len(training.outcomes.target) >= FEWEST_SAMPLES_FOR_THREADS
     with shared_between(threads if is_large else 1) as run:
-        yield SortedSet(training, *sort_columns(training, run), run)
+        rankings = rank_columns(columns, categorical, _most_bins(training, bool(categorical)), run)
+        yield RankedSet(training, rankings, run)
+
+
+def _most_bins(training: TrainingSet, has_categories: bool) -> int:
+    """Up to how many values a numeric column is quicker to count than to keep sorted."""
+    n_rows, n_classes = len(training.outcomes.target), len(training.schema.class_codes)
+    if n_rows * len(training.columns) <= _SMALL_TABLE:  # calls are the cost, so use one way for all
+        return n_rows if has_categories else 0
+    return _MOST_BINS // (1 if n_classes <= 2 else n_classes)
 
 
 def grow_one(
@@ -57,52 +68,49 @@ def grow_one(
 ) -> Forest:
     """A tree on all of the rows."""
     rows = np.arange(len(training.outcomes.target))
-    journal = Journal(rows, training.outcomes.weight)
-    with sorted_set(training, threads) as data:
-        _grower(data, data.entries, training.outcomes, settings, journal).grow(
+    journal = Journal(rows)
+    with ranked_set(training, threads) as data:
+        search = Search(data.rankings, data.run)
+        Grower(training.schema, training.outcomes, settings, search, journal).grow(
             [len(rows)], None, progress
         )
-    orders = data.orders
-    del data  # the sorted columns are as large as the input
-    return _harvest(training, orders, journal, rows)
+    rankings = data.rankings._replace(entries=np.zeros((0, 0), np.int64))
+    del data, search  # the sorted columns are as large as the input
+    return _harvest(training, rankings, journal, rows)
 
 
 def grow_many(
-    data: SortedSet,
+    data: RankedSet,
     subsets: Sequence[Ints],
     settings: Settings,
     progress: Progress | None,
     picks: Ints | None = None,
 ) -> Forest:
-    """A tree on each subset of the rows. `picks` is as for `Grower.grow`."""
-    outcomes = data.training.outcomes
-    rows = np.concatenate(subsets)
-    journal = Journal(rows, outcomes.take(rows).weight)
-    batch_samples = min(_BATCH_SAMPLES, _BATCH_ENTRIES // len(data.entries))
+    """A tree on each subset of the rows, such as a fold's or a node's. See `Grower.grow`."""
+    training, rows = data.training, np.concatenate(subsets)
+    journal = Journal(rows)
+    batch_samples = min(_BATCH_SAMPLES, _BATCH_ENTRIES // len(data.rankings.feature))
     step = max(1, batch_samples // max(map(len, subsets)))
-    start = 0
     for first in range(0, len(subsets), step):
         batch = subsets[first : first + step]
         sizes = list(map(len, batch))
-        stop = start + sum(sizes)
-        entries = entries_of_subsets(data.entries, batch)
-        grower = _grower(data, entries, outcomes.take(rows[start:stop]), settings, journal)
-        journal.start_batch(start)
+        start, stop = journal.first_sample, journal.first_sample + sum(sizes)
+        outcomes = training.outcomes.take(rows[start:stop])
         stage = portion(progress, start / len(rows), stop / len(rows))
-        grower.grow(sizes, None if picks is None else picks[first : first + step], stage)
-        start = stop
-    return _harvest(data.training, data.orders, journal, rows)
+        Grower(
+            training.schema,
+            outcomes,
+            settings,
+            Search(data.rankings.of_subsets(batch), data.run),
+            journal,
+        ).grow(sizes, None if picks is None else picks[first : first + step], stage)
+        journal.first_sample = stop
+    return _harvest(training, data.rankings, journal, rows)
 
 
-def _grower(
-    data: SortedSet, entries: Ints, outcomes: Outcomes, settings: Settings, journal: Journal
-) -> Grower:
-    scanner = Scanner(data.orders, entries, settings.category_prior, data.run)
-    return Grower(data.training.schema, outcomes, settings, scanner, journal)
-
-
-def _harvest(training: TrainingSet, orders: Orders, journal: Journal, rows: Ints) -> Forest:
-    shape, table = journal.read(training, orders)
-    outcomes = training.outcomes.take(rows)
-    stats = tally(training.schema, journal.leaf_of_sample, len(shape.left), *outcomes)
-    return Forest(journal.roots, shape, table, stats, journal.leaf_of_sample, journal.n_levels())
+def _harvest(training: TrainingSet, rankings: Rankings, journal: Journal, rows: Ints) -> Forest:
+    shape, seen = journal.read(training.columns, rankings)
+    n_nodes = len(shape.left)
+    stats = tally(training.schema, journal.leaf_of_sample, n_nodes, *training.outcomes.take(rows))
+    shape, table = describe(shape, seen, shape.totals(stats.sample_weight()), rankings.is_whole)
+    return Forest(journal.roots, shape, table, stats, journal.leaf_of_sample)

@@ -17,8 +17,6 @@ class Settings(NamedTuple):
     min_gain: float = 0.0
     # The least sample weight of a leaf.
     min_weight_leaf: float = 0.0
-    # Categories are ordered as if each also had this weight of average rows.
-    category_prior: float = 0.0
     # Even noise gains about one row's impurity for each level that it can be split by. A column of
     # categories is charged the impurity of this much weight for each level past two.
     level_price: float = 0.0

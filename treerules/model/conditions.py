@@ -3,7 +3,7 @@
 Prediction, rules, diagrams and generated code all read these. A missing value is None here.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, assert_never
 
 from treerules.model.values import Value, number_text, value_text
 
@@ -77,18 +77,19 @@ Condition = Interval | Membership | Presence
 def both(first: Condition, second: Condition) -> Condition:
     """The one condition that two conditions on the same column amount to."""
     missing = first.missing and second.missing
-    if isinstance(first, Interval) and isinstance(second, Interval):
-        return _overlap(first, second, missing)
-    if isinstance(first, Membership) and isinstance(second, Membership):
-        return _common(first, second, missing)
-    presence, other = (first, second) if isinstance(first, Presence) else (second, first)
-    if not isinstance(presence, Presence):
-        return first  # only `_never` meets a condition of the other kind
-    if presence.missing:
-        return presence if missing else _never(first.feature)
-    if isinstance(other, Presence):
-        return _never(first.feature) if other.missing else other
-    return other._replace(missing=False)
+    match first:
+        case Presence(missing=True):
+            return first if missing else _never(first.feature)
+        case Presence():
+            is_opposite = isinstance(second, Presence) and second.missing
+            return _never(first.feature) if is_opposite else second._replace(missing=False)
+        case Interval() | Membership() if isinstance(second, Presence):
+            return both(second, first)
+        case Interval():  # only `_never` is of the other kind
+            return _overlap(first, second, missing) if isinstance(second, Interval) else second
+        case Membership():
+            return _common(first, second, missing) if isinstance(second, Membership) else first
+    assert_never(first)
 
 
 def _never(feature: str) -> Condition:

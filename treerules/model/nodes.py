@@ -1,16 +1,14 @@
 """Leaves and branches. Nothing here recurses, so depth is limited only by memory."""
 
 from collections.abc import Sequence
-from itertools import repeat
 from typing import Any, ClassVar
 
 import attrs
 
 from treerules import options
 from treerules.errors import InvalidTreeError, WrongTypeError
-from treerules.model import unchecked
-from treerules.model.splits import IsMissing, Split, check_split
-from treerules.model.summaries import Summary, as_summary
+from treerules.model.splits import IsMissing, Side, Split, check_split
+from treerules.model.summaries import Summary, as_summary, left_is_heavier
 from treerules.model.values import Value, plain
 
 MOST_LEAVES = 10_000_000
@@ -79,8 +77,8 @@ class Branch:
             raise InvalidTreeError(f"A tree can have at most {MOST_LEAVES:,} leaves.")
         object.__setattr__(self, "n_leaves", n_leaves)
         if not isinstance(split, IsMissing) and split.missing is None:
-            side = "left" if self.left.summary.weight > self.right.summary.weight else "right"
-            object.__setattr__(self, "split", attrs.evolve(split, missing=side))  # type: ignore[arg-type]
+            side = heavier_side(self.left, self.right)
+            object.__setattr__(self, "split", attrs.evolve(split, missing=side))
 
     @property
     def summary(self) -> Summary:
@@ -118,6 +116,11 @@ def check_node(node: object) -> Node:
     return node
 
 
+def heavier_side(left: Node, right: Node) -> Side:
+    """The side that takes what training never saw."""
+    return "left" if left_is_heavier(left.summary.weight, right.summary.weight) else "right"
+
+
 def preorder(root: Node) -> list[Node]:
     """Every node: each branch, then all of its left side, then all of its right."""
     nodes: list[Node] = []
@@ -139,40 +142,10 @@ def parts(root: Node) -> tuple[Split | Leaf, ...]:
 
 def from_parts(splits_and_leaves: Sequence[Split | Leaf]) -> Node:
     """The inverse of `parts`, for parts that are known to make one whole tree."""
-    splits = [part for part in reversed(splits_and_leaves) if not isinstance(part, Leaf)]
-    branches = unchecked.blanks(Branch, len(splits))
-    lefts, rights, sizes = list[Node](), list[Node](), list[int]()
-    made: list[tuple[Node, int]] = []
+    made: list[Node] = []
     for part in reversed(splits_and_leaves):
-        if isinstance(part, Leaf):
-            made.append((part, 1))
-            continue
-        (left, n_left), (right, n_right) = made.pop(), made.pop()
-        made.append((branches[len(sizes)], n_left + n_right))
-        lefts.append(left)
-        rights.append(right)
-        sizes.append(n_left + n_right)
-    fill_branches(branches, splits, lefts, rights, sizes)
-    return made[0][0]
-
-
-def fill_branches(
-    blanks: list[Branch],
-    splits: list[Split],
-    lefts: list[Node],
-    rights: list[Node],
-    n_leaves: list[int],
-) -> None:
-    """Complete blank branches, whose children may be among them, without any checks."""
-    unchecked.fill(
-        Branch,
-        blanks,
-        split=splits,
-        left=lefts,
-        right=rights,
-        n_leaves=n_leaves,
-        _summary=repeat(None),
-    )
+        made.append(part if isinstance(part, Leaf) else Branch(part, made.pop(), made.pop()))
+    return made[0]
 
 
 def _derive_summaries(root: Branch) -> Summary:

@@ -2,11 +2,9 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 import attrs
-import numpy as np
-from numpy.typing import NDArray
 
 from treerules import options
 from treerules.errors import InvalidTreeError, WrongTypeError
@@ -20,6 +18,7 @@ from treerules.model.values import (
     spelling,
 )
 
+ColumnType = Literal["number", "category"]
 Task = Literal["classification", "regression"]
 Criterion = Literal["gini", "entropy", "squared_error"]
 Loss = Literal["mistakes", "brier", "squared_error"]
@@ -61,6 +60,11 @@ class Feature:
         options.flag("has_missing", self.has_missing)
         if options.flag("takes_booleans", self.takes_booleans) and self.categories is not None:
             raise InvalidTreeError("takes_booleans is for numeric columns.")
+
+    @property
+    def type(self) -> ColumnType:
+        """What the column is, which decides how it is read, cut, shown and saved."""
+        return "number" if self.categories is None else "category"
 
     @cached_property
     def kind(self) -> ValueKind:
@@ -154,11 +158,6 @@ class Schema:
     def class_codes(self) -> dict[Value, int]:
         """Each class's position, by label."""
         return {label: code for code, label in enumerate(self.classes or ())}
-
-    def label_array(self) -> NDArray[Any]:
-        """The classes as an array. Text is held as objects, which keeps it exactly."""
-        classes = self.classes or ()
-        return np.array(classes, dtype=object if str in map(type, classes[:1]) else None)
 
     def feature(self, name: str) -> Feature:
         """The feature called `name`."""

@@ -39,6 +39,10 @@ class _TwoSided:
     def condition(self, is_left: bool) -> Condition:
         raise NotImplementedError
 
+    def side(self, is_left: bool) -> tuple[Condition, ...]:
+        """The conditions that the rows of one side meet. Everything else reads a split by this."""
+        return (self.condition(is_left),)
+
     def conditions(self) -> tuple[Condition, Condition]:
         """The conditions of the left and the right side. Any value meets exactly one."""
         return self.condition(True), self.condition(False)

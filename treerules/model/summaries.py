@@ -2,15 +2,13 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from operator import add
 from typing import Any
 
 import attrs
 
 from treerules import options
 from treerules.errors import InvalidTreeError
-from treerules.model import unchecked
-from treerules.model.values import LARGEST_MAGNITUDE, Value, of_one_kind
+from treerules.model.values import LARGEST_MAGNITUDE, ROUNDING, Value, of_one_kind
 
 _LARGEST_WEIGHT = LARGEST_MAGNITUDE * 1e12
 
@@ -83,17 +81,10 @@ class ClassCounts:
     def __add__(self, other: "ClassCounts") -> "ClassCounts":
         if bool(self.rows) != bool(other.rows):
             return self if self.rows else other
-        labels = self.labels
-        if labels == other.labels:
-            weights = tuple(map(add, self.weights, other.weights))
-        else:
-            total: dict[Any, float] = dict(zip(labels, self.weights, strict=True))
-            for label, weight in zip(other.labels, other.weights, strict=True):
-                total[label] = total.get(label, 0.0) + weight
-            labels = tuple(sorted(total))
-            weights = tuple(map(total.__getitem__, labels))
-        rows = self.rows + other.rows
-        return unchecked.one(ClassCounts, labels=labels, weights=weights, rows=rows)
+        total: dict[Any, float] = dict(zip(self.labels, self.weights, strict=True))
+        for label, weight in zip(other.labels, other.weights, strict=True):
+            total[label] = total.get(label, 0.0) + weight
+        return ClassCounts(total, total.values(), self.rows + other.rows)
 
 
 @attrs.frozen(init=False, weakref_slot=False)
@@ -140,10 +131,7 @@ class Moments:
             heavy.mean, heavy.weight, light.mean, light.weight / weight if weight else 0.5
         )
         squared_error = heavy.squared_error + light.squared_error + between
-        rows = heavy.rows + light.rows
-        return unchecked.one(
-            Moments, mean=mean, weight=weight, squared_error=squared_error, rows=rows
-        )
+        return Moments(mean, weight, squared_error, heavy.rows + light.rows)
 
 
 def pooled(
@@ -155,6 +143,11 @@ def pooled(
     """
     gap = light_mean - heavy_mean
     return heavy_mean + gap * light_share, gap * gap * heavy_weight * light_share
+
+
+def left_is_heavier(left_weight: Any, right_weight: Any) -> Any:
+    """Whether the left weight is greater by more than rounding. Takes arrays too."""
+    return left_weight > right_weight * (1 + ROUNDING)
 
 
 Summary = ClassCounts | Moments

@@ -49,8 +49,7 @@ def fold(
     options.function("branch", branch)
     mirrored, pending = [], [_root(tree)]
     while pending:
-        node = pending.pop()
-        mirrored.append(node)
+        mirrored.append(node := pending.pop())
         if isinstance(node, Branch):
             pending += (node.left, node.right)
     results: list[Result] = []

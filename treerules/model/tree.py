@@ -8,9 +8,7 @@ import attrs
 
 from treerules import options
 from treerules.errors import WrongTypeError
-from treerules.model import unchecked
-from treerules.model.layout import Layout, lay_out
-from treerules.model.nodes import Node, check_node, parts
+from treerules.model.nodes import Branch, Node, check_node, parts
 from treerules.model.schema import Schema
 from treerules.model.validation import check_part, infer_schema
 
@@ -49,7 +47,10 @@ class Tree:
     @property
     def depth(self) -> int:
         """The number of questions on the longest path."""
-        return int(layout(self).shape.depth.max())
+        depth, branches = 0, [self.root]
+        while branches := [node for node in branches if isinstance(node, Branch)]:
+            depth, branches = depth + 1, [c for b in branches for c in (b.left, b.right)]
+        return depth
 
     @cached_property
     def _derived(self) -> dict[object, Any]:
@@ -60,22 +61,12 @@ class Tree:
         return f"<Tree for {self.schema.task}: {leaves}, depth {self.depth:,}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return trusted_tree, (self.root, self.schema)
+        return Tree, (self.root, self.schema)
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:
         from treerules.export.notebook import display_bundle
 
         return display_bundle(self)
-
-
-def trusted_tree(root: Node, schema: Schema) -> Tree:
-    """A tree of nodes that are known to fit the schema."""
-    return unchecked.one(Tree, root=root, schema=schema)
-
-
-def with_root(tree: Tree, root: Node) -> Tree:
-    """A tree with the same schema, or the very same tree if the root is the same."""
-    return tree if root is tree.root else trusted_tree(root, tree.schema)
 
 
 def check_tree(tree: object) -> Tree:
@@ -98,9 +89,3 @@ def once_per_tree(derive: Callable[[Tree], Derived]) -> Callable[[Tree], Derived
         return derived[derive]
 
     return remembered
-
-
-@once_per_tree
-def layout(tree: Tree) -> Layout:
-    """The tree's nodes, numbered."""
-    return lay_out(tree.root)

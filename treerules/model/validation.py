@@ -1,12 +1,13 @@
 """Checking that nodes fit a schema, and inferring the schema of a tree made by hand."""
 
-from typing import Any
+from typing import Any, assert_never
 
 from treerules import options
 from treerules.errors import InvalidTreeError
+from treerules.model.conditions import Condition, Interval, Membership, Presence
 from treerules.model.nodes import Leaf, Override
 from treerules.model.schema import Feature, Schema
-from treerules.model.splits import InSet, IsMissing, Split, Threshold
+from treerules.model.splits import Split
 from treerules.model.summaries import ClassCounts, Moments
 from treerules.model.values import Value, kind_of, of_one_kind
 
@@ -15,13 +16,17 @@ def infer_schema(parts: tuple[Split | Leaf, ...]) -> Schema:
     """The smallest schema that the splits and leaves need. Columns come in order of first use."""
     listed: dict[str, list[Value]] = {}
     labels: list[Value] = []
+    tested: set[str] = set()
     for part in parts:
         if not isinstance(part, Leaf):
-            listed.setdefault(part.feature, []).extend(getattr(part, "values", ()))
+            for condition in part.side(True):
+                values = condition.values if isinstance(condition, Membership) else ()
+                listed.setdefault(condition.feature, []).extend(values)
+                if isinstance(condition, Presence):
+                    tested.add(condition.feature)
         elif isinstance(part.summary, ClassCounts):
             labels += part.summary.labels
             labels += [part.override.prediction] if part.override else []
-    tested = {part.feature for part in parts if isinstance(part, IsMissing)}
     features = [Feature(name, values or None, name in tested) for name, values in listed.items()]
     classes: set[Any] = set(of_one_kind("the labels", labels))
     return Schema(features, sorted(classes) or None)
@@ -31,19 +36,29 @@ def check_part(part: Split | Leaf, schema: Schema) -> None:
     """Refuse a split or a leaf that does not fit the schema."""
     if isinstance(part, Leaf):
         _check_leaf(part, schema)
-        return
-    feature = schema.feature(part.feature)
-    if isinstance(part, Threshold) and feature.categories is not None:
-        raise InvalidTreeError(f"{part.feature!r} is categorical: split it with InSet.")
-    if isinstance(part, InSet):
-        if feature.categories is None:
-            raise InvalidTreeError(f"{part.feature!r} is numeric: split it with Threshold.")
-        for value in part.values:
-            if value not in feature.codes or kind_of(value) != feature.kind:
-                raise InvalidTreeError(
-                    f"{part.feature!r} has no category {options.show(value)}. "
-                    f"It has {options.show_some(feature.categories)}."
-                )
+    else:
+        for condition in part.side(True):
+            _check_condition(condition, schema.feature(condition.feature))
+
+
+def _check_condition(condition: Condition, feature: Feature) -> None:
+    match condition:
+        case Interval():
+            if feature.categories is not None:
+                raise InvalidTreeError(f"{feature.name!r} is categorical: split it with InSet.")
+        case Membership():
+            if feature.categories is None:
+                raise InvalidTreeError(f"{feature.name!r} is numeric: split it with Threshold.")
+            for value in condition.values:
+                if value not in feature.codes or kind_of(value) != feature.kind:
+                    raise InvalidTreeError(
+                        f"{feature.name!r} has no category {options.show(value)}. "
+                        f"It has {options.show_some(feature.categories)}."
+                    )
+        case Presence():
+            pass
+        case _:
+            assert_never(condition)
 
 
 def _check_leaf(leaf: Leaf, schema: Schema) -> None:

@@ -1,12 +1,11 @@
-"""The scalars that a tree holds, class labels and categories, and the types of its arrays."""
+"""The scalars that a tree holds, class labels and categories."""
 
 import numbers
 import unicodedata
 from collections.abc import Iterable
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from treerules import options
 from treerules.errors import InvalidTreeError, WrongTypeError
@@ -14,22 +13,11 @@ from treerules.errors import InvalidTreeError, WrongTypeError
 Value = str | int | float | bool
 ValueKind = Literal["text", "boolean", "number"]
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-Flags = NDArray[np.bool_]
-Item = TypeVar("Item", bound=np.generic)
-
 # Sums that differ by less than this share of their size differ only by rounding, and are tied.
 ROUNDING = 1e-12
 LARGEST_EXACT_INTEGER = 2**53
 # Targets and weights stay below this, so that weighted sums of squares cannot overflow.
 LARGEST_MAGNITUDE = 1e90
-
-
-def gather(values: NDArray[Item], indexes: NDArray[Any]) -> NDArray[Item]:
-    """`values.flat[indexes]`, for indexes known to be in range. This mode is a third faster."""
-    found: NDArray[Item] = values.take(indexes, None, None, "wrap")
-    return found
 
 
 def plain(name: str, value: object) -> Value:

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from treerules import options
+from treerules.arrays.basics import Flags
+from treerules.arrays.flat import flatten
 from treerules.errors import OptionError
 from treerules.model.schema import Loss
-from treerules.model.stats import node_stats
-from treerules.model.tree import Tree, check_tree, layout
-from treerules.model.values import Flags
+from treerules.model.tree import Tree, check_tree
 from treerules.pruning.collapsing import collapsed
 from treerules.pruning.knapsack import Knapsack
 from treerules.pruning.reduced_error import no_worse_as_leaf
@@ -35,16 +35,16 @@ def prune_to_leaves(
     """
     loss = check_tree(tree).schema.loss(loss)
     max_leaves = options.whole_number("max_leaves", max_leaves, 1)
-    numbered = layout(tree)
-    protected = numbered.holds_override()
-    _check_room(max_leaves, protected & numbered.shape.is_branch)
+    flat = flatten(tree)
+    protected = flat.holds_override
+    _check_room(max_leaves, protected & flat.shape.is_branch)
     validation = loss_as_leaf(tree, X, y, loss, sample_weight)
-    as_leaf = node_stats(tree).training_loss(loss) if validation is None else validation[0]
-    unlimited = no_worse_as_leaf(numbered.shape, as_leaf, protected)
-    if len(numbered.shape.cut_at(unlimited).reached(0)) < 2 * max_leaves:
+    as_leaf = flatten(tree).node_stats.training_loss(loss) if validation is None else validation[0]
+    unlimited = no_worse_as_leaf(flat, as_leaf)
+    if len(flat.shape.cut_at(unlimited).reached(0)) < 2 * max_leaves:
         return collapsed(tree, unlimited)
-    as_leaf = np.where(protected & numbered.shape.is_branch, np.inf, as_leaf)
-    knapsack = Knapsack(numbered.shape.cut_at(unlimited), as_leaf, max_leaves)
+    as_leaf = np.where(protected & flat.shape.is_branch, np.inf, as_leaf)
+    knapsack = Knapsack(flat.shape.cut_at(unlimited), as_leaf, max_leaves)
     cut = np.zeros(len(as_leaf), np.bool_)
     cut[knapsack.best(0, max_leaves).leaves] = True
     return collapsed(tree, cut)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from treerules import options
-from treerules.model.shape import Shape
-from treerules.model.stats import node_stats
-from treerules.model.tree import Tree, layout, once_per_tree
-from treerules.model.values import Flags, Floats, Ints
+from treerules.arrays.basics import Flags, Floats, Ints
+from treerules.arrays.flat import flatten
+from treerules.arrays.shape import Shape
+from treerules.model.tree import Tree, once_per_tree
 from treerules.pruning.collapsing import collapsed
 
 # Prices this close are one price. They come from differences of sums, so they are less exact.
@@ -47,7 +47,7 @@ def collapse_prices(shape: Shape, cost: Floats, protected: Flags | None = None) 
     prices[branches] = own_prices
     if protected is not None:
         prices[protected] = np.inf
-    for level in shape.branches_by_depth()[1:]:
+    for level in shape.branches_by_depth[1:]:
         prices[level] = np.minimum(prices[level], prices[shape.parent[level]])
     return prices
 
@@ -97,9 +97,9 @@ class PruningPath(NamedTuple):
 @once_per_tree
 def impurity_prices(tree: Tree) -> Floats:
     """`collapse_prices` for the tree's own impurity, per unit of training weight."""
-    numbered, stats = layout(tree), node_stats(tree)
+    flat, stats = flatten(tree), flatten(tree).node_stats
     cost = stats.impurity() / (stats.weight()[0] or 1.0)
-    return collapse_prices(numbered.shape, cost, numbered.holds_override())
+    return collapse_prices(flat.shape, cost, flat.holds_override)
 
 
 def prune_cost_complexity(tree: Tree, alpha: float) -> Tree:

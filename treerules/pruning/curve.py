@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treerules import options
+from treerules.arrays.basics import Floats
+from treerules.arrays.flat import flatten
 from treerules.errors import OptionError
+from treerules.model.figures import amount
 from treerules.model.schema import Loss
-from treerules.model.stats import node_stats
-from treerules.model.tree import Tree, check_tree, layout
-from treerules.model.values import ROUNDING, Floats
-from treerules.model.wording import amount
+from treerules.model.tree import Tree, check_tree
+from treerules.model.values import ROUNDING
 from treerules.pruning.cost_complexity import PruningPath, impurity_prices, prune_cost_complexity
 from treerules.routing.scoring import loss_as_leaf
 
@@ -122,8 +123,8 @@ def pruning_curve(
     """
     loss = check_tree(tree).schema.loss(loss)
     validation = loss_as_leaf(tree, X, y, loss, sample_weight)
-    prices, stats = impurity_prices(tree), node_stats(tree)
-    path = PruningPath.of(layout(tree).shape, prices, np.arange(len(prices)))
+    prices, stats = impurity_prices(tree), flatten(tree).node_stats
+    path = PruningPath.of(flatten(tree).shape, prices, np.arange(len(prices)))
     alphas = path.alphas()
     losses = chosen = None
     if validation is not None:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treerules.arrays.basics import Floats, Ints
+from treerules.arrays.shape import NONE, Shape
 from treerules.errors import OptionError
-from treerules.model.shape import NONE, Shape
-from treerules.model.values import ROUNDING, Floats, Ints
+from treerules.model.values import ROUNDING
 
 _MOST_LOSSES = 1 << 28
 
@@ -37,7 +38,7 @@ class Knapsack:
         self._losses = np.full(self._width.sum() + 1, np.inf)  # the last is padding
         self._losses[self._start] = as_leaf
         self._stand_ins: dict[int, Ints] = {}
-        for depth, level in reversed(list(enumerate(shape.branches_by_depth()))):
+        for depth, level in reversed(list(enumerate(shape.branches_by_depth))):
             # Nodes of like width are solved together, so little of the work is padding.
             scale = np.frexp(self._width[level])[1]
             for nodes in (level[scale == each] for each in set(scale.tolist())):
@@ -108,7 +109,7 @@ class Pruning(NamedTuple):
         """These nodes linked as a tree, among all the others as loose leaves."""
         links = np.full((len(depth), 2), NONE)
         links[list(self.children)] = np.reshape(list(self.children.values()), (-1, 2))
-        return Shape.of_children(links[:, 0], links[:, 1], depth)
+        return Shape(links[:, 0], links[:, 1], depth)
 
 
 def _joined(narrow: Floats, wide: Floats, width: int) -> Floats:

@@ -1,14 +1,14 @@
-"""Pruning to the least loss on validation rows."""
+"""Reduced-error pruning: collapse each branch that does no better than a leaf on new rows."""
 
 from typing import Any
 
 import numpy as np
 
+from treerules.arrays.basics import Flags, Floats
+from treerules.arrays.flat import FlatTree, flatten
 from treerules.model.schema import Loss
-from treerules.model.shape import Shape
-from treerules.model.stats import node_stats
-from treerules.model.tree import Tree, check_tree, layout
-from treerules.model.values import ROUNDING, Flags, Floats
+from treerules.model.tree import Tree
+from treerules.model.values import ROUNDING
 from treerules.pruning.collapsing import collapsed
 from treerules.routing.scoring import route_labelled
 
@@ -16,7 +16,7 @@ from treerules.routing.scoring import route_labelled
 def prune(
     tree: Tree, X: Any, y: Any, *, loss: Loss | None = None, sample_weight: Any = None
 ) -> Tree:
-    """The smallest of the prunings with the least error on validation rows.
+    """Reduced-error pruning: the smallest of the prunings with the least error on validation rows.
 
     From the bottom up, a branch becomes the leaf of its training rows whenever that is no worse on
     the validation rows that reach it. `loss` is as for `error`.
@@ -25,23 +25,22 @@ def prune(
     >>> tree.n_leaves, prune(tree, {"x": [2, 5, 6]}, ["a", "b", "b"]).n_leaves
     (4, 2)
     """
-    loss = check_tree(tree).schema.loss(loss)
-    numbered = layout(tree)
-    routed = route_labelled(tree, X, y, sample_weight)
-    as_leaf = routed.loss_as_leaf(numbered.shape, node_stats(tree), loss)
-    return collapsed(tree, no_worse_as_leaf(numbered.shape, as_leaf, numbered.holds_override()))
+    flat, loss = flatten(tree), tree.schema.loss(loss)
+    error_as_leaf = route_labelled(tree, X, y, sample_weight).loss_as_leaf(flat, loss)
+    return collapsed(tree, no_worse_as_leaf(flat, error_as_leaf))
 
 
-def least_losses(shape: Shape, as_leaf: Floats) -> Floats:
-    """The loss of each node's best pruning, given its loss as a leaf."""
-    least = as_leaf.copy()
-    for branches in reversed(shape.branches_by_depth()):
-        below = least[shape.left[branches]] + least[shape.right[branches]]
-        least[branches] = np.minimum(least[branches], below)
-    return least
-
-
-def no_worse_as_leaf(shape: Shape, as_leaf: Floats, protected: Flags) -> Flags:
-    """The branches whose loss as a leaf is at most that of their best pruning."""
-    as_leaf = np.where(protected & shape.is_branch, np.inf, as_leaf)
-    return shape.is_branch & (as_leaf <= least_losses(shape, as_leaf) * (1 + ROUNDING))
+def no_worse_as_leaf(flat: FlatTree, error_as_leaf: Floats) -> Flags:
+    """Which branches to collapse, given the error that each node would make as a leaf."""
+    left, right = flat.shape.left.tolist(), flat.shape.right.tolist()
+    least_error = error_as_leaf.tolist()  # of each node's best pruning
+    collapse = np.zeros(len(least_error), np.bool_)
+    # Nodes are numbered in pre-order, so going backwards meets children before their parent.
+    for branch in reversed(np.flatnonzero(flat.shape.is_branch).tolist()):
+        if_kept = least_error[left[branch]] + least_error[right[branch]]
+        if_collapsed = least_error[branch]
+        if if_collapsed <= if_kept * (1 + ROUNDING) and not flat.holds_override[branch]:
+            collapse[branch] = True
+        else:
+            least_error[branch] = if_kept
+    return collapse

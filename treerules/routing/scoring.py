@@ -4,14 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from treerules.arrays.basics import Floats, Ints
+from treerules.arrays.flat import FlatTree, flatten
+from treerules.arrays.stats import Stats
 from treerules.data.matching import read_labelled_rows
 from treerules.data.targets import Outcomes
 from treerules.errors import OptionError
 from treerules.model.schema import Loss
-from treerules.model.shape import Shape
-from treerules.model.stats import Stats, leaf_stats, node_stats
-from treerules.model.tree import Tree, check_tree, layout
-from treerules.model.values import Floats, Ints
+from treerules.model.tree import Tree, check_tree
 from treerules.routing.router import router
 from treerules.threads import thread_count
 
@@ -27,10 +27,10 @@ class Routed(NamedTuple):
         """Each row's weighted loss, when it is answered by `stats` at `answering`."""
         return stats.scorer(loss)(answering, self.outcomes.target) * self.cost
 
-    def loss_as_leaf(self, shape: Shape, stats: Stats, loss: Loss) -> Floats:
+    def loss_as_leaf(self, flat: FlatTree, loss: Loss) -> Floats:
         """For each node, the weighted loss of the rows that reach it, were it a leaf."""
-        score, totals = stats.scorer(loss), np.zeros(len(shape.left))
-        for rows, nodes in shape.upward(self.node):
+        score, totals = flat.node_stats.scorer(loss), np.zeros(len(flat.nodes))
+        for rows, nodes in flat.shape.upward(self.node):
             np.add.at(
                 totals, nodes, score(nodes, self.outcomes.target.take(rows)) * self.cost.take(rows)
             )
@@ -43,7 +43,7 @@ def route_labelled(
     """Check labelled rows and route them once, to pre-order nodes."""
     count, routes = thread_count(threads), router(tree)
     rows, outcomes = read_labelled_rows(X, y, sample_weight, tree.schema, routes.features)
-    node = routes.route(rows, np.arange(len(layout(tree).nodes)), count)
+    node = routes.route(rows, np.arange(len(flatten(tree).nodes)), count)
     return Routed(node, outcomes, outcomes.cost_or_ones(tree.schema))
 
 
@@ -63,7 +63,7 @@ def loss_as_leaf(
     routed = route_if_given(tree, X, y, sample_weight)
     if routed is None:
         return None
-    return routed.loss_as_leaf(layout(tree).shape, node_stats(tree), loss), float(routed.cost.sum())
+    return routed.loss_as_leaf(flatten(tree), loss), float(routed.cost.sum())
 
 
 def error(
@@ -86,5 +86,7 @@ def error(
     """
     loss = check_tree(tree).schema.loss(loss)
     routed = route_labelled(tree, X, y, sample_weight, threads)
-    losses = routed.losses(leaf_stats(tree), loss, layout(tree).first_leaf.take(routed.node))
+    losses = routed.losses(
+        flatten(tree).leaf_stats, loss, flatten(tree).first_leaf.take(routed.node)
+    )
     return float(losses.sum() / routed.cost.sum())

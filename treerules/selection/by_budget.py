@@ -10,16 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treerules.arrays.basics import Floats, Ints
+from treerules.arrays.shape import NONE, Shape
+from treerules.arrays.to_nodes import make_tree
 from treerules.growing.settings import portion
-from treerules.model.shape import NONE, Shape
-from treerules.model.split_table import make_tree
 from treerules.model.tree import Tree
-from treerules.model.values import Floats, Ints
-from treerules.pruning.collapsing import simplify
 from treerules.pruning.curve import Curve, points_of
 from treerules.pruning.knapsack import Knapsack, Pruning
 from treerules.selection.choice import Estimate, chosen_size
 from treerules.selection.trial import Job, Trial
+from treerules.selection.tuning import TUNING
 
 # How many columns are tried at the root, and at each of its children.
 _COLUMNS = (8, 4)
@@ -30,10 +30,6 @@ _LARGEST_SEARCH = 64
 # Runner-up trees grow this much deeper than a balanced tree of the budget.
 _SPARE_DEPTH = 4
 _SIZE_STEP = 1.12
-# The budget already keeps the tree readable, so size only settles near ties.
-_THRIFT = 0.15
-# Folds test greedy trees. What the search gains on them counts past this many standard errors.
-_DOUBT_OF_SEARCH = 2.0
 
 
 class _Search:
@@ -46,16 +42,14 @@ class _Search:
         picks = np.array(list(product(*map(range, columns)))) if columns else None
         self.trial = trial = Trial(job, picks)
         weight = trial.stats.weight()[trial.roots[0, 0]]
-        self._cost = trial.leaf_cost(trial.stats) / weight
         self._losses = trial.stats.training_loss(job.loss) / weight
         rivals = _rivals(trial.shape, trial.roots, columns)
-        self._knapsack = Knapsack(trial.shape, self._cost, most, rivals)
+        self._knapsack = Knapsack(trial.shape, self._losses, most, rivals)
 
     def found(self, size: int) -> "_Found":
         """The best tree on all the rows, with at most `size` leaves."""
         pruning = self._knapsack.best(int(self.trial.roots[0, 0]), size)
-        cost, loss = (float(each[pruning.leaves].sum()) for each in (self._cost, self._losses))
-        return _Found(cost, loss, self.trial, pruning)
+        return _Found(float(self._losses[pruning.leaves].sum()), self.trial, pruning)
 
     def cross_validated(self, sizes: list[int]) -> Estimate:
         """The held-out loss at each size."""
@@ -68,7 +62,6 @@ class _Search:
 
 
 class _Found(NamedTuple):
-    cost: float
     training_loss: float
     trial: Trial
     pruning: Pruning
@@ -76,10 +69,9 @@ class _Found(NamedTuple):
     def tree(self) -> Tree:
         job, forest = self.trial.job, self.trial.forest
         shape = self.pruning.shape(forest.shape.depth)
-        tree = make_tree(
+        return make_tree(
             job.training.schema, shape, forest.table, self.trial.stats, self.pruning.root
         )
-        return simplify(tree) if job.loss == "mistakes" else tree
 
 
 def curve_by_budget(job: Job, max_leaves: int) -> Curve:
@@ -94,9 +86,9 @@ def curve_by_budget(job: Job, max_leaves: int) -> Curve:
         job = job._replace(folds=[], progress=portion(job.progress, halfway, 1))
         wider = _Search(job, most, columns, min(most - 1, (most - 1).bit_length() + _SPARE_DEPTH))
         for at, other in enumerate(map(wider.found, sizes)):
-            if other.cost * (1 + 1e-9) < found[at].cost:
-                gain = found[at].cost - other.cost
-                loss[at] -= np.clip(gain - _DOUBT_OF_SEARCH * standard_error[at], 0, loss[at])
+            if other.training_loss * (1 + 1e-9) < found[at].training_loss:
+                gain = found[at].training_loss - other.training_loss
+                loss[at] -= np.clip(gain - TUNING.doubt_of_search * standard_error[at], 0, loss[at])
                 found[at] = other
 
     trees = [each.tree() for each in found]
@@ -109,7 +101,9 @@ def curve_by_budget(job: Job, max_leaves: int) -> Curve:
         standard_error=standard_error[kept],
     )
     chosen = chosen_size(
-        leaves[kept], Estimate(loss[kept], standard_error[kept], doubt[kept]), _THRIFT
+        leaves[kept],
+        Estimate(loss[kept], standard_error[kept], doubt[kept]),
+        TUNING.thrift_in_budget,
     )
     return Curve(job.loss, points, chosen, [trees[at] for at in kept].__getitem__)
 

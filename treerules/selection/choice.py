@@ -4,14 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treerules.model.values import Floats, Ints
+from treerules.arrays.basics import Floats, Ints
 from treerules.pruning.curve import last_of_least
-
-# The price of multiplying the leaves by e: a share of the loss, and a share of its standard error.
-_PRICE_OF_GROWTH = 0.057
-_PRICE_OF_DOUBT = 0.3
-# A tree must beat a single leaf by this many standard errors.
-_LEAST_EVIDENCE = 1.0
+from treerules.selection.tuning import TUNING
 
 
 class Estimate(NamedTuple):
@@ -34,8 +29,11 @@ def chosen_size(leaves: Ints, estimate: Estimate, thrift: float = 1.0) -> int:
     """
     loss, best = estimate.loss, last_of_least(estimate.loss)
     removed, doubt = loss[-1] - loss[best], estimate.doubt[best]
-    price = _PRICE_OF_GROWTH * np.sqrt(removed) * np.sqrt(loss[best]) + _PRICE_OF_DOUBT * doubt
+    price = (
+        TUNING.price_of_growth * np.sqrt(removed) * np.sqrt(loss[best])
+        + TUNING.price_of_doubt * doubt
+    )
     growth = price * np.log(leaves)
-    if removed <= _LEAST_EVIDENCE * doubt or loss[-1] <= (loss + growth).min():
+    if removed <= TUNING.least_evidence * doubt or loss[-1] <= (loss + growth).min():
         return len(loss) - 1
     return last_of_least(loss + thrift * growth)

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from treerules.arrays.basics import Ints
 from treerules.data.training import TrainingSet
-from treerules.model.values import Ints
 
 # Copying is taken to have happened when this share of the table, or of a class, repeats other rows,
 _LEAST_REPEATS = 0.3
@@ -26,14 +26,14 @@ def original_rows(training: TrainingSet) -> Ints:
     """For each row, the first row of which it is a copy, or itself."""
     target = training.outcomes.target
     own = np.arange(len(target))
-    fingerprints = _fingerprints([*training.columns, target])
+    fingerprints = _fingerprints([*training.columns.values(), target])
     _, first, kind, count = np.unique(fingerprints, True, True, True)
     original: Ints = np.where(count[kind] <= _LARGEST_SHARE * len(own), first[kind], own)
     group = np.zeros_like(own) if training.schema.classes is None else target
     rows, repeats = np.bincount(group), np.bincount(group, original != own)
     if not ((rows >= _FEWEST_ROWS) & (repeats >= _LEAST_REPEATS * rows)).any():
         return own
-    chance = np.prod([_chance_of_a_match(column) for column in training.columns])
+    chance = np.prod([_chance_of_a_match(column) for column in training.columns.values()])
     return original if len(own) * chance < _MOST_TWINS_BY_CHANCE else own
 
 

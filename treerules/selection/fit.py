@@ -6,8 +6,9 @@ from typing import Any, Literal
 import numpy as np
 
 from treerules import options
+from treerules.arrays.basics import Floats
 from treerules.data.training import TrainingSet, read_training_set
-from treerules.growing.forest import sorted_set
+from treerules.growing.forest import ranked_set
 from treerules.growing.settings import (
     Progress,
     Settings,
@@ -17,19 +18,16 @@ from treerules.growing.settings import (
 )
 from treerules.model.schema import Criterion, Loss, Task
 from treerules.model.tree import Tree
-from treerules.model.values import Floats
 from treerules.pruning.curve import Curve
 from treerules.selection.by_budget import curve_by_budget
 from treerules.selection.by_price import curve_by_price
 from treerules.selection.folds import make_folds
 from treerules.selection.trial import Job
+from treerules.selection.tuning import TUNING
 from treerules.threads import thread_count
 
-# In rows. A label needs fewer behind it than a mean or a probability does.
-_LEAST_LEAF: dict[Loss, int] = {"mistakes": 2, "brier": 6, "squared_error": 6}
 # On tiny tables, the least leaf is no more than one part in this many.
 _MOST_LEAVES_RULED_OUT = 10
-_CATEGORY_PRIOR = 10
 # Larger whole weights, such as a survey's, say how much rows matter, not how often they were seen.
 _MOST_MEAN_REPEATS = 10
 
@@ -124,9 +122,10 @@ def cross_validate(
     )
     loss, splits = training.schema.loss(loss), make_folds(folds, seed, training)
     unit = _unit_weight(training.outcomes.weight)
-    least_leaf = _LEAST_LEAF[loss] if min_samples_leaf is None else 0
+    least_leaf = TUNING.least_rows_for_label if loss == "mistakes" else TUNING.least_rows_for_mean
+    least_leaf = least_leaf if min_samples_leaf is None else 0
     settings = _guarded(settings, training, least_leaf, unit)
-    with sorted_set(training, threads) as data:
+    with ranked_set(training, threads) as data:
         job = Job(data, splits, settings, loss, unit, portion(progress, 0, 0.9))
         curve = curve_by_price(job) if max_leaves is None else curve_by_budget(job, max_leaves)
     if progress is not None:
@@ -154,6 +153,7 @@ def _guarded(settings: Settings, training: TrainingSet, least_leaf: int, unit: f
     least_leaf = min(least_leaf, n_rows // _MOST_LEAVES_RULED_OUT)
     return settings._replace(
         min_weight_leaf=least_leaf * unit if least_leaf > 1 else 0.0,
-        level_price=unit * any(each.categories for each in training.schema.features),
-        category_prior=_CATEGORY_PRIOR * unit * min(training.schema.class_weight or [1.0]),
+        level_price=TUNING.level_price
+        * unit
+        * any(each.categories for each in training.schema.features),
     )

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from treerules import options
+from treerules.arrays.basics import Ints
 from treerules.data.training import TrainingSet
 from treerules.errors import OptionError
-from treerules.model.values import Ints
 from treerules.selection.copies import original_rows
 
 MOST_FOLDS = 1000

@@ -5,27 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treerules.arrays.basics import Floats, Ints
 from treerules.data.matching import Rows
 from treerules.data.training import TrainingSet
-from treerules.growing.forest import Forest, SortedSet, grow_many
+from treerules.growing.forest import Forest, RankedSet, grow_many
 from treerules.growing.settings import Progress, Settings
 from treerules.model.schema import Loss
-from treerules.model.stats import Stats
-from treerules.model.values import Floats, Ints
 from treerules.routing.router import Router
 from treerules.selection.choice import Estimate
 from treerules.selection.folds import Fold
-
-# Mistakes alone are too coarse to rank prunings, so a little impurity breaks their ties.
-_IMPURITY_SHARE = 0.1
-# Noise gains about as much from this many categories as from the thresholds of one numeric column.
-_FEW_LEVELS = 8
 
 
 class Job(NamedTuple):
     """What `fit` was asked to do."""
 
-    data: SortedSet
+    data: RankedSet
     folds: list[Fold]
     settings: Settings
     loss: Loss
@@ -60,34 +54,11 @@ class Trial:
         self.shape = self.forest.shape
         self.roots = np.reshape(self.forest.roots, (len(subsets), n_trees))
         self.stats = self.forest.stats.rolled_up(self.shape)
-        self._router = Router(job.training.schema, self.shape, self.forest.table)
-
-    def leaf_cost(self, stats: Stats) -> Floats:
-        """What pruning minimises: each node's cost as a leaf, given the stats of its rows."""
-        shape, impurity, cost = self.shape, stats.impurity(), stats.training_loss(self.job.loss)
-        if self.job.loss == "mistakes":
-            cost += _IMPURITY_SHARE * (impurity - cost)
-        if self.forest.n_levels.max() <= _FEW_LEVELS:
-            return cost
-        # What noise would gain from a split's many levels is handed on to the leaves below it.
-        rows = stats.sample_weight() / self.job.unit_weight
-        by_chance = np.maximum(self.forest.n_levels - _FEW_LEVELS, 0) * impurity / rows
-        gains = shape.gains(impurity)
-        unearned = np.divide(by_chance, gains, np.ones(len(cost)), where=gains > by_chance)
-        return cost + shape.handed_down(unearned * (by_chance > 0) * shape.gains(cost))
-
-    def leaves_of(self, rows: list[Ints], roots: Ints) -> Ints:
-        """The leaf of each row, end to end, when each list of rows starts at its own root."""
-        together = np.concatenate(rows)
-        columns = {at: self.job.training.columns[at].take(together) for at in self._router.features}
-        start = roots.repeat(list(map(len, rows)))
-        nodes = np.arange(len(self.shape.left))
-        return self._router.route(Rows(columns, len(together)), nodes, roots=start)
 
     def held_out(self) -> "HeldOut":
         """The losses of each fold's test rows, at every node of its tree."""
         training, tests = self.job.training, [fold.test for fold in self.job.folds]
-        tested, roots = np.concatenate(tests), self.roots[1:, 0]
+        tested, roots = np.concatenate(tests), self.roots[1:, 0].repeat(list(map(len, tests)))
         outcomes = training.outcomes.take(tested)
         cost = outcomes.cost_or_ones(training.schema)
         weight = np.ones(len(cost)) if outcomes.weight is None else outcomes.weight
@@ -99,9 +70,13 @@ class Trial:
         top = self.roots[0, 0]
         scale = self.stats.training_loss(self.job.loss)[top] / self.stats.weight()[top] or 1.0
         score = self.stats.scorer(self.job.loss)
-        at_root = score(roots.repeat(list(map(len, tests))), outcomes.target) / scale
+        at_root = score(roots, outcomes.target) / scale
         sums = np.zeros((3, len(self.shape.left)))
-        for rows, nodes in self.shape.upward(self.leaves_of(tests, roots)):
+        router = Router(training.schema, self.forest.table)
+        given = Rows({at: training.columns[at].take(tested) for at in router.features}, len(tested))
+        for rows, nodes in self.shape.upward(
+            router.route(given, np.arange(len(sums[0])), 1, roots)
+        ):
             losses, squared = score(nodes, outcomes.target[rows]) / scale, square_share[rows]
             np.add.at(sums[0], nodes, losses * share[rows])
             np.add.at(sums[1], nodes, np.square(losses) * squared)

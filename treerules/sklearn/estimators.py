@@ -6,12 +6,13 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from treerules.arrays.basics import Floats, Ints
+from treerules.arrays.stats import label_array
 from treerules.data.training import chosen_names
 from treerules.errors import MissingExtraError
-from treerules.explaining import feature_importance
 from treerules.model.schema import Criterion, Loss, Task
 from treerules.model.tree import Tree
-from treerules.model.values import Floats, Ints
+from treerules.reading.importance import feature_importance
 from treerules.routing.predicting import apply, predict, predict_proba
 from treerules.selection.fit import fit
 
@@ -135,7 +136,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
     def classes_(self) -> NDArray[Any]:
         """The labels, in the order of `predict_proba`'s columns."""
         check_is_fitted(self, "tree_")
-        return self.tree_.schema.label_array()
+        return label_array(self.tree_.schema)
 
     def predict_proba(self, X: Any) -> Floats:
         """The class shares in each row's leaf."""

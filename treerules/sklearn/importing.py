@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from treerules import options
+from treerules.arrays.basics import Floats
 from treerules.data.training import chosen_names
 from treerules.errors import InvalidTreeError, OptionError, WrongTypeError
 from treerules.model.nodes import Branch, Leaf, Node
@@ -15,7 +16,6 @@ from treerules.model.schema import Criterion, Feature, Schema
 from treerules.model.splits import InSet, IsMissing, Split, Threshold
 from treerules.model.summaries import ClassCounts, Moments
 from treerules.model.tree import Tree
-from treerules.model.values import Floats
 
 _CRITERIA: dict[str, Criterion] = {
     "gini": "gini",

@@ -6,14 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from treerules import options
+from treerules.arrays.flat import flatten
+from treerules.arrays.stats import ClassStats, NumberStats
 from treerules.errors import OptionError
 from treerules.export.diagram.colors import BLUE, GREY, ORANGE, PALETTE, checked_color, mixed, tint
 from treerules.export.diagram.markup import BAR_WIDTH, TRACK
 from treerules.export.diagram.outline import Card
+from treerules.model.figures import amount, percent, plural
 from treerules.model.schema import Schema
-from treerules.model.stats import ClassStats, NumberStats, stats_of
+from treerules.model.tree import Tree
 from treerules.model.values import Value
-from treerules.model.wording import amount, percent, plural
 
 
 class Face(NamedTuple):
@@ -34,9 +36,9 @@ class Faces(NamedTuple):
     note: str
 
 
-def faces(cards: list[Card], schema: Schema, colors: object) -> Faces:
+def faces(cards: list[Card], tree: Tree, colors: object) -> Faces:
     """The faces of a picture's cards."""
-    stats = stats_of([card.node for card in cards], schema)
+    stats = flatten(tree).node_stats.take(np.array([card.at for card in cards]))
     if isinstance(stats, ClassStats):
         return _class_faces(cards, stats, colors)
     return _number_faces(cards, stats, colors)

@@ -4,15 +4,16 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from treerules import options
-from treerules.explaining import explain
+from treerules.arrays.flat import flatten
 from treerules.export.diagram import markup
 from treerules.export.diagram.colors import tint
 from treerules.export.diagram.faces import Face, Faces, faces
 from treerules.export.diagram.markup import INK, MUTED, cell, font, table
 from treerules.export.diagram.outline import Card, outline
+from treerules.model.figures import percent, plural
 from treerules.model.nodes import Leaf
-from treerules.model.tree import Tree, check_tree, layout
-from treerules.model.wording import percent, plural
+from treerules.model.tree import Tree, check_tree
+from treerules.reading.explaining import explain
 
 if TYPE_CHECKING:
     import graphviz
@@ -82,7 +83,7 @@ def to_graphviz(
     if direction is None:
         direction = "down" if n_ends <= _MOST_ENDS_SIDE_BY_SIDE else "right"
     is_down = options.one_of("direction", direction, ("down", "right")) == "down"
-    shown = faces(cards, tree.schema, colors)
+    shown = faces(cards, tree, colors)
 
     graph = graphviz.Digraph("tree")
     graph.attr(
@@ -147,7 +148,7 @@ class _Drawing:
         return "<br/>".join([heading, *below])
 
     def _rules(self, card: Card) -> str:
-        first = int(layout(self._tree).first_leaf[card.at]) + 1
+        first = int(flatten(self._tree).first_leaf[card.at]) + 1
         return (
             f"rule {first}"
             if card.node.n_leaves == 1
@@ -188,7 +189,7 @@ class _Drawing:
         ]
         if isinstance(node, Leaf) and node.override:
             details.append(font(f"override: {node.override.reason}", 13, bold=True, width=26))
-        elif layout(self._tree).holds_override()[card.at]:
+        elif flatten(self._tree).holds_override[card.at]:
             details.append(font("holds an override", 13, bold=True))
         if self._is_down:
             return [cell(heading, self._heading_height), cell(answer, 28), *map(cell, details)]

@@ -3,13 +3,12 @@
 from heapq import heappop, heappush
 from typing import NamedTuple
 
+from treerules.arrays.flat import flatten
 from treerules.errors import ExportError
-from treerules.export.lowering import comparison
 from treerules.model.conditions import Condition, Interval, Membership, narrowed
 from treerules.model.nodes import Branch, Node
 from treerules.model.schema import Feature
-from treerules.model.stats import node_stats
-from treerules.model.tree import Tree, layout
+from treerules.model.tree import Tree
 from treerules.model.values import Value, number_text, value_text
 
 MOST_LEAVES_UNFOLDED = 32
@@ -38,7 +37,7 @@ class Card(NamedTuple):
 
 def outline(tree: Tree, max_depth: int | None, max_leaves: int | None, path: str) -> list[Card]:
     """The cards, in pre-order. Branches on `path` are the first to be opened."""
-    opened, numbered = _opened(tree, max_depth, max_leaves, path), layout(tree)
+    opened, flat = _opened(tree, max_depth, max_leaves, path), flatten(tree)
     cards = []
     pending = [
         (
@@ -51,7 +50,7 @@ def outline(tree: Tree, max_depth: int | None, max_leaves: int | None, path: str
         cards.append(card)
         if card.is_end or not isinstance(card.node, Branch):
             continue
-        branch, right = card.node, int(numbered.shape.right[card.at])
+        branch, right = card.node, int(flat.shape.right[card.at])
         sides = zip(
             "LR",
             (card.at + 1, right),
@@ -60,7 +59,7 @@ def outline(tree: Tree, max_depth: int | None, max_leaves: int | None, path: str
             strict=True,
         )
         for step, index, condition, sibling in reversed(list(sides)):
-            node, here = numbered.nodes[index], narrowed(known, condition)
+            node, here = flat.nodes[index], narrowed(known, condition)
             feature = tree.schema.feature(condition.feature)
             # Where training saw no blanks, the legend's "joins the larger group" usually says it.
             says_missing = feature.has_missing or node.summary.weight <= sibling.summary.weight
@@ -76,9 +75,9 @@ def _opened(tree: Tree, max_depth: int | None, max_leaves: int | None, path: str
     """The branches whose children are drawn: overrides first, then those that explain the most."""
     if max_leaves is None and max_depth is None and tree.n_leaves > MOST_LEAVES_UNFOLDED:
         max_leaves = ENDS_WHEN_FOLDED
-    numbered = layout(tree)
-    shape, overridden = numbered.shape, numbered.holds_override()
-    gains = shape.gains(node_stats(tree).impurity())
+    flat = flatten(tree)
+    shape, overridden = flat.shape, flat.holds_override
+    gains = shape.gains(flatten(tree).node_stats.impurity())
     opened: set[int] = set()
     waiting = [(False, False, 0.0, 0, "")]
     while waiting:
@@ -109,7 +108,9 @@ def _words(
     """A card's heading, its list and what else comes its way. `so_far` includes earlier splits."""
     also = ["or missing"] * (so_far.missing and says_missing)
     if isinstance(condition, Interval):
-        sign, bound = comparison(condition)
+        sign, bound = (
+            ("<=", condition.high) if condition.high is not None else (">", condition.low or 0.0)
+        )
         return f"{feature.name} {sign.replace('<=', '≤')} {number_text(bound)}", "", " ".join(also)
     if not isinstance(condition, Membership):
         return f"{feature.name} is {'missing' if condition.missing else 'not missing'}", "", ""

@@ -1,0 +1,1 @@
+"""The one array form of a tree, and the way there and back."""

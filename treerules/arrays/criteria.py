@@ -1,0 +1,50 @@
+"""What each criterion means. The builder, the pruners and the losses all ask these objects."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, assert_never
+
+import numpy as np
+
+from treerules.arrays.basics import Floats
+from treerules.model.schema import Criterion
+
+_TINY = 1e-300
+
+
+class ClassCriterion(NamedTuple):
+    """An impurity that needs only the sum of one `term` for each class's weight."""
+
+    term: Callable[[Any], Any]
+    base: Callable[[Any], Any]
+    slope: Callable[[Any], Any]
+
+    def impurity(self, weight: Any, terms: Floats) -> Floats:
+        """A node's impurity times its weight, given the sum of its classes' terms."""
+        return np.asarray(self.base(weight) - self.slope(weight) * terms)
+
+
+class MeanCriterion(NamedTuple):
+    """An impurity that is the mean `divergence(target, mean)` of a node's rows."""
+
+    divergence: Callable[[Any, Any], Any]
+
+
+def _x_log2_x(x: Any) -> Any:
+    return x * np.log2(x + _TINY)
+
+
+GINI = ClassCriterion(np.square, base=lambda weight: weight, slope=np.reciprocal)
+ENTROPY = ClassCriterion(_x_log2_x, base=_x_log2_x, slope=lambda weight: 1.0)
+SQUARED_ERROR = MeanCriterion(lambda target, mean: np.square(target - mean))
+
+
+def criterion_named(name: Criterion) -> ClassCriterion | MeanCriterion:
+    """The object behind a `criterion` option."""
+    match name:
+        case "gini":
+            return GINI
+        case "entropy":
+            return ENTROPY
+        case "squared_error":
+            return SQUARED_ERROR
+    assert_never(name)

@@ -1,0 +1,91 @@
+"""From nodes to arrays: a tree's nodes numbered in pre-order, and what arrays hold about them."""
+
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from treerules.arrays.basics import Flags, Ints
+from treerules.arrays.shape import NONE, Shape
+from treerules.arrays.split_table import SplitTable, split_table
+from treerules.arrays.stats import ClassStats, NumberStats, Stats
+from treerules.model.nodes import Branch, Leaf, preorder
+from treerules.model.schema import Schema
+from treerules.model.tree import Tree, once_per_tree
+
+
+class FlatTree:
+    """Node `i` is followed by its left side, then by its right. Parts are made on first use."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.schema = tree.schema
+        self.nodes = preorder(tree.root)
+        self.leaves = [node for node in self.nodes if isinstance(node, Leaf)]  # in rule order
+        self.n_leaves: Ints = np.array([node.n_leaves for node in self.nodes])  # by node
+        is_leaf, index = self.n_leaves == 1, np.arange(len(self.nodes))
+        self.first_leaf: Ints = is_leaf.cumsum() - is_leaf  # by node: an index in `leaves`
+        left = np.where(is_leaf, NONE, index + 1)
+        right = np.where(is_leaf, NONE, index + 2 * self.n_leaves[left])
+        # A node's depth is the number of earlier nodes whose subtrees have not ended yet.
+        ended = np.bincount(index + 2 * self.n_leaves - 1).cumsum()[:-1]
+        self.shape = Shape(left, right, index - ended)
+
+    @cached_property
+    def branches(self) -> list[Branch]:
+        """The branches, in pre-order."""
+        return [node for node in self.nodes if isinstance(node, Branch)]
+
+    @cached_property
+    def holds_override(self) -> Flags:
+        """Whether there is an override at or below each node."""
+        so_far = np.cumsum([False] + [leaf.override is not None for leaf in self.leaves])
+        return np.asarray(so_far[self.first_leaf + self.n_leaves] > so_far[self.first_leaf])
+
+    @cached_property
+    def splits(self) -> SplitTable:
+        """The splits, as questions about single columns."""
+        return split_table(self.schema, self.shape, [branch.split for branch in self.branches])
+
+    @cached_property
+    def leaf_stats(self) -> Stats:
+        """The stats of the leaves, in rule order."""
+        return self._with_overrides(
+            _stats_of(self.leaves, self.schema), np.arange(len(self.leaves))
+        )
+
+    @cached_property
+    def node_stats(self) -> Stats:
+        """The stats of every node, as if it were a leaf."""
+        leaves, stats = np.flatnonzero(~self.shape.is_branch), self.leaf_stats
+        if isinstance(stats, ClassStats):
+            stats = stats._replace(node=leaves[stats.node], rows=stats.rows[self.first_leaf])
+        else:
+            stats = stats.take(self.first_leaf)
+        return self._with_overrides(stats.rolled_up(self.shape), leaves)
+
+    def _with_overrides(self, stats: Stats, places: Ints) -> Stats:
+        prediction = stats.prediction.copy()
+        for at, leaf in enumerate(self.leaves):
+            if leaf.override is not None:
+                forced = leaf.override.prediction
+                prediction[places[at]] = self.schema.class_codes.get(forced, forced)
+        return stats._replace(prediction=prediction)  # type: ignore[arg-type]
+
+
+flatten = once_per_tree(FlatTree)
+
+
+def _stats_of(leaves: list[Leaf], schema: Schema) -> Stats:
+    summaries: list[Any] = [leaf.summary for leaf in leaves]
+    rows = np.array([summary.rows for summary in summaries])
+    if schema.classes is None:
+        mean = np.array([summary.mean for summary in summaries])
+        weight = np.array([summary.weight for summary in summaries])
+        squared_error = np.array([summary.squared_error for summary in summaries])
+        return NumberStats(weight, mean, squared_error, rows, mean)
+    labels = [summary.labels for summary in summaries]
+    owner = np.arange(len(leaves)).repeat(list(map(len, labels)))
+    label = np.fromiter(map(schema.class_codes.get, chain.from_iterable(labels)), np.int64)
+    amount = np.fromiter(chain.from_iterable([each.weights for each in summaries]), np.float64)
+    return ClassStats.of_entries(schema, owner, label, amount, rows)

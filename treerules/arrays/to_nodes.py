@@ -1,0 +1,154 @@
+"""From arrays to nodes. This is the only place that makes them without their checks.
+
+Checked constructors cost about ten times as much, which would be most of the time that a large
+tree takes to build.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+from itertools import chain, pairwise, repeat, starmap
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treerules.arrays.basics import Flags, Ints, starts_of
+from treerules.arrays.shape import Shape
+from treerules.arrays.split_table import SplitTable
+from treerules.arrays.stats import ClassStats, Stats
+from treerules.model.nodes import Branch, Leaf, Node
+from treerules.model.schema import Schema
+from treerules.model.splits import InSet, IsMissing, Threshold
+from treerules.model.summaries import ClassCounts, Moments, Summary
+from treerules.model.tree import Tree
+from treerules.model.values import Value
+
+Made = TypeVar("Made")
+
+_SIDES = np.array(["right", "left"], dtype=object)
+_BATCH = 1 << 14  # keeps the lists that objects are made from small
+
+
+def make_tree(schema: Schema, shape: Shape, table: SplitTable, stats: Stats, root: int = 0) -> Tree:
+    """The nodes that `root` reaches. Each asks one question, and `stats` is read at the leaves."""
+    reached = shape.reached(root)[::-1]  # children before their parents
+    is_branch = shape.is_branch[reached]
+    nodes = np.empty(len(shape.left), object)
+    n_leaves = shape.totals(np.ones(len(nodes), np.int64))
+    for leaves in _in_batches(reached[~is_branch]):
+        nodes[leaves] = _objects(make_leaves(stats, leaves))
+    for branches in _in_batches(reached[is_branch]):
+        made = _unfilled(Branch, len(branches))
+        nodes[branches] = _objects(made)  # first, since they may be each other's children
+        _fill(
+            made,
+            split=_make_splits(schema, table, branches),
+            left=nodes[shape.left[branches]].tolist(),
+            right=nodes[shape.right[branches]].tolist(),
+            n_leaves=n_leaves[branches].tolist(),
+            _summary=repeat(None),
+        )
+    return rooted(nodes[root], schema)
+
+
+def rooted(root: Node, schema: Schema) -> Tree:
+    """The tree of nodes that are known to fit the schema."""
+    return _many(Tree, 1, root=[root], schema=[schema])[0]
+
+
+def with_root(tree: Tree, root: Node) -> Tree:
+    """The tree with other nodes that are known to fit, or itself if the root is the same."""
+    return tree if root is tree.root else rooted(root, tree.schema)
+
+
+def make_leaves(stats: Stats, nodes: Ints) -> list[Leaf]:
+    """Some nodes, each as a leaf."""
+    rows = stats.rows[nodes].tolist()
+    summaries: Sequence[Summary]
+    if isinstance(stats, ClassStats):
+        entries, spans = _runs(stats.node, nodes)
+        labels = tuple(_objects(stats.schema.classes or ())[stats.label[entries]].tolist())
+        weights = tuple(stats.amount[entries].tolist())
+        summaries = _many(
+            ClassCounts,
+            len(nodes),
+            labels=map(labels.__getitem__, spans),
+            weights=map(weights.__getitem__, spans),
+            rows=rows,
+        )
+    else:
+        summaries = _many(
+            Moments,
+            len(nodes),
+            mean=stats.mean[nodes].tolist(),
+            weight=stats.amount[nodes].tolist(),
+            squared_error=stats.squared_error[nodes].tolist(),
+            rows=rows,
+        )
+    return _many(Leaf, len(nodes), summary=summaries, override=repeat(None))
+
+
+def _make_splits(schema: Schema, table: SplitTable, branches: Ints) -> Any:
+    names = _objects(list(schema.positions))[table.feature[branches]]
+    sides = _SIDES.take(table.blank_is_yes[branches])
+    compares = ~np.isnan(table.threshold[branches])
+    listed = table.listed_at
+    lists = listed.searchsorted(branches, side="right") > listed.searchsorted(branches)
+    splits = np.empty(len(branches), object)
+
+    def make(cls: type, where: Flags, **fields: Iterable[Any]) -> None:
+        features = names[where].tolist()
+        splits[where] = _objects(_many(cls, len(features), feature=features, **fields))
+
+    values = table.threshold[branches[compares]].tolist()
+    make(Threshold, compares, value=values, missing=sides[compares].tolist())
+    if lists.any():
+        make(
+            InSet,
+            lists,
+            values=_listed(schema, table, branches[lists]),
+            missing=sides[lists].tolist(),
+        )
+    make(IsMissing, ~(compares | lists))
+    return splits.tolist()
+
+
+def _listed(schema: Schema, table: SplitTable, branches: Ints) -> Iterable[tuple[Value, ...]]:
+    by_feature = [feature.categories or () for feature in schema.features]
+    first = np.cumsum([-1, *map(len, by_feature)])  # codes count from 1
+    entries, spans = _runs(table.listed_at, branches)
+    places = first[table.feature[table.listed_at[entries]]] + table.listed_code[entries]
+    values = tuple(_objects(list(chain.from_iterable(by_feature)))[places].tolist())
+    return map(values.__getitem__, spans)
+
+
+def _in_batches(nodes: Ints) -> list[Ints]:
+    return [nodes[at : at + _BATCH] for at in range(0, len(nodes), _BATCH)]
+
+
+def _runs(owner: Ints, wanted: Ints) -> tuple[Ints, list[slice]]:
+    """The entries of each wanted owner, end to end, and its slice of them. `owner` is sorted."""
+    starts = owner.searchsorted(wanted)
+    sizes = owner.searchsorted(wanted, side="right") - starts
+    entries = (starts - starts_of(sizes)).repeat(sizes) + np.arange(sizes.sum())
+    return entries, list(starmap(slice, pairwise([0, *sizes.cumsum().tolist()])))
+
+
+def _objects(items: Sequence[Any]) -> NDArray[Any]:
+    return np.fromiter(items, object, len(items))
+
+
+def _unfilled(cls: type[Made], count: int) -> list[Made]:
+    return list(starmap(object.__new__, repeat((cls,), count)))
+
+
+def _fill(instances: list[Made], **fields: Iterable[Any]) -> list[Made]:
+    """Fill the instances' slots in place, in loops that run inside the interpreter."""
+    for name, values in fields.items() if instances else ():
+        put = getattr(type(instances[0]), name).__set__
+        deque(starmap(put, zip(instances, values, strict=False)), maxlen=0)
+    return instances
+
+
+def _many(cls: type[Made], count: int, **fields: Iterable[Any]) -> list[Made]:
+    return _fill(_unfilled(cls, count), **fields)

@@ -1,0 +1,104 @@
+"""Signs that a whole file was read wrongly: the wrong separator, or the wrong header row."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from treerules import options
+from treerules.data.checks.screening import looks_like_number
+from treerules.data.columns import Categories, Column, missing_rows
+from treerules.errors import DataError
+
+_UNNAMED = r"Unnamed: \d+|_duplicated_\d+|"
+
+
+def refuse_misread_file(names: list[str], columns: Sequence[Column]) -> None:
+    """Name the cause if the table is a file that was split into columns wrongly."""
+    for cause in (_wrong_separator, _title_row, _no_header, _header_among_rows):
+        if message := cause(names, columns):
+            raise DataError(message)
+
+
+def is_saved_index(name: str, column: Column) -> bool:
+    """Whether this is the unnamed column of row numbers that a frame is saved with."""
+    if not re.fullmatch(_UNNAMED, name) or isinstance(column, Categories):
+        return False
+    return bool(len(np.unique(column)) == len(column) > 10 and (column == np.rint(column)).all())
+
+
+def _levels(column: Column) -> list[str]:
+    return list(map(str, column.levels)) if isinstance(column, Categories) else []
+
+
+def _wrong_separator(names: list[str], columns: Sequence[Column]) -> str | None:
+    for separator in ";\t|,":
+        if len(names) == 1 and names[0].count(separator) > 1:
+            levels = _levels(columns[0])
+            if 2 * sum(separator in level for level in levels) > len(levels):
+                return (
+                    f"The table's only column is {options.show(names[0])}: the file was read with "
+                    f"the wrong separator. Read it with sep={separator!r} in pandas, or "
+                    f'separator={separator!r} in polars (and decimal="," if it has decimal commas).'
+                )
+    return None
+
+
+def _title_row(names: list[str], columns: Sequence[Column]) -> str | None:
+    unnamed = [
+        name
+        for name, column in zip(names, columns, strict=True)
+        if isinstance(column, Categories) and re.fullmatch(_UNNAMED, name)
+    ]
+    if len(unnamed) < max(2, len(names) - 1):
+        return None
+    return (
+        f"The columns have no names ({options.show_some(unnamed, 2)}): a title or an empty row was "
+        "read as the header. Skip the rows above the real header, with skiprows= in pandas or "
+        "skip_rows= in polars."
+    )
+
+
+def _could_be_a_value(name: str, column: Column) -> bool:
+    if isinstance(column, Categories):
+        return name in column.levels or (looks_like_number(name) and name.startswith(" "))
+    # Readers tell repeated names apart with a suffix.
+    number = re.fullmatch(r"\s*(-?\d*\.?\d+)(\.\d+|_duplicated_\d+)?", name)
+    if number is None or missing_rows(column).all():
+        return False
+    return bool(np.nanmin(column) <= float(number[1]) <= np.nanmax(column))
+
+
+def _no_header(names: list[str], columns: Sequence[Column]) -> str | None:
+    numeric = [name for name in names if name[-1:].isdigit() and looks_like_number(name)]
+    if len(names) < 3 or not numeric or all(name.isdigit() for name in names):
+        return None  # columns that are numbered, or named by year, are fine
+    fitting = sum(map(_could_be_a_value, names, columns))
+    if fitting < 0.7 * len(names) or (len(numeric) == len(names) > 8 and _rise(names)):
+        return None
+    return (
+        f"The column names look like a row of data ({options.show_some(names, 3)}): the file has "
+        "no header row. Read it with header=None and names=[...] in pandas, or has_header=False "
+        "in polars."
+    )
+
+
+def _rise(names: list[str]) -> bool:
+    """Names that rise steadily are a scale, such as wavelengths."""
+    keys = [float(match[0]) for name in names if (match := re.search(r"-?\d*\.?\d+", name))]
+    return keys == sorted(keys)
+
+
+def _header_among_rows(names: list[str], columns: Sequence[Column]) -> str | None:
+    repeats = None
+    for name, column in zip(names, columns, strict=True):
+        if not isinstance(column, Categories) or name not in column.levels:
+            return None
+        here = column.codes == column.levels.index(name) + 1
+        repeats = here if repeats is None else repeats & here
+    if repeats is None or len(names) < 3 or not repeats.any():
+        return None
+    return (
+        f"Row {int(repeats.argmax())} repeats the column names, as when files are joined end to "
+        "end. Remove the repeated header from the file and read it again."
+    )

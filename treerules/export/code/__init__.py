@@ -1,0 +1,1 @@
+"""A tree as source code: `lowering.py`, and then one printer for each language."""

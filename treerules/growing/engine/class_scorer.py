@@ -1,0 +1,128 @@
+"""Scoring cuts by class impurity, at a cost that does not grow with the number of classes.
+
+Moving a sample across a cut changes only its own class's term, by an amount that depends on how
+much of that class has moved before it. Sorting by class lines those amounts up; they are then put
+back in the column's order and summed. A *run* is the samples of one class in one node.
+"""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treerules.arrays.basics import Floats, Ints, starts_of
+from treerules.arrays.criteria import ClassCriterion
+from treerules.growing.engine.cells import Cells
+from treerules.growing.engine.cut_filter import Cuts
+from treerules.growing.engine.frontier import Frontier
+from treerules.growing.engine.keys import FULL_SCORE
+
+# Entropy terms of 1,000 classes sum to less than 10, which leaves room below 2**63.
+_TERM_SCALE = 2.0**58
+
+
+class ClassScorer:
+    """Scores the cuts of one frontier. `labels` is by sample."""
+
+    def __init__(self, frontier: Frontier, labels: NDArray[Any], criterion: ClassCriterion) -> None:
+        self._frontier, self._labels, self._criterion = frontier, labels, criterion
+        label = labels.take(frontier.samples)
+        self._by_class = label.argsort(kind="stable")
+        node = frontier.node.take(self._by_class)
+        run_id = label.take(self._by_class).astype(np.int64) * len(frontier.sizes) + node
+        run_starts = np.append(0, (run_id[1:] != run_id[:-1]).nonzero()[0] + 1)
+        self._run_sizes = np.append(run_starts[1:], len(node)) - run_starts
+        self._run_node = node.take(run_starts)
+        self._run_weight = self._run_sizes
+        if frontier.weight is not None:
+            weights = frontier.weight.by_position.take(self._by_class)
+            self._run_weight = np.add.reduceat(weights, run_starts)
+        # Weights are counted in a power of two for each node, which keeps equal gains equal.
+        self._unit = np.ldexp(1.0, -np.frexp(frontier.total)[1])
+        self._terms = np.zeros(len(frontier.sizes), np.int64)
+        run_terms = self._fixed_term(self._run_weight * self._unit.take(self._run_node))
+        np.add.at(self._terms, self._run_node, run_terms)
+        self._parent = criterion.impurity(frontier.total * self._unit, self._terms / _TERM_SCALE)
+        self.impurity: Floats = self._parent / self._unit / frontier.scale
+        self.n_lines = int(np.bincount(self._run_node).max())
+        self._shared: tuple[Cuts, tuple[Floats, Floats, Floats]] | None = None
+
+    def _fixed_term(self, weight: Floats) -> Ints:
+        return np.asarray(self._criterion.term(weight) * _TERM_SCALE).astype(np.int64)
+
+    def _from_terms(self, left: NDArray[Any], right: NDArray[Any], cuts: Cuts) -> Floats:
+        """Scores from the sum of each side's terms, in which they are linear."""
+        shared = self._shared  # without weights, all sorted rankings share their cuts
+        if shared is None or shared[0] is not cuts:
+            criterion, unit = self._criterion, self._unit.take(cuts.node)
+            sides = cuts.left * unit, cuts.right * unit
+            scale = (FULL_SCORE / np.maximum(self._parent, 1e-18)).take(cuts.node)
+            constant = FULL_SCORE - (criterion.base(sides[0]) + criterion.base(sides[1])) * scale
+            slopes = [criterion.slope(side) * (scale / _TERM_SCALE) for side in sides]
+            shared = self._shared = cuts, (constant, slopes[0], slopes[1])
+        constant, left_slope, right_slope = shared[1]
+        scores: Floats = left * left_slope
+        scores += right * right_slope
+        scores += constant
+        return scores.clip(0, FULL_SCORE, out=scores)
+
+    @cached_property
+    def _runs_by_place(self) -> list[NDArray[Any]]:
+        """For each sample in class order: the weight before its run, the run's, and the unit."""
+        parts = starts_of(self._run_weight), self._run_weight, self._unit.take(self._run_node)
+        return [each.repeat(self._run_sizes) for each in parts]
+
+    def _steps(self, weight: Ints) -> tuple[Ints, Ints]:
+        """How the left and the right terms change as each sample crosses, in class order."""
+        before, whole, unit = self._runs_by_place
+        moved = weight.cumsum(axis=-1) - before
+        kept = whole - moved
+        gained = self._fixed_term(moved * unit) - self._fixed_term((moved - weight) * unit)
+        lost = self._fixed_term(kept * unit) - self._fixed_term((kept + weight) * unit)
+        return gained, lost
+
+    @cached_property
+    def _unweighted_steps(self) -> tuple[Ints, Ints]:
+        return self._steps(np.ones(len(self._by_class), np.int64))
+
+    def score_sorted(self, samples: Ints, cuts: Cuts) -> Floats:
+        """The score of each cut through a block of sorted rankings."""
+        weight, starts = self._frontier.weight, self._frontier.starts
+        by_class = self._labels.take(samples).argsort(axis=1, kind="stable")
+        by_class += np.arange(0, samples.size, samples.shape[1])[:, None]
+        if weight is None:
+            gained, lost = self._unweighted_steps
+        else:
+            gained, lost = self._steps(weight.by_sample.take(samples.take(by_class)))
+        left, right = np.empty((2, *samples.shape), np.int64)
+        left.ravel()[by_class], right.ravel()[by_class] = gained, lost
+        left[:, starts[1:]] -= self._terms[:-1]  # each node starts with nothing on the left
+        right[:, starts] += self._terms  # and with everything on the right
+        return self._from_terms(
+            left.cumsum(axis=1, out=left), right.cumsum(axis=1, out=right), cuts
+        )
+
+    @cached_property
+    def _local_classes(self) -> tuple[Ints, Ints]:
+        """Each position's class, numbered within its node, and the weights as (classes, nodes)."""
+        n_classes = np.bincount(self._run_node)
+        local = np.empty(len(self._run_node), np.int64)
+        places = np.arange(len(local)) - starts_of(n_classes).repeat(n_classes)
+        local[self._run_node.argsort(kind="stable")] = places
+        by_position = np.empty(len(self._by_class), np.int64)
+        by_position[self._by_class] = local.repeat(self._run_sizes)
+        totals = np.zeros((self.n_lines, len(n_classes)), np.int64)
+        totals[local, self._run_node] = self._run_weight
+        return by_position, totals
+
+    def tally(self, cells: Cells) -> Ints:
+        """The weight of each class in each cell, as (lines, cells)."""
+        return cells.class_sums(self._local_classes[0], self.n_lines, self._frontier.weight)
+
+    def score(self, left: NDArray[Any], cuts: Cuts) -> Floats:
+        """The score of cuts, given the tally of each one's left side."""
+        right = np.maximum(self._local_classes[1].take(cuts.node, axis=1) - left, 0)
+        unit, term = self._unit.take(cuts.node), self._criterion.term
+        terms = [term(side * unit).sum(axis=0) * _TERM_SCALE for side in (left, right)]
+        return self._from_terms(terms[0], terms[1], cuts)

@@ -1,0 +1,196 @@
+"""Each node's best cut among all the rankings, and which way that cut sends each sample."""
+
+from functools import partial
+from operator import call
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treerules.arrays.basics import Flags, Floats, Ints, starts_of
+from treerules.growing.engine.cells import Cells
+from treerules.growing.engine.cut_filter import CutFilter
+from treerules.growing.engine.frontier import Frontier
+from treerules.growing.engine.keys import charged, last_left_codes, make_keys, rounded_scores
+from treerules.growing.engine.rankings import CODE_SHIFT, SAMPLE_MASK, Rankings, spans
+from treerules.growing.engine.subsets import CellSearch, Scorer
+from treerules.threads import Mapper, in_turn
+
+_LEFT, _RIGHT = 1, 2  # and 0 for a sample whose node has become a leaf
+# The most (cell, class) counts that are held at once.
+_MOST_COUNTS = 1 << 21
+# On narrower frontiers, threads spend more time waiting for each other than they save.
+FEWEST_SAMPLES_FOR_THREADS = 1 << 16
+
+
+class Problem(NamedTuple):
+    """What is searched at one depth. Arrays are by node."""
+
+    frontier: Frontier
+    scorer: Scorer
+    cut_filter: CutFilter
+    # The share of its impurity that a node is charged for each category past two.
+    level_price: Floats | None = None
+
+
+class Scores(NamedTuple):
+    """The best cut of each node in each ranking."""
+
+    keys: Ints  # (rankings, nodes)
+    categories: list[tuple[Ints, Ints, Ints]]  # the node, bin and rank of cells of categories
+
+
+class Choice(NamedTuple):
+    """One cut for each node."""
+
+    ranking: Ints
+    key: Ints  # 0 where the node stays a leaf
+
+
+class Sides(NamedTuple):
+    """How chosen cuts divide a frontier."""
+
+    entries: Ints  # by position: `code << 32 | sample` in the ranking that its node chose
+    goes_left: Flags  # by position
+    categories: tuple[Ints, Ints, Flags] | None  # each one's node, code and whether it goes left
+
+
+class Search:
+    """Owns the rankings, whose sorted entries it rearranges in place as nodes divide."""
+
+    def __init__(self, rankings: Rankings, run: Mapper = in_turn) -> None:
+        self.rankings, self._run = rankings, run
+        self._width = rankings.entries.shape[1]
+        self._fate: NDArray[np.uint8] | None = None  # by sample: where it has gone since
+
+    def follow(self, samples: Ints, n_left: int, is_open: Flags | None) -> None:
+        """Note the next depth's samples, left children first. `is_open` is by position."""
+        if len(self.rankings.entries) and (n_left < self._width or is_open is not None):
+            fates = np.empty(len(samples), np.uint8)
+            fates[:n_left], fates[n_left:] = _LEFT, _RIGHT
+            self._fate = np.zeros(self.rankings.entries.shape[1], np.uint8)
+            self._fate[samples] = fates if is_open is None else fates * is_open
+
+    def score(self, problem: Problem) -> Scores:
+        """Find the best cut of each node in each ranking."""
+        rankings, frontier = self.rankings, problem.frontier
+        width = len(frontier.samples)
+        scores = Scores(np.empty((len(rankings.feature), len(frontier.sizes)), np.int64), [])
+        tasks = [
+            partial(self._scan_sorted, problem, scores, span)
+            for span in spans(0, len(rankings.entries), width)
+        ] + [
+            partial(self._scan_binned, problem, scores, span, nodes)
+            for span in spans(0, len(rankings.bins), width)
+            for nodes in self._node_batches(problem, span)
+        ]
+        (self._run if width >= FEWEST_SAMPLES_FOR_THREADS else in_turn)(call, tasks)
+        self._width, self._fate = width, None
+        return scores
+
+    def _regrouped(self, span: slice, width: int) -> Ints:
+        """All left children, then all right ones. Being stable, this keeps each node sorted."""
+        block = self.rankings.entries[span, :width]
+        if self._fate is not None:
+            old = self.rankings.entries[span, : self._width].ravel()
+            fate = self._fate.take(old & SAMPLE_MASK)
+            left, right = (old.take((fate == side).nonzero()[0]) for side in (_LEFT, _RIGHT))
+            np.concatenate(
+                [left.reshape(len(block), -1), right.reshape(len(block), -1)], axis=1, out=block
+            )
+        return block
+
+    def _scan_sorted(self, problem: Problem, scores: Scores, span: slice) -> None:
+        """Fill in `scores` for some sorted rankings."""
+        frontier, cut_filter = problem.frontier, problem.cut_filter
+        entries = self._regrouped(span, len(frontier.samples))
+        codes, samples = entries >> CODE_SHIFT, entries & SAMPLE_MASK
+        cuts = cut_filter.through(samples)
+        keys = make_keys(problem.scorer.score_sorted(samples, cuts), codes)
+        if any(self.rankings.has_repeats[span]) or not cut_filter.allows_any:
+            value_changes = np.empty(codes.shape, np.bool_)
+            np.not_equal(codes.ravel()[1:], codes.ravel()[:-1], out=value_changes.ravel()[:-1])
+            keys *= value_changes & cuts.allowed
+        else:
+            keys[:, frontier.starts - 1] = 0  # a cut after a node's last sample divides nothing
+        np.maximum.reduceat(keys, frontier.starts, axis=1, out=scores.keys[span])
+
+    def _node_batches(self, problem: Problem, span: slice) -> list[slice]:
+        """Runs of nodes whose cells, times their classes, fit in memory."""
+        sizes, first_bin = problem.frontier.sizes, self.rankings.first_bin
+        n_bins, n_lines = first_bin[span.stop] - first_bin[span.start], problem.scorer.n_lines
+        if len(sizes) * n_bins * n_lines <= _MOST_COUNTS:
+            return [slice(0, len(sizes))]
+        counts = np.minimum(sizes * (span.stop - span.start), n_bins) * n_lines
+        firsts = np.unique(starts_of(counts) // _MOST_COUNTS, return_index=True)[1].tolist()
+        return list(map(slice, firsts, [*firsts[1:], len(sizes)]))
+
+    def _scan_binned(self, problem: Problem, scores: Scores, span: slice, nodes: slice) -> None:
+        """Fill in `scores` for some nodes in some binned rankings."""
+        rankings, n_sorted = self.rankings, len(self.rankings.entries)
+        cells = Cells(rankings, span, problem.frontier, nodes)
+        search = CellSearch(cells, problem.scorer, problem.cut_filter)
+        keys, rank = search.best(rankings.n_numeric)
+        if span.stop + n_sorted > rankings.n_numeric:
+            scores.categories.append((cells.node, cells.bin, rank))
+            if problem.level_price is not None:
+                first = cells.group_starts
+                levels = np.maximum(cells.group_sizes - 2, 0) * (
+                    cells.ranking[first] >= rankings.n_numeric
+                )
+                keys = charged(keys, levels * problem.level_price.take(cells.node[first]))
+        scores.keys[n_sorted:][span, nodes] = keys.reshape(-1, span.stop - span.start).T
+
+    def choose(self, scores: Scores, pick: Ints | None = None) -> Choice:
+        """Each node's best cut or, with `pick`, the best in its runner-up column.
+
+        Ties go to the first column.
+        """
+        rankings, keys, node = self.rankings, scores.keys, np.arange(scores.keys.shape[1])
+        best = keys.take(rankings.by_feature, axis=0)
+        has_twins = len(best) < len(keys)
+        if has_twins:
+            np.maximum(best, keys.take(rankings.twin[rankings.by_feature], axis=0), out=best)
+        if pick is None:
+            which = rounded_scores(best).argmax(axis=0)
+        else:
+            which = np.argsort(-rounded_scores(best), axis=0, kind="stable")[pick, node]
+        ranking, key = rankings.by_feature[which], best[which, node]
+        if has_twins:
+            ranking = np.where(keys[ranking, node] == key, ranking, rankings.twin[ranking])
+        return Choice(ranking, key)
+
+    def sides(self, frontier: Frontier, scores: Scores, choice: Choice) -> Sides:
+        """Which way the chosen cuts send each sample."""
+        rankings, (n_sorted, n_samples) = self.rankings, self.rankings.entries.shape
+        line, last_left = choice.ranking - n_sorted, last_left_codes(choice.key)
+        is_binned = line >= 0
+        if n_sorted:
+            first = np.minimum(choice.ranking, n_sorted - 1) * n_samples
+            entries = rankings.entries.take(frontier.spread(first) + np.arange(len(frontier.node)))
+        else:
+            entries = np.empty(len(frontier.node), np.int64)
+        if not is_binned.any():
+            return Sides(entries, entries >> CODE_SHIFT <= frontier.spread(last_left), None)
+        at = frontier.spread(is_binned).nonzero()[0]
+        node, samples = frontier.node.take(at), frontier.samples.take(at)
+        bins = rankings.bins.take((line * n_samples).take(node) + samples)
+        entries[at] = rankings.code_of_bin.take(bins) << CODE_SHIFT | samples
+        goes_left = entries >> CODE_SHIFT <= frontier.spread(last_left)
+        lists = (choice.ranking >= rankings.n_numeric) & (choice.key > 0)
+        if not lists.any():
+            return Sides(entries, goes_left, None)
+        owner, cell_bin, rank = _chosen_cells(rankings, scores, np.where(lists, choice.ranking, -1))
+        is_left, n_bins = rank <= last_left.take(owner), rankings.first_bin[-1]
+        listing = lists.take(node).nonzero()[0]
+        cell = (owner * n_bins + cell_bin).searchsorted((node * n_bins + bins).take(listing))
+        goes_left[at.take(listing)] = is_left.take(cell)
+        return Sides(entries, goes_left, (owner, rankings.code_of_bin.take(cell_bin), is_left))
+
+
+def _chosen_cells(rankings: Rankings, scores: Scores, chosen: Ints) -> tuple[Ints, Ints, Ints]:
+    """The node, bin and rank of the cells in the ranking that each node has chosen, in order."""
+    node, bins, rank = map(np.concatenate, zip(*scores.categories, strict=True))
+    kept = (rankings.ranking_of_bin.take(bins) == chosen.take(node)).nonzero()[0]
+    kept = kept.take(node.take(kept).argsort(kind="stable"))
+    return node.take(kept), bins.take(kept), rank.take(kept)

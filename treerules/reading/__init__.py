@@ -1,0 +1,1 @@
+"""A tree into rules, wording, explanations and a report's figures."""

@@ -1,0 +1,189 @@
+"""A tree from JSON. Nothing in a file is ever run, and every fault says where it is."""
+
+import json
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from treerules import options
+from treerules.arrays.to_nodes import rooted
+from treerules.errors import InvalidTreeError, TreeRulesError, WrongTypeError
+from treerules.model.nodes import Leaf, Override, from_parts
+from treerules.model.schema import Feature, Schema
+from treerules.model.splits import InSet, IsMissing, Split, Threshold
+from treerules.model.summaries import ClassCounts, Moments, Summary
+from treerules.model.tree import Tree
+from treerules.model.validation import check_part, fitting_override
+from treerules.storage.writing import FORMAT, MOST_CHARACTERS, VERSION
+
+Item = TypeVar("Item")
+
+_TOP_KEYS = {
+    "format",
+    "version",
+    "target",
+    "criterion",
+    "classes",
+    "class_weight",
+    "features",
+    "nodes",
+}
+_FEATURE_KEYS = {"name", "categories", "has_missing"}
+_THRESHOLD_KEYS = {"depth", "feature", "threshold", "missing"}
+_IN_SET_KEYS = {"depth", "feature", "in", "missing"}
+_IS_MISSING_KEYS = {"depth", "feature", "is_missing"}
+_COUNTS_KEYS = {"depth", "rows", "labels", "weights"}
+_MOMENTS_KEYS = {"depth", "rows", "mean", "weight", "squared_error"}
+_OVERRIDE_KEYS = {"override", "reason"}
+
+
+def from_json(text: str | bytes) -> Tree:
+    """The tree that `to_json` wrote, in this release or any earlier one.
+
+    >>> from_json(to_json(build({"x": [1, 2]}, ["a", "b"])))
+    <Tree for classification: 2 leaves, depth 1>
+    """
+    document = _parse(text)
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise InvalidTreeError(
+            f'This is not a saved tree: its top level lacks "format": "{FORMAT}".'
+        )
+    version = document.get("version")
+    if type(version) is not int or version != VERSION:
+        raise InvalidTreeError(
+            f"The file has format version {options.show(version)}, and this release reads version "
+            f"{VERSION}. If it was saved by a newer release, upgrade treerules."
+        )
+    try:
+        _check_keys(document, _TOP_KEYS)
+        features = _each("features", document["features"], _feature)
+        fields = [document[key] for key in ("classes", "class_weight", "criterion", "target")]
+        schema = Schema(features, *fields)
+        return rooted(from_parts(_parts(document["nodes"], schema)), schema)
+    except TreeRulesError as fault:
+        raise InvalidTreeError(f"The saved tree is damaged. {fault}") from None
+
+
+def _parse(text: object) -> Any:
+    if not isinstance(text, (str, bytes)):
+        raise WrongTypeError(
+            f"from_json takes JSON text, not {options.show(text)}. For a file, "
+            "pass path.read_text()."
+        )
+    if len(text) > MOST_CHARACTERS:
+        raise InvalidTreeError(f"The text is over the limit of {MOST_CHARACTERS:,} characters.")
+    try:
+        return json.loads(text, object_pairs_hook=_object)
+    except RecursionError:
+        raise InvalidTreeError("The JSON is nested too deeply to be a saved tree.") from None
+    except ValueError as fault:
+        raise InvalidTreeError(f"The text is not valid JSON: {fault}") from None
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        raise ValueError(f"a key is repeated among {options.show(pairs)}")
+    return record
+
+
+def _check_keys(record: object, keys: set[str]) -> None:
+    if not isinstance(record, dict):
+        raise InvalidTreeError(f"Expected an object, not {options.show(record)}.")
+    if record.keys() != keys:
+        absent, extra = sorted(keys - record.keys()), sorted(record.keys() - keys)
+        faults = [
+            f"{word} {options.show_some(found)}"
+            for word, found in (("lacks", absent), ("has the unknown", extra))
+            if found
+        ]
+        raise InvalidTreeError(f"The object {' and '.join(faults)}.")
+
+
+def _each(name: str, records: object, read: Callable[[Any], Item]) -> list[Item]:
+    items: list[Item] = []
+    for record in _list(name, records):
+        try:
+            items.append(read(record))
+        except TreeRulesError as fault:
+            raise InvalidTreeError(f"In {name}[{len(items)}]: {fault}") from None
+    return items
+
+
+def _list(name: str, value: object) -> list[Any]:
+    if not isinstance(value, list):
+        raise InvalidTreeError(f'"{name}" must be a list, not {options.show(value)}.')
+    return value
+
+
+def _feature(record: Any) -> Feature:
+    is_flagged = isinstance(record, dict) and "takes_booleans" in record
+    _check_keys(record, _FEATURE_KEYS | {"takes_booleans"} if is_flagged else _FEATURE_KEYS)
+    categories = None if record["categories"] is None else _list("categories", record["categories"])
+    return Feature(
+        record["name"], categories, record["has_missing"], record.get("takes_booleans", False)
+    )
+
+
+def _parts(records: object, schema: Schema) -> list[Split | Leaf]:
+    expected_depths = [0]
+
+    # Most leaves of a large tree repeat a few sets of counts. The repr tells 1, 1.0 and True apart.
+    summaries: dict[str, Summary] = {}
+
+    def read(record: Any) -> Split | Leaf:
+        part: Split | Leaf
+        if isinstance(record, dict) and "feature" in record:
+            check_part(part := _split(record), schema)
+        else:
+            part = _leaf(record, schema, summaries)
+        if not expected_depths:
+            raise InvalidTreeError("The tree is already complete before this node.")
+        depth = expected_depths.pop()
+        if type(record["depth"]) is not int or record["depth"] != depth:
+            raise InvalidTreeError(
+                f"The depth is {options.show(record['depth'])} where {depth} is due: "
+                "a line may have been lost, repeated or moved."
+            )
+        if not isinstance(part, Leaf):
+            expected_depths.extend((depth + 1, depth + 1))
+        return part
+
+    parts = _each("nodes", records, read)
+    if expected_depths:
+        raise InvalidTreeError(
+            f"In nodes[{len(parts)}]: the list ends before the tree is complete."
+        )
+    return parts
+
+
+def _split(record: dict[str, Any]) -> Split:
+    if record.get("is_missing") is True:
+        _check_keys(record, _IS_MISSING_KEYS)
+        return IsMissing(record["feature"])
+    _check_keys(record, _IN_SET_KEYS if "in" in record else _THRESHOLD_KEYS)
+    if record["missing"] is None:
+        raise InvalidTreeError('"missing" must be "left" or "right".')
+    if "in" in record:
+        return InSet(record["feature"], _list("in", record["in"]), record["missing"])
+    return Threshold(record["feature"], record["threshold"], record["missing"])
+
+
+def _leaf(record: Any, schema: Schema, summaries: dict[str, Summary]) -> Leaf:
+    keys = _MOMENTS_KEYS if schema.classes is None else _COUNTS_KEYS
+    is_overridden = isinstance(record, dict) and "override" in record
+    _check_keys(record, keys | _OVERRIDE_KEYS if is_overridden else keys)
+    policy = None
+    if is_overridden:
+        policy = fitting_override(Override(record["override"], record["reason"]), schema)
+    if record["rows"] is None:
+        raise InvalidTreeError('"rows" must be a whole number.')
+    if schema.classes is None:
+        return Leaf(
+            Moments(record["mean"], record["weight"], record["squared_error"], record["rows"]),
+            policy,
+        )
+    labels, weights = _list("labels", record["labels"]), _list("weights", record["weights"])
+    if (key := repr((labels, weights, record["rows"]))) not in summaries:
+        summaries[key] = ClassCounts(labels, weights, record["rows"])
+        check_part(Leaf(summaries[key]), schema)
+    return Leaf(summaries[key], policy)
