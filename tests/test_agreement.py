@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from hypothesis import Phase, given, settings
 from support import large_trees, oracles, shared_tables, strategies
-from support.engines import DATABASES, ENGINES, Job
+from support.engines import DATABASES, ENGINES, FRAMES, within_limits
+from support.jobs import Job
 
 import treerules as tr
 
@@ -21,22 +22,41 @@ def engine(request, tmp_path_factory):
 def expected(job):
     if job.output == "probabilities":
         return tr.predict_proba(job.tree, job.rows).tolist()
+    if job.output == "probability":
+        schema = job.tree.schema
+        return tr.predict_proba(job.tree, job.rows)[
+            :, schema.classes.index(schema.positive)
+        ].tolist()
     return (tr.apply if job.output == "rule" else tr.predict)(job.tree, job.rows).tolist()
 
 
 def assert_agrees(engine, jobs):
-    for job, answers in zip(jobs, engine[1](jobs), strict=True):
-        assert answers == expected(job), tr.to_json(job.tree)[:1500]
+    name, run = engine
+    jobs = list(filter(None, [within_limits(name, job) for job in jobs]))
+    for job, answers in zip(jobs, run(jobs), strict=True):
+        wanted = expected(job)
+        if name == "excel" and isinstance(wanted[0], float):  # it keeps 15 digits
+            wanted = [pytest.approx(each, rel=1e-14) for each in wanted]
+        wrong = [
+            (row, got, each)
+            for row, got, each in zip(job.rows, answers, wanted, strict=True)
+            if got != each
+        ]
+        assert not wrong, tr.to_json(job.tree)[:2500]
 
 
 def outputs(tree):
-    return ["prediction", "rule", "probabilities"][: 3 if tree.schema.classes else 2]
+    return ["prediction", "rule", "probabilities", "probability"][
+        : 2 + bool(tree.schema.classes) + (tree.schema.positive is not None)
+    ]
 
 
 @given(strategies.trees_and_rows())
 def test_every_reading_of_a_tree_matches_a_naive_walk(case):
     tree, rows = case
-    leaves, numbers = zip(*[oracles.follow(tree.root, row) for row in rows], strict=True)
+    leaves, numbers = zip(
+        *[oracles.follow(tree.root, oracles.cleaned(row, tree.schema)) for row in rows], strict=True
+    )
     answers = [oracles.answer(leaf, tree.schema) for leaf in leaves]
     assert tr.apply(tree, rows).tolist() == list(numbers)
     assert tr.apply(tree, rows * 700)[: len(rows)].tolist() == list(numbers)  # the route by masks
@@ -44,9 +64,10 @@ def test_every_reading_of_a_tree_matches_a_naive_walk(case):
     assert [tr.predict_one(tree, row) for row in rows] == answers
     listed = tr.rules(tree)
     for row, number in zip(rows, numbers, strict=True):
-        plain = {name: None if oracles.is_missing(value) else value for name, value in row.items()}
+        plain = oracles.cleaned(row, tree.schema)
         met = [r for r in listed if all(c.holds(plain[c.feature]) for c in r.conditions)]
-        assert met == [listed[number - 1]] == [tr.explain(tree, row).rule]
+        assert met[0] == listed[number - 1] == tr.explain(tree, row).rule
+        assert all(rule.follows_earlier for rule in met[1:])
     if tree.schema.classes:
         shares = [oracles.probabilities(leaf, tree.schema) for leaf in leaves]
         np.testing.assert_allclose(tr.predict_proba(tree, rows), shares)
@@ -78,6 +99,16 @@ def test_drawn_trees(engine):
     assert_agrees(engine, drawn_jobs())
 
 
+def test_example_rows(engine):
+    trees = list(dict.fromkeys(job.tree for job in drawn_jobs()))[:30]
+    blanks = [dict.fromkeys(tree.schema.positions) for tree in trees]
+    rows = [
+        [{name: row.get(name) for name in blank} for row in tr.example_rows(tree)]
+        for tree, blank in zip(trees, blanks, strict=True)
+    ]
+    assert_agrees(engine, [Job(tree, each, "rule") for tree, each in zip(trees, rows, strict=True)])
+
+
 def test_every_awkward_name_and_value(engine):
     texts, jobs = strategies.AWKWARD_TEXT, []
     by_value = tr.build({"c": texts}, texts, categorical=["c"], task="classification")
@@ -87,13 +118,14 @@ def test_every_awkward_name_and_value(engine):
     names = strategies.AWKWARD_NAMES
     rows = [{name: float(name == one) for name in names} for one in names]
     jobs.append(Job(tr.build(rows, names, task="classification"), rows))
-    assert engine[1](jobs) == [texts, names]
+    assert list(map(expected, jobs)) == [texts, names]
+    assert_agrees(engine, jobs)
 
 
 @pytest.mark.parametrize(
     ("x", "y", "probes", "answers"),
     [
-        ([0.1, 0.2], "ab", [math.nextafter(0.15, 0), 0.15, math.nextafter(0.15, 1)], "aab"),
+        ([0.3, 0.4], "ab", [math.nextafter(0.35, 0), 0.35, math.nextafter(0.35, 1)], "aab"),
         ([9.0, 9.15], "ab", [9.0, 9.15], "ab"),
         ([0.001, 0.002, 0.003], "aba", [0.001, 0.002, 0.003], "aba"),
         ([5, 5, 5, None, None], "aaabb", [5, 9, None, math.nan], "aabb"),
@@ -105,7 +137,8 @@ def test_every_awkward_name_and_value(engine):
 )
 def test_small_traps(engine, x, y, probes, answers):
     job = Job(tr.build({"x": x}, list(y)), [{"x": value} for value in probes])
-    assert engine[1]([job]) == [list(answers)] == [expected(job)]
+    assert expected(job) == list(answers)
+    assert_agrees(engine, [job])
 
 
 def test_thresholds_of_every_magnitude_are_exact(engine):
@@ -125,9 +158,9 @@ def test_large_trees(engine, shape):
     if shape == "built":
         tree = tr.build({"x": range(1200)}, ["a", "b"] * 600)
     elif shape == "balanced":
-        tree = large_trees.balanced(5000)
+        tree = large_trees.balanced(2000 if engine[0] in FRAMES else 5000)
     else:
-        tree = large_trees.chain(5000, shape.split()[0])
+        tree = large_trees.chain(100 if engine[0] in FRAMES else 4999, shape.split()[0])
     rows = [{"x": x} for x in [None, -1, *range(0, 5100, 37), 1199, 4998, 4999, 5000]]
     assert_agrees(engine, [Job(tree, rows, "rule")])
 
@@ -135,7 +168,8 @@ def test_large_trees(engine, shape):
 def test_four_byte_floats(engine):
     tree = tr.Tree(tr.Branch(tr.Threshold("x", 0.1, "left"), tr.Leaf(1.0), tr.Leaf(2.0)))
     rows = [{"x": float(np.float32(x))} for x in (0.1, 0.09999999, math.nan)]
-    assert engine[1]([Job(tree, rows, number_type="single")]) == [[2.0, 1.0, 1.0]]
+    assert expected(job := Job(tree, rows, number_type="single")) == [2.0, 1.0, 1.0]
+    assert_agrees(engine, [job])
 
 
 def test_a_numeric_column_that_takes_booleans(engine):
@@ -149,12 +183,17 @@ def test_a_numeric_column_that_takes_booleans(engine):
 def test_a_misspelt_column_is_an_error(engine):
     name, run = engine
     tree, rows = tr.build({"age": [1, 2]}, ["a", "b"]), [{"aeg": 1.0}]
-    if name in DATABASES:
+    if name == "bigquery":
+        with pytest.raises(Exception, match="age"):
+            run.execute(f"SELECT {tr.to_sql(tree, dialect=name)} FROM (SELECT 1 AS aeg)")
+    elif name == "excel":
+        assert run([Job(tree, rows)]) in ([["#REF!"]], [["#NAME?"]], [["#VALUE!"]], [["#N/A"]])
+    elif name in DATABASES:
         run([Job(tr.build(rows, ["a"]), rows)])
         with pytest.raises(Exception, match="age"):
-            run.execute(f"SELECT {tr.to_sql(tree, dialect=name)} FROM probe")
+            run.execute(f"SELECT {tr.to_sql(tree, dialect=run.dialect)} FROM probe")
     else:
-        with pytest.raises((KeyError, RuntimeError), match="age"):
+        with pytest.raises(Exception if name in FRAMES else (KeyError, RuntimeError), match="age"):
             run([Job(tree, rows)])
 
 
@@ -163,7 +202,11 @@ def test_public_tables(engine):
     for _, X, y, task in shared_tables.tables():
         full = tr.build(X[::2], y[::2], task=task)
         pruned = tr.prune_to_leaves(full, 300, X[1::2], y[1::2])
-        # C takes its rows as source code, which compiles slowly.
-        rows = shared_tables.records(X[:: 1 + len(X) // 2000] if engine[0] == "c" else X)
+        # Some engines take their rows as source code, which is slow.
+        rows = shared_tables.records(
+            X[:: 1 + len(X) // (100 if engine[0] in ("bigquery", "excel") else 2000)]
+        )
         jobs.append(Job(pruned, rows, "rule"))
+        if task == "classification":
+            jobs.append(Job(tr.fit_rules(X[::2], y[::2], task=task), rows, "rule"))
     assert_agrees(engine, jobs)

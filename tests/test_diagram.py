@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 from support import large_trees, shared_tables, strategies
-from support.engines import program
+from support.jobs import program
 
 import treerules as tr
 
@@ -61,8 +61,9 @@ def test_users_text_is_drawn_as_typed(draw):
 
 def test_unprintable_and_endless_text_still_draws(draw):
     odd = ["\0\x01\ud800", "", " ", "w" * 50_000, "many words " * 5000]
-    tree = tr.build({odd[3]: odd, odd[0]: range(5)}, odd, task="classification", categorical=[0])
-    tree = tr.override(tree, tr.rules(tree)[0].path, "", reason=odd[3] + odd[0])
+    labels = [odd[0], "b", "c", *odd[3:]]
+    tree = tr.build({odd[3]: odd, odd[0]: range(5)}, labels, task="classification", categorical=[0])
+    tree = tr.override(tree, 1, "b", reason=odd[3] + odd[0])
     assert len(draw(tree, title=odd[3])) == 9
 
 
@@ -121,3 +122,41 @@ def test_public_tables_draw(draw):
     for _, X, y, task in shared_tables.tables():
         tree = tr.prune(tr.build(X[::2], y[::2], task=task), X[1::2], y[1::2])
         assert len(draw(tree)) == 2 * (tree.n_leaves if tree.n_leaves <= 32 else 12) - 1
+
+
+def test_a_list_is_a_ladder(draw):
+    rule = tr.AllOf([tr.Interval("age", high=30), tr.Membership("plan", ["pro"])])
+    cards = draw(tr.Tree(tr.Branch(rule, tr.Leaf({"yes": 5}), tr.Leaf({"no": 9}))))
+    assert cards["q0"] == ["if", "age ≤ 30", "and", "plan: pro", "14 rows"]
+    assert (cards["n1"][0], cards["q2"], cards["n2"][0]) == (
+        "yes",
+        ["otherwise", "9 rows left"],
+        "no",
+    )
+
+
+def test_other_scripts():
+    source = tr.to_graphviz(tr.build({"גיל": [-11, -9]}, ["a", "b"]), font="Noto Sans").source
+    assert "\u2067גיל\u2069\u200e ≤ -10" in source
+    assert 'fontname="Noto Sans"' in source
+
+
+def test_a_character_that_no_font_has_is_named(tmp_path):
+    program("fc-list")
+    with pytest.raises(tr.ExportError, match="font="):
+        tr.render(tr.build({"x": [1, 2]}, ["\U00013000", "b"]), tmp_path / "tree.png")
+
+
+def test_the_scale_of_positive_prices_starts_at_zero():
+    tree = tr.build({"x": [0] * 9 + [1]}, [1.5] * 8 + [900, 2])
+    assert "on a scale from 0 to" in tr.to_graphviz(tree).source
+
+
+def test_a_fresh_notebook_shows_pictures_and_tables():
+    nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
+    start = "import treerules as tr; tree = tr.build({'x': [1, 2]}, ['a', 'b']); tree"
+    cells = [start, "tr.rules(tree)", "tr.report(tree)", "tr.plot_curve(tr.pruning_curve(tree))"]
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
+    nbclient.NotebookClient(notebook).execute()
+    shown = [set(cell.outputs[-1].data) - {"text/plain"} for cell in notebook.cells]
+    assert shown == [{"image/svg+xml"}, {"text/html"}, {"text/html"}, {"image/png"}]

@@ -29,6 +29,11 @@ def test_the_reference_is_current_and_whole():
     assert sorted(name for name in NAMES if "." not in name) == sorted(tr.__all__)
 
 
+def test_type_checkers_see_every_public_name():
+    source = (pages.ROOT / "treerules" / "__init__.py").read_text("utf-8")
+    assert sorted(re.findall(r"\b(\w+) as \1\b", source)) == sorted([*tr.__all__, "sklearn"])
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_docstrings(name):
     names = {each: getattr(tr, each) for each in tr.__all__}

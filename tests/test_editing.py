@@ -21,7 +21,7 @@ def test_edits_share_the_rest(loans):
     assert tr.collapse(loans, "LL") is loans
 
 
-@pytest.mark.parametrize("path", ["X", "lr", "LLL", 3, None])
+@pytest.mark.parametrize("path", ["X", "lr", "LLL", 0, 6, None])
 def test_a_bad_path_is_named(loans, path):
     with pytest.raises(tr.TreeRulesError, match="path"):
         tr.node_at(loans, path)

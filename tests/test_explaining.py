@@ -1,5 +1,7 @@
 """Rules, text, explanations and importance."""
 
+import textwrap
+
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -8,20 +10,16 @@ from support import oracles, strategies
 import treerules as tr
 
 
-def test_rules_merge_conditions_by_column(loans):
-    assert tr.to_text(loans, style="rules").split("\n") == [
-        "rule 1 [LL]: if age <= 18 then no (100% of 6 rows)",
-        (
-            "rule 2 [LRL]: if 18 < age <= 30 and (plan in {free, "
-            "trial} or missing) then no (80% of 10 rows)"
-        ),
-        "rule 3 [LRR]: if 18 < age <= 30 and plan not in {free, trial} then yes (75% of 20 rows)",
-        "rule 4 [RL]: if (age > 30 or missing) and income is missing then no (75% of 4 rows)",
-        (
-            "rule 5 [RR]: if (age > 30 or missing) and income is not missing then yes (100% of 40 "
-            "rows)"
-        ),
-    ]
+def test_rules_merge_conditions_by_column_and_line_up(loans):
+    assert (
+        tr.to_text(loans, style="rules")
+        == textwrap.dedent("""\
+        rule 1 [LL]:  if age <= 18                                             then no  (100% of 6 rows)
+        rule 2 [LRL]: if 18 < age <= 30 and (plan in {free, trial} or missing) then no  (80% of 10 rows)
+        rule 3 [LRR]: if 18 < age <= 30 and plan not in {free, trial}          then yes (75% of 20 rows)
+        rule 4 [RL]:  if (age > 30 or missing) and income is missing           then no  (75% of 4 rows)
+        rule 5 [RR]:  if (age > 30 or missing) and income is not missing       then yes (100% of 40 rows)""")
+    )  # noqa: E501
 
 
 @given(strategies.trees_and_labelled_rows())
@@ -36,8 +34,9 @@ def test_rules_report_held_out_rows(case):
 
 @given(strategies.trees)
 def test_users_text_never_adds_a_line(tree):
-    assert len(tr.to_text(tree, style="rules").splitlines()) == tree.n_leaves
-    assert len(tr.to_text(tree).splitlines()) == max(1, 2 * tree.n_leaves - 2)
+    texts = [*map(str, tr.rules(tree)), *tr.to_text(tree).split("\n")]
+    assert all(len(text.splitlines()) == 1 for text in texts)
+    assert tr.to_text(tree, exact=True).count("rule ") == tree.n_leaves
 
 
 def test_rules_go_into_a_frame(loans):
@@ -72,7 +71,9 @@ def test_importance_is_the_share_of_impurity_removed(tree):
             own, *sides = (
                 oracles.node_impurity(n, tree.schema) for n in (node, node.left, node.right)
             )
-            gains[node.split.feature] += own - sum(sides)
+            names = {condition.feature for condition in node.split.side(True)}
+            for name in names:
+                gains[name] += (own - sum(sides)) / len(names)
     if (total := sum(gains.values())) > 1e-6:
         shares = {name: gain / total for name, gain in gains.items()}
         assert tr.feature_importance(tree) == pytest.approx(shares, abs=1e-6)

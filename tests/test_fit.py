@@ -93,7 +93,7 @@ def test_brier_keeps_splits_that_only_separate_risk(max_leaves):
     random = np.random.default_rng(0)
     X = random.random((4000, 2))
     y = random.random(4000) < np.where(X[:, 0] > 0.5, 0.3, 0.03)
-    assert tr.fit(X, y, max_leaves=max_leaves).n_leaves == 1
+    assert tr.fit(X, y, max_leaves=max_leaves, loss="mistakes").n_leaves == 1
     assert tr.fit(X, y, max_leaves=max_leaves, loss="brier").root.split.feature == "x0"
 
 
@@ -168,7 +168,13 @@ def test_a_bad_option_is_named(bad):
         tr.fit(*noisy_step(20), **bad)
 
 
-CALLS = [(tr.build, {}), (tr.fit, {}), (tr.fit, {"max_leaves": 8}), (tr.cross_validate, {})]
+CALLS = [
+    (tr.build, {}),
+    (tr.fit, {}),
+    (tr.fit, {"max_leaves": 8}),
+    (tr.cross_validate, {}),
+    (tr.fit_rules, {}),
+]
 
 
 @pytest.mark.parametrize(("call", "options"), CALLS)
@@ -192,7 +198,7 @@ def test_an_interrupt_stops_the_work_and_its_threads(call, options):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        call(*noisy_step(40_000), progress=interrupt, **options)
+        call(*noisy_step(70_000), progress=interrupt, **options)
     assert (len(shares), threading.active_count()) == (2, before)
 
 

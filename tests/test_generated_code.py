@@ -11,7 +11,8 @@ import pandas as pd
 import pytest
 from hypothesis import Phase, given, settings
 from support import large_trees, strategies
-from support.engines import load_python, program, run_program
+from support.jobs import Job, program, run_program
+from support.languages import load_python
 
 import treerules as tr
 
@@ -33,8 +34,10 @@ def test_python_passes_ruff_and_mypy(tmp_path, penguins):
     @given(strategies.trees)
     def collect(tree):
         # mypy rightly objects to a hand-made tree that asks the same Boolean question twice.
-        lists = [n.split for _, n in tr.walk(tree) if isinstance(getattr(n, "split", 0), tr.InSet)]
-        if sum(isinstance(split.values[0], bool) for split in lists) < 2:
+        asked = [
+            c for _, n in tr.walk(tree) if isinstance(n, tr.Branch) for c in n.split.side(True)
+        ]
+        if sum(tree.schema.feature(each.feature).kind == "boolean" for each in asked) < 2:
             trees.append(tree)
 
     collect()
@@ -61,8 +64,7 @@ def test_keyword_arguments_keep_columns_apart(case):
     function = load_python(
         tr.to_python(tree, name="decide", arguments="keywords", output="rule"), "decide"
     )
-    asked = {node.split.feature for _, node in tr.walk(tree) if isinstance(node, tr.Branch)}
-    columns = [name for name in tree.schema.positions if name in asked]
+    columns = [feature.name for feature in Job(tree, rows).asked]
     names = dict(zip(inspect.signature(function).parameters, columns, strict=True))
     answers = [function(**{key: row[name] for key, name in names.items()}) for row in rows]
     assert answers == tr.apply(tree, rows).tolist()
@@ -82,9 +84,10 @@ UNREADABLE = [
     {"age": True},
     {"age": [1]},
     {"plan": 1},
-    {"plan": ""},
-    {"plan": " "},
-    {"plan": "Free"},
+    {"plan": "NA"},
+    {"plan": "\t"},
+    {"plan": "ｆree"},
+    {"plan": "fr\u200bee"},
     {"plan": "trial\xa0"},
 ]
 GOOD = {"age": 25, "plan": "pro", "income": 1}
@@ -92,7 +95,7 @@ GOOD = {"age": 25, "plan": "pro", "income": 1}
 
 @pytest.mark.parametrize("change", UNREADABLE)
 def test_python_raises_on_what_it_cannot_read(loans, change):
-    with pytest.raises((TypeError, ValueError), match=r"expected|misspells"):
+    with pytest.raises((TypeError, ValueError), match=r"'(age|plan)': .*(expected|misspells)"):
         load_python(tr.to_python(loans))(GOOD | change)
 
 
@@ -106,11 +109,21 @@ def test_javascript_raises_on_what_it_cannot_read(loans):
     assert printed.split() == ["yes"] + ["raised"] * len(UNREADABLE)
 
 
-def test_sqlite_raises_on_numbers_stored_as_text():
-    expression = tr.to_sql(tr.build({"x": [9, 10]}, ["a", "b"]), dialect="sqlite")
+@pytest.mark.parametrize(
+    ("values", "text"),
+    [
+        ([9, 10], "9"),
+        (["2024-01-01", "2024-03-01"], "1/2/2024"),
+        (["2024-01-01 01:00", "2024-01-01 21:00"], "2024-01-01  20:00"),
+        (["2024-01-01 01:00", "2024-01-01 21:00"], "2024-01-01 20:00Z"),
+        (["2024-01-01 01:00Z", "2024-01-01 21:00Z"], "2024-01-01 03:00 +02:00"),
+    ],
+)
+def test_sqlite_raises_on_text_that_it_would_misread(values, text):
+    expression = tr.to_sql(tr.build({"x": values}, ["a", "b"]), dialect="sqlite")
     connection = sqlite3.connect(":memory:")
     with pytest.raises(sqlite3.OperationalError, match="wrong type in x"):
-        connection.execute(f"SELECT {expression} FROM (SELECT '9' AS x)").fetchall()
+        connection.execute(f"SELECT {expression} FROM (SELECT '{text}' AS x)").fetchall()
     connection.close()
 
 
@@ -127,6 +140,8 @@ def test_categories_that_no_split_lists_stay_out_of_the_code():
         tr.to_python(tree),
         tr.to_javascript(tree),
         tr.to_c(tree),
+        tr.to_java(tree),
+        tr.to_excel(tree),
         tr.to_sql(tree, dialect="duckdb"),
     ):
         assert "listed" in source
@@ -148,7 +163,9 @@ def test_what_a_language_cannot_hold_is_refused(column, label, export, cause):
         export(tr.build({column: [1, 2], "other": [0, 0]}, [label, "b"]))
 
 
-@pytest.mark.parametrize("export", [tr.to_python, tr.to_javascript, tr.to_c])
+@pytest.mark.parametrize(
+    "export", [tr.to_python, tr.to_javascript, tr.to_typescript, tr.to_java, tr.to_c]
+)
 @pytest.mark.parametrize("name", ["", "2x", "a b", "if", "row"])
 def test_bad_function_names(loans, export, name):
     with pytest.raises(tr.OptionError, match="name"):

@@ -111,25 +111,30 @@ def test_a_threshold_divides_any_two_numbers(low, high):
         assert min(low, high) <= threshold_between(low, high) < max(low, high)
 
 
-@given(st.integers(-9999, 9999), st.integers(1, 400), st.integers(1, 5))
-def test_thresholds_are_the_shortest_decimals(start, width, places):
+@given(st.integers(-999, 999), st.integers(1, 400), st.integers(1, 5))
+def test_thresholds_are_the_shortest_decimals_that_survive_four_bytes(start, width, places):
     low, high = Fraction(10 * start + 1, 10**places), Fraction(10 * start + 1 + width, 10**places)
     middle, step = (low + high) / 2, Fraction(10**7)
-    while abs(round(middle / step) * step - middle) > (high - low) / 4:
+    while True:
+        near = [(round(middle / step) + offset) * step for offset in range(-5, 6)]
+        near = [each for each in near if abs(each - middle) <= (high - low) / 4]
+        if safe := [each for each in near if float(np.float32(float(each))) <= float(each)]:
+            break
         step /= 10
     found = Fraction(Decimal(repr(threshold_between(float(low), float(high)))))
     assert found % step == 0
-    assert abs(found - middle) == abs(round(middle / step) * step - middle)
+    assert abs(found - middle) == min(abs(each - middle) for each in safe)
 
 
 @pytest.mark.parametrize(
     ("low", "high", "value"),
     [
-        (1.9, 3.0, 2.4),
+        (1.9, 3.0, 2.5),
         (2, 3, 2),
         (10, 30, 20),
         (1700000000, 1700000001, 1700000000),
-        (0, 1e-7, 5e-8),
+        (0, 1e-7, 6e-8),
+        (1.1, 1.3, 1.18),
     ],
 )
 def test_some_thresholds(low, high, value):

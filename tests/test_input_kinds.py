@@ -4,6 +4,7 @@ import copy
 from collections import namedtuple
 from decimal import Decimal
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -80,8 +81,14 @@ TABLES = {
     "polars narrow": lambda: pl.DataFrame(COLUMNS | {"price": DECIMALS}).cast(
         {"count": pl.Int8, "color": pl.Categorical}
     ),
-    "polars enum": lambda: pl.DataFrame(COLUMNS).cast(
-        {"color": pl.Enum(["red", "x", "green", "blue"])}
+    "narwhals": lambda: nw.from_native(pd.DataFrame(COLUMNS)),
+    "arrow null category": lambda: arrow(
+        color=pa.chunked_array(
+            [
+                pa.array(part, pa.string()).dictionary_encode("encode")
+                for part in (COLUMNS["color"][:5], COLUMNS["color"][5:])
+            ]
+        )
     ),
     "arrow": arrow,
     "arrow batch": lambda: arrow().to_batches()[0],

@@ -44,7 +44,7 @@ def test_version_1_classification():
         criterion="entropy",
         target="approved",
     )
-    assert [str(rule) for rule in tr.rules(tree)] == [
+    assert [str(rule).replace(" by weight", "") for rule in tr.rules(tree)] == [
         "rule 1 [L]: if age is missing then no (100% of 3 rows)",
         (
             "rule 2 [RLL]: if age <= 30.1 and (plan in {free, "
@@ -72,6 +72,37 @@ def test_version_1_regression():
     forced = tr.Leaf(tr.Moments(1e-7, 2.5, 0.125, 3), tr.Override(0.0, "floor"))
     root = tr.Branch(tr.Threshold("x", -0.1, "left"), forced, tr.Leaf(tr.Moments(7.25, 0)))
     assert tree == tr.Tree(root, tr.Schema([tr.Feature("x", takes_booleans=True)]))
+
+
+def test_version_2():
+    text = (FIXTURES / "version_2.json").read_text("utf-8")
+    tree = tr.from_json(text)
+    assert json.loads(tr.to_json(tree)) | {"version": 2} == json.loads(text)
+    row = {
+        0: 5,
+        ("spend", "sum"): "AA",
+        "grade": "low",
+        "day": "2024-02-29",
+        "at": "2024-03-01T00:00Z",
+    }
+    rows = [
+        row,
+        row | {0: 7},
+        row | {0: 7, "grade": "high"},
+        row | {0: 7, "grade": "odd", "day": None},
+    ]
+    assert tr.apply(tree, rows).tolist() == [1, 2, 5, 3]
+    assert (tree.schema.positive, tree.schema.cutoff, tree.schema.class_order) == (
+        "bad",
+        0.25,
+        ("good", "bad"),
+    )
+
+
+def test_version_2_poisson():
+    tree = tr.from_json((FIXTURES / "version_2_poisson.json").read_text("utf-8"))
+    assert tr.predict(tree, {"x": [1, 3]}).tolist() == [0.5, 3.0]
+    assert tr.pruning_curve(tree)[0].training_loss == pytest.approx(0.5165, abs=1e-4)
 
 
 json_values = st.recursive(
@@ -131,7 +162,7 @@ def test_damaged_text(tree, data):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda text: text.replace('"version": 1', '"version": 2'), "version 2.*upgrade"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "version 3.*upgrade"),
         (lambda text: text.replace("18.0", '"18"'), r"nodes\[1\]"),
         (lambda text: text.replace("18.0", "NaN"), r"nodes\[1\]"),
         (lambda text: text.replace('"rows": 6', '"rows": 6, "rows": 7'), "repeated"),

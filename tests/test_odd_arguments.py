@@ -47,6 +47,12 @@ GOOD = {
     "labels": ["a"],
     "weights": [1],
     "mean": 0,
+    "at": "",
+    "rate": 0.3,
+    "columns": {"x": "z"},
+    "conditions": [tr.Interval("x", 1)],
+    "missing": True,
+    "levels": [1, 2],
 }
 SCALARS = [
     *[None, True, 0, -1, 3, 2**53 + 1, 10**400, 0.5, 1e308, 1e-320, float("nan"), float("inf"), 1j],
@@ -101,7 +107,14 @@ CONTAINERS = [
     *[pd.Series([None] * 4, dtype="category"), pa.array([None] * 4, pa.string()), bytearray(4)],
 ]
 ODD = SCALARS + CONTAINERS
-DATA_RECORDS = {"Curve", "CurvePoint", "Explanation", "Rule", "Rules"}  # made only by the library
+DATA_RECORDS = {
+    "Curve",
+    "CurvePoint",
+    "Explanation",
+    "Report",
+    "Rule",
+    "Rules",
+}  # made only by the library
 PUBLIC = [name for name in tr.__all__ if not name.endswith("Error") and name not in DATA_RECORDS]
 
 

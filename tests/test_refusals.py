@@ -23,7 +23,7 @@ def build_on(values, **options):
         (["12%", "7%"], "mostly numbers"),
         (["1", "2", " ", "?", "n/a"], "mostly numbers"),
         ([f"{n} kg" for n in range(30)] * 3, "unit"),
-        (["2024-01-05", "2024-02-11"], "dates"),
+        (["2024-01-05", "2024-02-31"], "dates"),
         (["5/1/2024", "11/2/2024"], "dates"),
         ([f"C-{n}" for n in range(60)], "identifier"),
         (["Jan-20", "Feb-20"], "dates"),
@@ -32,8 +32,8 @@ def build_on(values, **options):
         (["caf\xe9"] * 9 + ["cafe\u0301"], "encoding"),
         (["Dream"] * 9 + ["Dream."], "full stop"),
         (["Dream"] * 9 + ["\ufeffDream"], "unseen"),
-        (["red ", "blue"], "padded"),
-        (["Red", "red"], "letter case"),
+        (["Aa", "AA", "aa"], "case may carry meaning"),
+        (["École", "école"], "letter case"),
     ],
 )
 def test_suspect_text_needs_declaring(values, cause):
@@ -55,6 +55,8 @@ def test_suspect_text_needs_declaring(values, cause):
         ["0", "1", "2", "3+"],
         ["08:00-12:00", "12:00-16:00"],
         ["May", "June", "?"],
+        ["K", "1", "2", "3"],
+        [*map(str, range(2, 11)), *"JQKA"],
         ["none", "NA", "unknown"],
     ],
 )
@@ -65,10 +67,9 @@ def test_ordinary_categories_are_accepted(values):
 @pytest.mark.parametrize(
     ("values", "cause"),
     [
-        ([datetime.date(2024, 1, 5)] * 2, "dates"),
-        (pd.Series(pd.to_datetime(["2024-01-05", None])), "dates"),
-        (pl.Series([datetime.timedelta(1)] * 2), "dates"),
-        (np.array(["2024-01-05"] * 2, "datetime64[ns]"), "dates"),
+        (pl.Series([datetime.timedelta(1)] * 2), "durations"),
+        (["2024-01-05T10:00Z", "2024-01-05T11:00"], "zone"),
+        ([datetime.date(2024, 1, 5), 3], "mixes dates and numbers"),
         ([1, 2**53 + 1], r"2\*\*53"),
         (pl.Series([None, 2**53 + 1]), r"2\*\*53"),
         (pd.Series([None, 2**53 + 1], dtype="Int64"), r"2\*\*53"),
@@ -86,7 +87,7 @@ def test_unusable_columns(values, cause):
 
 def test_all_bad_columns_are_reported_at_once():
     with pytest.raises(tr.DataError, match=r"(?s)'a'.*'c'.*'d'") as caught:
-        tr.build({"a": ["1,5", "2"], "b": [1, 2], "c": ["x ", "y"], "d": [1, "x"]}, [0, 1])
+        tr.build({"a": ["1,5", "2"], "b": [1, 2], "c": ["x", "X"], "d": [1, "x"]}, [0, 1])
     assert "'b'" not in str(caught.value)
 
 
@@ -106,7 +107,7 @@ X = pd.DataFrame({"x": [1, 2, 3]})
         (X, [0.5, np.inf, 1], {}, "infinity"),
         (X, [1, 2, 3], {}, "task="),
         (X, ["1,5", "2,5", "3"], {}, "mostly numbers"),
-        (X, ["Yes", "yes", "no"], {}, "letter case"),
+        (X, ["Y", "y", "n"], {}, "letter case"),
         (X, [0, 1, 1], {"sample_weight": [1, -1, 1]}, "sample_weight"),
         (X, [0, 1, 1], {"sample_weight": [1, np.nan, 1]}, "sample_weight"),
         (X, [0, 1, 1], {"sample_weight": [0, 0, 0]}, "sample_weight"),
@@ -128,8 +129,8 @@ def test_bad_training_data(X, y, options, cause):
         ({"age": 1, "plan": "pro", "Income": 1}, "there is 'Income'"),
         ({"age": "1", "plan": "pro", "income": 1}, "'age' holds text"),
         ({"age": 1, "plan": 2, "income": 1}, "'plan' holds numbers"),
-        ({"age": 1, "plan": "", "income": 1}, "blank"),
-        ({"age": 1, "plan": "Pro ", "income": 1}, "known 'pro'"),
+        ({"age": 1, "plan": "NA", "income": 1}, "blank"),
+        ({"age": 1, "plan": "free\t", "income": 1}, "known 'free'"),
         ([1, "pro"], "built on 3"),
     ],
 )
@@ -143,7 +144,7 @@ def test_bad_rows_are_refused_alike_everywhere(loans, row, cause):
     ("classes", "labels"),
     [
         ([0, 1], ["0", "1"]),
-        (["no", "yes"], ["no", "Yes"]),
+        (["no", "sí"], ["no", "SÍ"]),
         (["no", "yes"], ["n", "y"]),
         (["no", "yes"], ["no", "yes."]),
         (["a", "2"], ["a", "2.0"]),

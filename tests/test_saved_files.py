@@ -4,12 +4,13 @@ import io
 
 import pandas as pd
 import polars as pl
+import pyarrow.csv
 import pytest
 from support import shared_tables
 
 import treerules as tr
 
-READERS = {"pandas": pd.read_csv, "polars": pl.read_csv}
+READERS = {"pandas": pd.read_csv, "polars": pl.read_csv, "pyarrow": pyarrow.csv.read_csv}
 readers = pytest.mark.parametrize("reader", READERS)
 
 
@@ -26,7 +27,9 @@ def edited(frame, column, change, every=1):
 def build(reader, source):
     """The target is the last column, whatever it was named by the reader."""
     table = READERS[reader](source)
-    *names, last = table.columns
+    *names, last = table.column_names if reader == "pyarrow" else table.columns
+    if reader == "pyarrow":
+        return tr.build(table.select(range(len(names) or 1)), table.column(len(names)))
     return tr.build(table[names or [last]], table[last])
 
 
@@ -37,15 +40,15 @@ SAVED = {
     "tabs": (lambda f: csv(f, sep="\t"), "separator"),
     "decimal commas": (lambda f: csv(f, decimal=","), "decimal"),
     "thousands": (lambda f: edited(f, "body_mass_g", "{:,.0f}".format), "thousands"),
-    "title row": (lambda f: "Penguins,,,,,,,\n" + csv(f), "title"),
+    "title row": (lambda f: "Penguins,,,,,,,\n" + csv(f), "title|duplicate"),
     "no header": (lambda f: csv(f, header=False), "no header"),
     "repeated header": (lambda f: csv(f[:50]) + csv(f[50:]), "repeats the column names"),
     "empty rows": (lambda f: csv(f) + ",,,,,,,\n" * 2, "empty"),
     "row numbers": (lambda f: csv(f, index=True), "row numbers"),
     "question marks": (lambda f: csv(f, na_rep="?"), r"'\?' missing"),
-    "stray spaces": (lambda f: edited(f, "island", "{} ".format, 9), "spaces"),
-    "other case": (lambda f: edited(f, "sex", str.upper, 9), "letter case"),
-    "other case in the target": (lambda f: edited(f, "species", str.lower, 9), "letter case"),
+    "stray spaces": (lambda f: edited(f, "island", "{} ".format, 9), None),
+    "other case": (lambda f: edited(f, "sex", str.upper, 9), None),
+    "other case in the target": (lambda f: edited(f, "species", str.lower, 9), None),
 }
 
 
@@ -66,10 +69,28 @@ def test_penguins_as_people_save_them(penguins, reader, way):
     ("name", "cause"),
     [
         ("Telco-Customer-Churn.csv", "'customerID' looks like an identifier"),
-        ("adult-train.csv", "no header|padded"),
+        ("adult-train.csv", "no header"),
         ("winequality-red.csv", "separator"),
     ],
 )
 def test_files_as_they_are_published(reader, name, cause):
     with pytest.raises(tr.DataError, match=cause):
         build(reader, shared_tables.folder() / "raw" / name)
+
+
+def test_padded_adult_gives_the_tree_of_the_clean_table():
+    def tree(**options):
+        X = pd.read_csv(shared_tables.folder() / "raw" / "adult-train.csv", header=None, **options)
+        return tr.fit(X, X.pop(14))
+
+    assert tree() == tree(skipinitialspace=True)
+
+
+def test_telco_gives_the_same_rules_with_its_identifier():
+    X = pd.read_csv(shared_tables.folder() / "raw" / "Telco-Customer-Churn.csv", na_values=" ")
+    y = X.pop("Churn")
+    for learn in (tr.fit, tr.fit_rules):
+        tree = learn(X, y)
+        assert tree.root == learn(X.drop(columns="customerID"), y).root
+        assert "Left out as an identifier: customerID" in tr.to_text(tree)
+        assert X["customerID"][0] not in tr.to_json(tree)

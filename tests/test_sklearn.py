@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from support import oracles
 
 import treerules as tr
-from treerules.sklearn import TreeClassifier, TreeRegressor
+from treerules.sklearn import RuleListClassifier, TreeClassifier, TreeRegressor
 
 HAS_CATEGORIES = "categorical_features" in DecisionTreeClassifier().get_params()
 
@@ -34,7 +34,7 @@ def assert_imported(model, X, **options):
     tree = tr.from_sklearn(model, **options)
     assert_same_partition(tr.apply(tree, X), model.apply(X))
     assert tr.predict(tree, X).tolist() == model.predict(X).tolist()
-    if tree.schema.classes and tree.schema.class_weight is None:
+    if tree.schema.classes:
         np.testing.assert_allclose(tr.predict_proba(tree, X), model.predict_proba(X), atol=1e-10)
     return tree
 
@@ -119,10 +119,13 @@ if HAS_CATEGORIES:
     [
         (DecisionTreeRegressor(), [[0, 1], [1, 0]], "multi-output"),
         (DecisionTreeRegressor(criterion="absolute_error"), [0, 1], "absolute_error"),
-        (DecisionTreeRegressor(criterion="poisson"), [1, 2], "poisson"),
         (DecisionTreeRegressor(monotonic_cst=[1]), [0, 1], "monotonic_cst"),
         (RandomForestRegressor(2), [0, 1], "index="),
-        (make_pipeline(DecisionTreeRegressor()), [0, 1], "pipeline"),
+        (
+            make_pipeline(FunctionTransformer(np.exp), DecisionTreeRegressor()),
+            [0, 1],
+            "FunctionTransformer",
+        ),
         (DecisionTreeRegressor(), None, "not fitted"),
     ],
 )
@@ -191,7 +194,7 @@ def test_growing_and_pruning_match_scikit_learn(criterion, seed):
         )
 
 
-@parametrize_with_checks([TreeClassifier(), TreeRegressor()])
+@parametrize_with_checks([TreeClassifier(), TreeRegressor(), RuleListClassifier()])
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
 
@@ -210,16 +213,13 @@ def test_estimators_take_text_and_blanks(penguins):
 
 
 @pytest.mark.parametrize("class_weight", ["balanced", {True: 5}])
-def test_imported_class_weights_stay_costs(class_weight):
+def test_imported_class_weights_give_the_models_probabilities(class_weight):
     X, score = two_decimal_rows(1000, 0)
     y = score > 1.5
     tree = assert_imported(
         DecisionTreeClassifier(class_weight=class_weight, max_depth=2, random_state=0).fit(X, y), X
     )
-    assert tr.refit(tree, X, y) is tree
-    assert tree.schema.class_weight == pytest.approx(
-        tr.build(X, y, class_weight=class_weight).schema.class_weight
-    )
+    assert "by weight" in tr.to_text(tree)
 
 
 def test_an_imported_tree_takes_the_frame_that_it_was_fitted_on(penguins):

@@ -12,19 +12,28 @@ from treerules import sklearn as sklearn
 
 # Each name loads on first use, so a program that only predicts never pays for growing or exporting.
 _NAMES_BY_MODULE = {
-    "editing.edits": "collapse node_at override refit split_at",
+    "editing.counting": "refit",
+    "editing.edits": "collapse node_at override rename with_cutoff",
+    "editing.regrowing": "best_splits regrow",
+    "editing.splitting": "split_at",
     "errors": "DataError ExportError InvalidTreeError MissingExtraError OptionError TreeRulesError WrongTypeError",
     "export.code.c": "to_c",
-    "export.code.javascript": "to_javascript",
+    "export.code.excel": "to_excel",
+    "export.code.frame_expression": "to_expression",
+    "export.code.java": "to_java",
+    "export.code.javascript": "to_javascript to_typescript",
     "export.code.python": "to_python",
     "export.code.sql": "to_sql",
     "export.diagram.graph": "to_graphviz",
     "export.diagram.render": "render",
+    "export.example_rows": "example_rows",
     "export.plot": "plot_curve",
     "growing.build": "build",
+    "model.conditions": "Interval Membership Presence",
+    "model.feature": "Feature",
     "model.nodes": "Branch Leaf Override",
-    "model.schema": "Feature Schema",
-    "model.splits": "InSet IsMissing Threshold",
+    "model.schema": "Schema",
+    "model.splits": "AllOf InSet IsMissing Threshold UpTo",
     "model.summaries": "ClassCounts Moments",
     "model.traversal": "fold walk",
     "model.tree": "Tree",
@@ -35,12 +44,15 @@ _NAMES_BY_MODULE = {
     "pruning.reduced_error": "prune",
     "reading.explaining": "Explanation explain",
     "reading.importance": "feature_importance",
-    "reading.rules": "Rule Rules rules",
+    "reading.report": "Report report",
+    "reading.rule": "Rule",
+    "reading.rules": "Rules rules",
     "reading.text": "to_text",
     "routing.one_row": "predict_one",
     "routing.predicting": "apply predict predict_proba",
     "routing.scoring": "error",
     "selection.fit": "cross_validate fit",
+    "selection.lists.fit_rules": "fit_rules",
     "sklearn.importing": "from_sklearn",
     "storage.reading": "from_json",
     "storage.writing": "to_json",
@@ -48,13 +60,16 @@ _NAMES_BY_MODULE = {
 _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
 
 if TYPE_CHECKING:  # editors and type checkers cannot follow the table
+    from treerules.editing.counting import refit as refit
     from treerules.editing.edits import (
         collapse as collapse,
         node_at as node_at,
         override as override,
-        refit as refit,
-        split_at as split_at,
+        rename as rename,
+        with_cutoff as with_cutoff,
     )
+    from treerules.editing.regrowing import best_splits as best_splits, regrow as regrow
+    from treerules.editing.splitting import split_at as split_at
     from treerules.errors import (
         DataError as DataError,
         ExportError as ExportError,
@@ -65,19 +80,34 @@ if TYPE_CHECKING:  # editors and type checkers cannot follow the table
         WrongTypeError as WrongTypeError,
     )
     from treerules.export.code.c import to_c as to_c
-    from treerules.export.code.javascript import to_javascript as to_javascript
+    from treerules.export.code.excel import to_excel as to_excel
+    from treerules.export.code.frame_expression import to_expression as to_expression
+    from treerules.export.code.java import to_java as to_java
+    from treerules.export.code.javascript import (
+        to_javascript as to_javascript,
+        to_typescript as to_typescript,
+    )
     from treerules.export.code.python import to_python as to_python
     from treerules.export.code.sql import to_sql as to_sql
     from treerules.export.diagram.graph import to_graphviz as to_graphviz
     from treerules.export.diagram.render import render as render
+    from treerules.export.example_rows import example_rows as example_rows
     from treerules.export.plot import plot_curve as plot_curve
     from treerules.growing.build import build as build
+    from treerules.model.conditions import (
+        Interval as Interval,
+        Membership as Membership,
+        Presence as Presence,
+    )
+    from treerules.model.feature import Feature as Feature
     from treerules.model.nodes import Branch as Branch, Leaf as Leaf, Override as Override
-    from treerules.model.schema import Feature as Feature, Schema as Schema
+    from treerules.model.schema import Schema as Schema
     from treerules.model.splits import (
+        AllOf as AllOf,
         InSet as InSet,
         IsMissing as IsMissing,
         Threshold as Threshold,
+        UpTo as UpTo,
     )
     from treerules.model.summaries import ClassCounts as ClassCounts, Moments as Moments
     from treerules.model.traversal import fold as fold, walk as walk
@@ -93,7 +123,9 @@ if TYPE_CHECKING:  # editors and type checkers cannot follow the table
     from treerules.pruning.reduced_error import prune as prune
     from treerules.reading.explaining import Explanation as Explanation, explain as explain
     from treerules.reading.importance import feature_importance as feature_importance
-    from treerules.reading.rules import Rule as Rule, Rules as Rules, rules as rules
+    from treerules.reading.report import Report as Report, report as report
+    from treerules.reading.rule import Rule as Rule
+    from treerules.reading.rules import Rules as Rules, rules as rules
     from treerules.reading.text import to_text as to_text
     from treerules.routing.one_row import predict_one as predict_one
     from treerules.routing.predicting import (
@@ -103,6 +135,7 @@ if TYPE_CHECKING:  # editors and type checkers cannot follow the table
     )
     from treerules.routing.scoring import error as error
     from treerules.selection.fit import cross_validate as cross_validate, fit as fit
+    from treerules.selection.lists.fit_rules import fit_rules as fit_rules
     from treerules.sklearn.importing import from_sklearn as from_sklearn
     from treerules.storage.reading import from_json as from_json
     from treerules.storage.writing import to_json as to_json

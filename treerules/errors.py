@@ -35,3 +35,7 @@ class MissingExtraError(TreeRulesError, ValueError, ImportError):
             f"{need}. Install the `{extra}` extra: in the treerules folder, "
             f'run pip install ".[{extra}]" (the requirement is treerules[{extra}]).'
         )
+
+
+class ColumnError(DataError):
+    """A fault in one column. The message lacks its subject, which the caller knows and adds."""

@@ -1,4 +1,4 @@
-"""Fit a tree to the Palmer penguins, and write it as a Python module and as a picture.
+"""Fit rules to the Palmer penguins, and write them as a Python module and as a picture.
 
 The table is by Horst, Hill and Gorman (2020), from Palmer Station LTER, under CC0.
 """
@@ -12,7 +12,7 @@ import treerules as tr
 X = load_penguins()
 y = X.pop("species")
 
-tree = tr.fit(X, y, max_leaves=4)
+tree = tr.fit_rules(X, y)
 print(tr.to_text(tree))
 
 Path("penguin_rules.py").write_text(tr.to_python(tree), encoding="utf-8")

@@ -12,12 +12,41 @@ def is_missing(value):
     return value is None or (isinstance(value, float) and math.isnan(value))
 
 
+def read(value, feature):
+    """A value as the spelling rule has it: a known category, a new value, or None for missing."""
+    if not isinstance(value, str) or feature.exact:
+        return None if is_missing(value) else value
+    known = {each.encode().strip(b" ").lower(): each for each in feature.categories}
+    return known.get(value.encode().strip(b" ").lower(), value if value.strip(" ") else None)
+
+
+def cleaned(row, schema):
+    return {feature.name: read(row[feature.name], feature) for feature in schema.features}
+
+
+def meets(condition, value):
+    if is_missing(value) or isinstance(condition, tr.Presence):
+        return is_missing(value) == condition.missing
+    if isinstance(condition, tr.Membership):
+        return (value in condition.values) != condition.negated
+    return (condition.low is None or condition.low < value) and (
+        condition.high is None or value <= condition.high
+    )
+
+
 def goes_left(split, row):
+    """`row` is clean."""
+    if isinstance(split, tr.AllOf):
+        return all(meets(each, row[each.feature]) for each in split.conditions)
     value = row[split.feature]
     if isinstance(split, tr.IsMissing):
         return is_missing(value)
     if is_missing(value):
         return split.missing == "left"
+    if isinstance(split, tr.UpTo):
+        if value not in split.levels:
+            return split.undeclared == "left"
+        return split.levels.index(value) <= split.levels.index(split.value)
     return value <= split.value if isinstance(split, tr.Threshold) else value in split.values
 
 

@@ -1,16 +1,33 @@
 """Hypothesis strategies for trees, tables and the rows that probe them."""
 
+import datetime
 import math
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from hypothesis import strategies as st
 
 import treerules as tr
+from support import oracles
 
 # No two of these differ only by case or spaces.
 AWKWARD_TEXT = [
-    *["a", "b", "c", "it's", 'say "hi"', "C:\\new", "a\\", "<50K", "<none>", "&lt;", "R&D", "`x`"],
-    *["what??!", "??/", "*/", "--", "two\nlines", "cr\r#", "\u2028x", "é", "ﬁ", "😀", "%s", "{0}"],
+    *["a", "b", "C", "it's", 'say "hi"', "C:\\new", "a\\", "<50K", "<none>", "&lt;", "R&D", "`x`"],
+    *[
+        "what??!",
+        "??/",
+        "*/",
+        "--",
+        "two\nlines",
+        "cr\r#",
+        "\u2028x",
+        "é",
+        "Éa",
+        "ﬁ",
+        "😀",
+        "%s",
+        "{0}",
+    ],
     *["${env:HOME}", "$$", "None", "NULL", "nan", "1", "true", "\x01", "\\N", "# noqa", "a, b"],
 ]
 AWKWARD_NAMES = [
@@ -22,6 +39,25 @@ EDGE_NUMBERS = [0.0, 0.1, -2.5, 0.002877, 0.064186, 9.15, 1e-7, 1e22, 1e300, 5e-
 numbers = st.sampled_from(EDGE_NUMBERS) | st.floats(allow_nan=False, allow_infinity=False)
 quarters = st.integers(-12, 12).map(lambda n: n / 4)
 sides = st.sampled_from(["left", "right"])
+# Before 1970, a leap day, and the day on which New York's clocks went forward.
+DAYS = [datetime.date(1969, 12, 31), datetime.date(2024, 2, 29), datetime.date(2024, 3, 9)]
+SECOND, MICROSECOND = datetime.timedelta(seconds=1), datetime.timedelta(microseconds=1)
+
+
+def bounds(feature):
+    if feature.type == "number":
+        return numbers
+    if feature.type == "date":
+        return st.sampled_from(DAYS)
+    zone = ZoneInfo("America/New_York") if feature.zoned else None
+    clocks = [
+        datetime.time(23, 59, 59, 999_999),
+        datetime.time(1, 29, 59, 999_999),
+        datetime.time(12),
+    ]
+    return st.sampled_from(
+        [datetime.datetime.combine(d, clock, zone) for d in DAYS for clock in clocks]
+    )
 
 
 def _some(values, least=1, most=5):
@@ -29,7 +65,19 @@ def _some(values, least=1, most=5):
 
 
 @st.composite
-def schemas(draw):
+def features(draw, name):
+    column_type = draw(st.sampled_from([None] * 6 + ["ordered", "date", "timestamp", "exact"]))
+    has_missing = draw(st.booleans())
+    if column_type == "ordered":
+        levels = draw(_some(AWKWARD_TEXT, 2) | _some([3, 1, 2, 10], 2))
+        return tr.Feature(name, levels, has_missing, type="ordered")
+    if column_type == "exact":
+        return tr.Feature(
+            name, draw(_some(["Aa", "AA", "aa", "", " aa", "á"])), has_missing, exact=True
+        )
+    if column_type is not None:
+        zoned = column_type == "timestamp" and draw(st.booleans())
+        return tr.Feature(name, None, has_missing, type=column_type, zoned=zoned)
     categories = st.one_of(
         st.none(),
         _some(AWKWARD_TEXT),
@@ -37,8 +85,14 @@ def schemas(draw):
         _some([-1, 0, 2, 2.5, 2**40]),
         st.none(),
     )
-    names = draw(_some(AWKWARD_NAMES, most=4))
-    features = [tr.Feature(name, draw(categories), draw(st.booleans())) for name in names]
+    return tr.Feature(name, draw(categories), has_missing)
+
+
+@st.composite
+def schemas(draw):
+    found = [
+        draw(features(name)) for name in draw(_some([*AWKWARD_NAMES, 0, ("spend", "sum")], most=4))
+    ]
     labels = st.one_of(
         _some(AWKWARD_TEXT, 2, 4),
         st.just([False, True]),
@@ -46,11 +100,11 @@ def schemas(draw):
         _some([0.0, 1.0, 2.5], 2),
     )
     if draw(st.integers(0, 2)) == 0:
-        return tr.Schema(features)
+        return tr.Schema(found)
     classes = sorted(draw(labels))
     costs = st.lists(st.sampled_from([0.5, 1, 3]), min_size=len(classes), max_size=len(classes))
     return tr.Schema(
-        features, classes, draw(st.none() | costs), draw(st.sampled_from(["gini", "entropy"]))
+        found, classes, draw(st.none() | costs), draw(st.sampled_from(["gini", "entropy"]))
     )
 
 
@@ -60,8 +114,29 @@ def splits(draw, schema):
     if draw(st.integers(0, 7)) == 7:
         return tr.IsMissing(feature.name)
     if feature.categories is None:
-        return tr.Threshold(feature.name, draw(numbers), draw(sides))
+        return tr.Threshold(feature.name, draw(bounds(feature)), draw(sides))
+    if feature.type == "ordered":
+        level = draw(st.sampled_from(feature.categories[:-1]))
+        return tr.UpTo(feature.name, level, feature.categories, draw(sides), draw(sides))
     return tr.InSet(feature.name, draw(_some(feature.categories)), draw(sides))
+
+
+@st.composite
+def conditions(draw, schema):
+    feature, missing = draw(st.sampled_from(schema.features)), draw(st.booleans())
+    if draw(st.integers(0, 7)) == 7:
+        return tr.Presence(feature.name, missing)
+    if feature.categories is not None:
+        return tr.Membership(
+            feature.name, draw(_some(feature.categories)), draw(st.booleans()), missing
+        )
+    low, high = sorted([draw(bounds(feature)), draw(bounds(feature))])
+    ends = draw(st.sampled_from([(low, None), (None, high), (low, high)]))
+    return tr.Interval(feature.name, *ends, missing)
+
+
+def all_ofs(schema):
+    return st.lists(conditions(schema), min_size=1, max_size=3).map(tr.AllOf)
 
 
 @st.composite
@@ -90,14 +165,19 @@ def targets(schema):
 
 @st.composite
 def made_trees(draw, most_leaves=9, overrides=True):
-    """Trees made by hand. Their splits may repeat or contradict those above them."""
-    schema = draw(schemas())
+    """Trees, lists and mixtures, made by hand. Their splits may contradict those above them."""
+    schema, form = draw(schemas()), draw(st.sampled_from(["tree", "list", "tree", "mixture"]))
+    split = {
+        "tree": splits(schema),
+        "list": all_ofs(schema),
+        "mixture": splits(schema) | all_ofs(schema),
+    }[form]
 
     def node(n_leaves):
         if n_leaves == 1:
             return draw(leaves(schema, overrides))
-        n_left = draw(st.integers(1, n_leaves - 1))
-        return tr.Branch(draw(splits(schema)), node(n_left), node(n_leaves - n_left))
+        n_left = 1 if form == "list" else draw(st.integers(1, n_leaves - 1))
+        return tr.Branch(draw(split), node(n_left), node(n_leaves - n_left))
 
     return tr.Tree(node(draw(st.sampled_from(range(most_leaves, 0, -1)))), schema)
 
@@ -143,13 +223,28 @@ def probe_values(tree, feature):
     """Values on and beside every threshold, or every category and a new one; and blanks."""
     if feature.categories is not None:
         new = {"text": ["never seen"], "number": [77], "boolean": [False, True]}[feature.kind]
+        if feature.kind == "text":  # as people type
+            typed = [
+                "".join(c.swapcase() if c.isascii() else c for c in v) for v in feature.categories
+            ]
+            new += [*[f" {each}  " for each in typed], "", "  "]
         return [*feature.categories, *new, None]
-    values = [0.0, None, math.nan, math.inf, -math.inf]
-    for _, node in tr.walk(tree):
-        split = getattr(node, "split", None)
-        if isinstance(split, tr.Threshold) and split.feature == feature.name:
-            values += [math.nextafter(split.value, to) for to in (split.value, -math.inf, math.inf)]
-    return values
+    splits = [node.split for _, node in tr.walk(tree) if isinstance(node, tr.Branch)]
+    asked = [each for split in splits for each in split.side(True) if each.feature == feature.name]
+    ends = [
+        end
+        for each in asked
+        if isinstance(each, tr.Interval)
+        for end in (each.low, each.high)
+        if end is not None
+    ]
+    if feature.type == "number":
+        beside = [math.nextafter(end, to) for end in ends for to in (end, -math.inf, math.inf)]
+        return [0.0, None, math.nan, math.inf, -math.inf, *beside]
+    if feature.type == "date":
+        return [None, *[day + datetime.timedelta(step) for day in DAYS for step in (-1, 0, 1)]]
+    steps = [0 * SECOND, MICROSECOND, MICROSECOND - SECOND, MICROSECOND + SECOND, 3 * 3600 * SECOND]
+    return [None, *[end + step for end in ends for step in steps]]
 
 
 @st.composite
@@ -165,5 +260,5 @@ def trees_and_rows(draw, trees=trees):
 @st.composite
 def trees_and_labelled_rows(draw, trees=trees):
     tree, rows = draw(trees_and_rows(trees))
-    rows = rows[:12]
+    rows = [oracles.cleaned(row, tree.schema) for row in rows[:12]]
     return tree, rows, [draw(targets(tree.schema)) for _ in rows]

@@ -33,9 +33,19 @@ def _x_log2_x(x: Any) -> Any:
     return x * np.log2(x + _TINY)
 
 
+def x_log_x(x: Any) -> Any:
+    """`x * log(x)`, which is 0 at 0."""
+    return x * np.log(x + _TINY)
+
+
+def _half_poisson_deviance(target: Any, mean: Any) -> Any:
+    return x_log_x(target) - target * np.log(np.maximum(mean, _TINY)) - target + mean
+
+
 GINI = ClassCriterion(np.square, base=lambda weight: weight, slope=np.reciprocal)
 ENTROPY = ClassCriterion(_x_log2_x, base=_x_log2_x, slope=lambda weight: 1.0)
 SQUARED_ERROR = MeanCriterion(lambda target, mean: np.square(target - mean))
+POISSON = MeanCriterion(_half_poisson_deviance)
 
 
 def criterion_named(name: Criterion) -> ClassCriterion | MeanCriterion:
@@ -47,4 +57,6 @@ def criterion_named(name: Criterion) -> ClassCriterion | MeanCriterion:
             return ENTROPY
         case "squared_error":
             return SQUARED_ERROR
+        case "poisson":
+            return POISSON
     assert_never(name)

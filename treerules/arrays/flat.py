@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from treerules.arrays.basics import Flags, Ints
+from treerules.arrays.criteria import x_log_x
 from treerules.arrays.shape import NONE, Shape
 from treerules.arrays.split_table import SplitTable, split_table
 from treerules.arrays.stats import ClassStats, NumberStats, Stats
@@ -83,7 +84,12 @@ def _stats_of(leaves: list[Leaf], schema: Schema) -> Stats:
         mean = np.array([summary.mean for summary in summaries])
         weight = np.array([summary.weight for summary in summaries])
         squared_error = np.array([summary.squared_error for summary in summaries])
-        return NumberStats(weight, mean, squared_error, rows, mean)
+        stats = NumberStats(weight, mean, squared_error, rows, mean)
+        if schema.criterion != "poisson":
+            return stats
+        log_sum = np.array([summary.log_sum for summary in summaries], np.float64)
+        # A leaf that was made by hand is taken to hold its mean alone.
+        return stats._replace(log_sum=np.where(np.isnan(log_sum), weight * x_log_x(mean), log_sum))
     labels = [summary.labels for summary in summaries]
     owner = np.arange(len(leaves)).repeat(list(map(len, labels)))
     label = np.fromiter(map(schema.class_codes.get, chain.from_iterable(labels)), np.int64)

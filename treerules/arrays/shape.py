@@ -49,7 +49,7 @@ class Shape:
     def gains(self, cost: Floats) -> Floats:
         """How much lower each branch's children's costs are than its own, less any rounding."""
         gains = cost - cost[self.left] - cost[self.right]
-        return np.where(self.is_branch & (gains > ROUNDING * cost), gains, 0.0)
+        return np.where(self.is_branch & (np.abs(gains) > ROUNDING * cost), gains, 0.0)
 
     def cut_at(self, cut: Flags) -> "Shape":
         """The shape in which the marked nodes are leaves. What was below them is cut off."""

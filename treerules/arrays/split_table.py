@@ -8,6 +8,7 @@ import numpy as np
 
 from treerules.arrays.basics import Flags, Floats, Ints
 from treerules.arrays.shape import NONE, Shape
+from treerules.model.column_types import bound_number
 from treerules.model.conditions import Condition, Interval, Membership, Presence
 from treerules.model.schema import Schema
 from treerules.model.splits import Split
@@ -24,6 +25,7 @@ class SplitTable(NamedTuple):
     feature: Ints  # by question: a position in the schema, or NONE at a leaf
     threshold: Floats  # by question: NaN where there is none
     blank_is_yes: Flags  # by question
+    undeclared_is_yes: Flags  # by question, where the builder has cut an ordered column by rank
     listed_at: Ints  # by listed category: its question. These are sorted, and then the codes
     listed_code: Ints
     yes: Ints  # by question: the next question, or a leaf
@@ -34,9 +36,8 @@ class SplitTable(NamedTuple):
         """A table in which yes leads left, and whose questions are still to be filled in."""
         none, size = np.zeros(0, np.int64), len(shape.left)
         feature, threshold = np.full(size, NONE), np.full(size, np.nan)
-        return cls(
-            feature, threshold, np.zeros(size, np.bool_), none, none, shape.left, shape.right
-        )
+        blank, undeclared = np.zeros((2, size), np.bool_)
+        return cls(feature, threshold, blank, undeclared, none, none, shape.left, shape.right)
 
 
 class _Question(NamedTuple):
@@ -55,7 +56,9 @@ def _questions(condition: Condition, schema: Schema) -> list[_Question]:
         case Interval():
             ends = (condition.low, False), (condition.high, True)
             return [
-                _Question(at, end, (), missing, upper) for end, upper in ends if end is not None
+                _Question(at, bound_number(end), (), missing, upper)
+                for end, upper in ends
+                if end is not None
             ]
         case Membership():
             codes = sorted([feature.codes[value] for value in condition.values])
@@ -82,5 +85,12 @@ def split_table(schema: Schema, shape: Shape, splits: list[Split]) -> SplitTable
     listed_code = np.fromiter(chain.from_iterable(codes), np.int64)
     blank_is_yes = np.equal(admits_blanks, passes_on_yes)
     return SplitTable(
-        np.array(feature), np.array(threshold), blank_is_yes, listed_at, listed_code, yes, no
+        np.array(feature),
+        np.array(threshold),
+        blank_is_yes,
+        np.zeros_like(blank_is_yes),
+        listed_at,
+        listed_code,
+        yes,
+        no,
     )

@@ -11,8 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treerules.arrays.basics import Floats, Ints, sum_by
-from treerules.arrays.criteria import SQUARED_ERROR, ClassCriterion, criterion_named
+from treerules.arrays.criteria import (
+    POISSON,
+    SQUARED_ERROR,
+    ClassCriterion,
+    criterion_named,
+    x_log_x,
+)
 from treerules.arrays.shape import Shape
+from treerules.errors import OptionError
 from treerules.model.schema import Loss, Schema
 from treerules.model.summaries import pooled
 from treerules.model.values import ROUNDING
@@ -45,6 +52,9 @@ class ClassStats(NamedTuple):
         tied = cost >= highest[node] * (1 - ROUNDING)
         prediction = np.full(len(rows), len(schema.class_codes) - 1)
         np.minimum.at(prediction, node[tied], label[tied])
+        if schema.cutoff is not None and schema.positive is not None:
+            positive = schema.class_codes[schema.positive]
+            prediction = np.where(stats.rate() >= schema.cutoff, positive, 1 - positive)
         return stats._replace(prediction=prediction)
 
     def _cost(self) -> Floats:
@@ -85,7 +95,14 @@ class ClassStats(NamedTuple):
         """The share of each node's rows that are of the class that it predicts."""
         return self._total(self._shares(self.amount) * (self.label == self.prediction[self.node]))
 
-    def scorer(self, loss: Loss) -> "Scorer":
+    def rate(self) -> Floats:
+        """The share of the positive class in each node or, if there is none, its confidence."""
+        if self.schema.positive is None:
+            return self.confidence()
+        is_positive = self.label == self.schema.class_codes[self.schema.positive]
+        return self._total(self._shares(self.amount) * is_positive)
+
+    def scorer(self, loss: Loss) -> "RowLoss":
         """The loss of each row, given the node that answers it and its true class."""
         if loss != "brier":
             return lambda nodes, truth: (self.prediction.take(nodes) != truth).astype(np.float64)
@@ -145,6 +162,7 @@ class NumberStats(NamedTuple):
     squared_error: Floats
     rows: Ints
     prediction: Floats
+    log_sum: Floats | None = None  # only for the Poisson criterion
 
     def weight(self) -> Floats:
         """Each node's weight."""
@@ -155,21 +173,34 @@ class NumberStats(NamedTuple):
         return self.amount
 
     def impurity(self) -> Floats:
-        """Each node's variance times its weight."""
-        return self.squared_error
+        """Each node's variance, or half its mean Poisson deviance, times its weight."""
+        if self.log_sum is None:
+            return self.squared_error
+        return np.asarray(self.log_sum - self.amount * x_log_x(self.mean)).clip(min=0)
+
+    def rate(self) -> Floats:
+        """What is ranked and constrained: each node's mean."""
+        return self.mean
 
     def spread(self) -> Floats:
         """Each node's standard deviation."""
         return np.sqrt(self.squared_error / np.where(self.rows > 0, self.amount, 1.0))
 
-    def scorer(self, loss: Loss) -> "Scorer":
+    def scorer(self, loss: Loss) -> "RowLoss":
         """The loss of each row, given the node that answers it and its true value."""
+        if loss == "poisson":
+            return lambda nodes, truth: 2 * POISSON.divergence(truth, self.prediction.take(nodes))
         return lambda nodes, truth: SQUARED_ERROR.divergence(truth, self.prediction.take(nodes))
 
     def training_loss(self, loss: Loss) -> Floats:
         """The weighted loss of each node's own rows."""
-        bias: Floats = np.square(self.prediction - self.mean)  # only an override has any
-        return self.squared_error + self.amount * bias
+        if loss == "poisson" and self.log_sum is None:
+            raise OptionError(
+                'Only a tree grown with criterion="poisson" knows that loss on its training rows.'
+            )
+        own = 2 * self.impurity() if loss == "poisson" else self.squared_error
+        bias = self.scorer(loss)(np.arange(len(own)), self.mean)  # only an override has any
+        return own + self.amount * bias
 
     def answers(self) -> NDArray[Any]:
         """Each node's prediction."""
@@ -177,7 +208,7 @@ class NumberStats(NamedTuple):
 
     def take(self, nodes: Ints) -> "NumberStats":
         """The stats of some nodes."""
-        return NumberStats._make(each[nodes] for each in self)
+        return NumberStats._make(None if each is None else each[nodes] for each in self)
 
     def rolled_up(self, shape: Shape) -> "NumberStats":
         """The stats of every node, given those of the leaves."""
@@ -191,11 +222,12 @@ class NumberStats(NamedTuple):
             mean[nodes], between = pooled(mean[heavy], weight[heavy], mean[light], share)
             error[nodes] = error[heavy] + error[light] + between
             rows[nodes] = rows[heavy] + rows[light]
-        return NumberStats(weight, mean, error, rows, mean)
+        log_sum = None if self.log_sum is None else shape.totals(self.log_sum)
+        return NumberStats(weight, mean, error, rows, mean, log_sum)
 
 
 Stats = ClassStats | NumberStats
-Scorer = Callable[[Ints, NDArray[Any]], Floats]
+RowLoss = Callable[[Ints, NDArray[Any]], Floats]
 
 
 def tally(
@@ -204,7 +236,11 @@ def tally(
     """The stats of `n_nodes` nodes, given the node, target and weight of each row."""
     rows = np.bincount(node, minlength=n_nodes)
     if schema.classes is None:
-        return _tally_numbers(node, target, np.ones(len(node)) if weight is None else weight, rows)
+        weight = np.ones(len(node)) if weight is None else weight
+        stats = _tally_numbers(node, target, weight, rows)
+        if schema.criterion != "poisson":
+            return stats
+        return stats._replace(log_sum=sum_by(node, weight * x_log_x(target), n_nodes))
     return _tally_classes(schema, node, target, weight, rows)
 
 

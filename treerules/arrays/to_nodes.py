@@ -16,9 +16,11 @@ from treerules.arrays.basics import Flags, Ints, starts_of
 from treerules.arrays.shape import Shape
 from treerules.arrays.split_table import SplitTable
 from treerules.arrays.stats import ClassStats, Stats
+from treerules.model.column_types import bound_at
+from treerules.model.feature import Feature
 from treerules.model.nodes import Branch, Leaf, Node
 from treerules.model.schema import Schema
-from treerules.model.splits import InSet, IsMissing, Threshold
+from treerules.model.splits import InSet, IsMissing, Side, Split, Threshold, UpTo
 from treerules.model.summaries import ClassCounts, Moments, Summary
 from treerules.model.tree import Tree
 from treerules.model.values import Value
@@ -53,7 +55,7 @@ def make_tree(schema: Schema, shape: Shape, table: SplitTable, stats: Stats, roo
 
 def rooted(root: Node, schema: Schema) -> Tree:
     """The tree of nodes that are known to fit the schema."""
-    return _many(Tree, 1, root=[root], schema=[schema])[0]
+    return _one(Tree, root=root, schema=schema)
 
 
 def with_root(tree: Tree, root: Node) -> Tree:
@@ -83,6 +85,7 @@ def make_leaves(stats: Stats, nodes: Ints) -> list[Leaf]:
             mean=stats.mean[nodes].tolist(),
             weight=stats.amount[nodes].tolist(),
             squared_error=stats.squared_error[nodes].tolist(),
+            log_sum=repeat(None) if stats.log_sum is None else stats.log_sum[nodes].tolist(),
             rows=rows,
         )
     return _many(Leaf, len(nodes), summary=summaries, override=repeat(None))
@@ -110,7 +113,27 @@ def _make_splits(schema: Schema, table: SplitTable, branches: Ints) -> Any:
             missing=sides[lists].tolist(),
         )
     make(IsMissing, ~(compares | lists))
+    is_number = np.array([feature.type == "number" for feature in schema.features])
+    for at in np.flatnonzero(compares & ~is_number[table.feature[branches]]).tolist():
+        feature, is_yes = schema.feature(names[at]), table.undeclared_is_yes[branches[at]]
+        splits[at] = _on_own_scale(splits[at], feature, "left" if is_yes else "right")
     return splits.tolist()
+
+
+def _on_own_scale(split: Threshold, feature: Feature, undeclared: Side) -> Split:
+    """A cut through ranks or microseconds, as one at a level or a date."""
+    if feature.categories is None:
+        value = bound_at(split.value, feature.type, feature.zoned)
+        return _one(Threshold, feature=feature.name, value=value, missing=split.missing)
+    value, levels = feature.categories[int(split.value)], feature.categories
+    return _one(
+        UpTo,
+        feature=feature.name,
+        value=value,
+        levels=levels,
+        missing=split.missing,
+        undeclared=undeclared,
+    )
 
 
 def _listed(schema: Schema, table: SplitTable, branches: Ints) -> Iterable[tuple[Value, ...]]:
@@ -152,3 +175,10 @@ def _fill(instances: list[Made], **fields: Iterable[Any]) -> list[Made]:
 
 def _many(cls: type[Made], count: int, **fields: Iterable[Any]) -> list[Made]:
     return _fill(_unfilled(cls, count), **fields)
+
+
+def _one(cls: type[Made], **fields: object) -> Made:
+    instance = object.__new__(cls)
+    for name, value in fields.items():
+        object.__setattr__(instance, name, value)
+    return instance

@@ -1,18 +1,21 @@
-"""One column of plain Python values or a NumPy array, read as numbers or as categories."""
+"""One column of plain Python values or a NumPy array, read as numbers, categories or times."""
 
-import datetime
 import math
 import numbers
 from collections.abc import Sequence
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any, NamedTuple, NoReturn
 
+import attrs
 import numpy as np
 from numpy.typing import NDArray
 
 from treerules import options
 from treerules.arrays.basics import Flags
-from treerules.errors import DataError
+from treerules.data import times
+from treerules.data.times import NOT_A_TIME, Times
+from treerules.errors import ColumnError
 from treerules.model.values import LARGEST_EXACT_INTEGER, Value, plain
 
 
@@ -21,23 +24,12 @@ class Categories(NamedTuple):
 
     codes: NDArray[np.integer[Any]]
     levels: list[Any]  # of one kind of `Value`
+    order: list[Any] | None = None  # for an ordered type: every declared level, used or not
 
 
 # A numeric column is an array of floats or integers, with NaN for missing. It may be a view of the
 # user's own data, so it is never written to, and it is converted to float64 where it is compared.
-Column = NDArray[Any] | Categories
-
-
-class ColumnError(DataError):
-    """A fault in one column. The message lacks its subject, which the caller knows."""
-
-
-def refuse_dates(example: object) -> NoReturn:
-    """Say what to do with dates, times and durations."""
-    raise ColumnError(
-        f"holds dates or times, such as {options.show(example)}. "
-        "Turn them into numbers that matter, such as the year, the weekday or days since a date."
-    )
+Column = NDArray[Any] | Categories | Times
 
 
 def refuse_objects(example: object) -> NoReturn:
@@ -65,22 +57,36 @@ def length(column: Column) -> int:
 
 def missing_rows(column: Column) -> Flags:
     """Which rows are missing."""
-    missing: Flags = column.codes == 0 if isinstance(column, Categories) else np.isnan(column)
+    missing: Flags = column.codes == 0 if isinstance(column, Categories) else np.isnan(column[:])
     return missing
 
 
-def keep_rows(column: Column, keep: Flags | None) -> Column:
-    """The column without the rows that `keep` leaves out."""
+def keep_rows(column: Column, keep: NDArray[Any] | None) -> Column:
+    """The rows that `keep` marks or lists, or all of them."""
     if keep is None:
         return column
     if isinstance(column, Categories):
-        return from_codes(column.codes[keep], column.levels)
-    return column[keep]
+        return from_codes(column.codes[keep], column.levels, column.order)
+    return column.take(keep) if isinstance(column, Times) else column[keep]
+
+
+def text_levels(column: Column) -> list[str]:
+    """The distinct values of a column of text, and none of any other."""
+    is_text = isinstance(column, Categories) and any(isinstance(v, str) for v in column.levels[:1])
+    return column.levels if isinstance(column, Categories) and is_text else []
+
+
+def _without_times(column: Column) -> NDArray[Any] | Categories:
+    if isinstance(column, Times):
+        raise ColumnError(
+            "holds dates or times, which cannot serve here. Convert it to numbers or text."
+        )
+    return column
 
 
 def as_categories(column: Column) -> Categories:
     """The column with each distinct number as a category."""
-    if isinstance(column, Categories):
+    if isinstance(column := _without_times(column), Categories):
         return column
     present = ~np.isnan(column)
     wide = column[present].astype(np.float64 if column.dtype.kind == "f" else np.int64)
@@ -92,20 +98,28 @@ def as_categories(column: Column) -> Categories:
 
 def as_numbers(column: Column) -> NDArray[Any]:
     """The values of a column whose categories, if it has any, are numbers or Booleans."""
-    if isinstance(column, Categories):
+    if isinstance(column := _without_times(column), Categories):
         return np.array([math.nan, *column.levels], np.float64).take(column.codes)
     return column
 
 
-def from_codes(codes: NDArray[Any], levels: Sequence[object]) -> Categories:
+def from_codes(
+    codes: NDArray[Any], levels: Sequence[object], order: list[Any] | None = None
+) -> Column:
     """Categories from another library's encoding, whose levels may be unused or missing."""
     used = np.flatnonzero(np.bincount(codes, minlength=1)[1:])
     if len(used) == len(levels) and set(map(type, levels)) == {str}:
-        return Categories(codes, list(levels))
-    inner = as_categories(from_values([levels[index] for index in used.tolist()]))
+        return Categories(codes, list(levels), order)
+    inner = from_values([levels[index] for index in used.tolist()])
     recoded = np.zeros(len(levels) + 1, np.int64)
-    recoded[used + 1] = inner.codes
-    return Categories(recoded.take(codes), inner.levels)
+    recoded[used + 1] = np.arange(1, len(used) + 1)
+    inner = with_gaps(
+        inner if isinstance(inner, Times) else as_categories(inner), np.arange(len(used) + 1) == 0
+    )
+    if not isinstance(inner, Categories):
+        return keep_rows(inner, recoded.take(codes))
+    order = order and [level for level in map(_plain_cell, order) if level is not None]
+    return Categories(inner.codes.take(recoded).take(codes), inner.levels, order)
 
 
 def from_array(array: NDArray[Any]) -> Column:
@@ -123,7 +137,9 @@ def from_array(array: NDArray[Any]) -> Column:
         return array if array.itemsize <= 8 else array.astype(np.float64)
     if kind == "b":
         return from_flags(array)
-    return from_values(list(array) if kind in "mM" else array.tolist())
+    if kind == "M":
+        return times.from_datetime64(array, zoned=False)
+    return from_values(list(array) if kind == "m" else array.tolist())
 
 
 def from_flags(flags: Flags) -> Categories:
@@ -141,6 +157,10 @@ def with_gaps(present: Column, missing: Flags) -> Column:
         codes = np.zeros(len(missing), np.int64)
         codes[~missing] = present.codes
         return Categories(codes, present.levels)
+    if isinstance(present, Times):
+        ticks = np.full(len(missing), NOT_A_TIME)
+        ticks[~missing] = present.ticks
+        return attrs.evolve(present, ticks=ticks)
     values = np.full(len(missing), np.nan)
     values[~missing] = present
     return values
@@ -157,6 +177,8 @@ def from_values(values: Sequence[Any]) -> Column:
         levels = [level for level in dict.fromkeys(values) if level is not None]
         code_of = {level: code for code, level in enumerate([None, *levels])}
         return Categories(np.fromiter(map(code_of.get, values), np.int64, len(values)), levels)
+    if types <= {date, datetime, type(None)}:
+        return times.from_moments(values)
     cleaned = [value if type(value) is str else _plain_cell(value) for value in values]
     _refuse_mixture(cleaned)
     return from_values(cleaned)
@@ -174,7 +196,7 @@ def _from_numbers(values: Sequence[Any], types: set[type]) -> NDArray[Any]:
     return floats.astype(np.int64) if types == {int} else floats
 
 
-def _plain_cell(value: object) -> Value | None:
+def _plain_cell(value: object) -> Value | date | None:
     """A built-in value, or None for anything that means missing."""
     if isinstance(value, (float, np.floating)):
         return None if math.isnan(value) else float(value)
@@ -182,10 +204,13 @@ def _plain_cell(value: object) -> Value | None:
         return None
     if isinstance(value, (str, bool, np.bool_)):
         return plain("a value", value)
-    if isinstance(
-        value, (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
-    ):
-        refuse_dates(value)
+    if isinstance(value, (date, np.datetime64)):
+        return times.plain_moment(value)
+    if isinstance(value, (time, timedelta, np.timedelta64)):
+        raise ColumnError(
+            f"holds durations or times of day, such as {options.show(value)}, and not dates. "
+            "Turn them into numbers, such as hours or days."
+        )
     if isinstance(value, (int, numbers.Integral)):
         return int(value)
     if isinstance(value, Decimal):
@@ -207,14 +232,14 @@ def _wide_float(fraction: Any) -> float:
     return float(fraction) if abs(fraction) < 1e308 else math.inf * (-1 if fraction < 0 else 1)
 
 
-def _refuse_mixture(values: list[Value | None]) -> None:
+def _refuse_mixture(values: list[Any]) -> None:
     types = set(map(type, values)) - {type(None)}
-    if len(types) < 2 or types == {int, float}:
+    if len(types) < 2 or types in ({int, float}, {date, datetime}):
         return
-    first, *_ = (cls for cls in (str, bool) if cls in types)
+    first, *_ = (cls for cls in (str, bool, date, datetime) if cls in types)
     one = next(value for value in values if type(value) is first)
     other = next(value for value in values if value is not None and type(value) is not first)
-    words = {str: "text", bool: "Booleans"}
+    words = {str: "text", bool: "Booleans", date: "dates", datetime: "dates"}
     raise ColumnError(
         f"mixes {words[first]} and {words.get(type(other), 'numbers')}, such as "
         f"{options.show(one)} and {options.show(other)}. Make them all one kind, "

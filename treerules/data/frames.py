@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from treerules.data import columns
+from treerules.data import columns, times
 from treerules.data.columns import Column
 from treerules.errors import DataError, WrongTypeError
 
@@ -16,8 +16,15 @@ def is_pandas(value: object, *classes: str) -> bool:
     return pandas is not None and isinstance(value, tuple(getattr(pandas, c) for c in classes))
 
 
+def unwrapped(value: Any) -> Any:
+    """The frame or series inside a narwhals wrapper, or else `value` itself."""
+    is_wrapped = type(value).__module__.startswith("narwhals") and hasattr(type(value), "to_native")
+    return value.to_native() if is_wrapped else value
+
+
 def pandas_index(value: Any) -> Any:
     """The row index of a pandas object, or None."""
+    value = unwrapped(value)
     return value.index if is_pandas(value, "Series", "DataFrame") else None
 
 
@@ -26,14 +33,20 @@ def from_pandas(series: Any) -> Column:
     dtype = series.dtype
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return columns.from_array(np.asarray(series.values))
+    if getattr(dtype, "tz", None) is not None:
+        utc = (series.dt if hasattr(series, "dt") else series).tz_convert(None)
+        return times.from_datetime64(np.asarray(utc), zoned=True)
     series = series.to_series() if hasattr(series, "to_series") else series  # an index
     array = getattr(series, "array", series)
     if dtype.name == "category":
-        return columns.from_codes(array.codes.astype(np.int64) + 1, array.categories.tolist())
+        levels = array.categories.tolist()
+        return columns.from_codes(
+            array.codes.astype(np.int64) + 1, levels, levels if dtype.ordered else None
+        )
     if hasattr(dtype, "pyarrow_dtype"):
         return from_series(as_series(array.__arrow_array__()))
     if getattr(dtype, "storage", None) == "pyarrow":
-        return columns.Categories(*_arrow_codes(array.__arrow_array__()))
+        return _from_arrow_text(array.__arrow_array__())
     if dtype.kind in "biuf":
         missing = np.asarray(array.isna())
         present = array[~missing].to_numpy(getattr(dtype, "numpy_dtype", None))
@@ -102,6 +115,9 @@ def from_series(series: Any) -> Column:
         # Converting nulls would let the library pick the type, and polars picks float32.
         present = columns.from_array(series.drop_nulls().to_numpy())
         return columns.with_gaps(present, series.is_null().to_numpy())
+    if dtype in (nw.Date, nw.Datetime):
+        zoned = getattr(dtype, "time_zone", None) is not None
+        return times.from_datetime64(series.to_native().to_numpy(), zoned=zoned)
     if dtype in (nw.String, nw.Categorical, nw.Enum):
         return _from_encodable(series)
     return columns.from_values(series.to_list())
@@ -117,28 +133,38 @@ def _from_encodable(series: Any) -> Column:
     import narwhals as nw
 
     if series.implementation.is_pyarrow():
-        codes, levels = _arrow_codes(series.to_native())
-        if series.dtype == nw.String:
-            return columns.Categories(codes, levels)
-        return columns.from_codes(codes, levels)
+        read = _from_arrow_text if series.dtype == nw.String else _from_arrow_dictionaries
+        return read(series.to_native())
     text = series.cast(nw.String)
     levels = text.drop_nulls().unique(maintain_order=True).to_list()
     if not levels:
         return np.full(len(series), np.nan)
     coded = text.replace_strict(levels, range(1, len(levels) + 1), return_dtype=nw.Int32)
-    return columns.Categories(coded.fill_null(0).to_numpy(), levels)
+    order = list(series.dtype.categories) if series.dtype == nw.Enum else None
+    return columns.Categories(coded.fill_null(0).to_numpy(), levels, order)
 
 
-def _arrow_codes(chunks: Any) -> tuple[Any, list[Any]]:
-    """Codes from 1, with 0 for null, and their values."""
-    encoded = chunks.dictionary_encode()
-    # Chunks may each have a dictionary of their own.
-    encoded = (
-        encoded.chunk(0)
-        if encoded.num_chunks == 1
-        else encoded.unify_dictionaries().combine_chunks()
+def _from_arrow_text(chunks: Any) -> Column:
+    encoded = chunks.dictionary_encode().combine_chunks()
+    return columns.Categories(_arrow_codes(encoded), encoded.dictionary.to_pylist())
+
+
+def _from_arrow_dictionaries(chunks: Any) -> Column:
+    """Each chunk may have a dictionary of its own, and nulls may stand in that too."""
+    code_of: dict[Any, int] = {None: 0}
+    codes = []
+    for chunk in chunks.chunks:
+        own = [code_of.setdefault(level, len(code_of)) for level in chunk.dictionary.to_pylist()]
+        codes.append(np.array([0, *own]).take(_arrow_codes(chunk)))
+    levels = list(code_of)[1:]
+    return columns.from_codes(
+        np.concatenate(codes), levels, levels if chunks.type.ordered else None
     )
+
+
+def _arrow_codes(encoded: Any) -> Any:
+    """Codes from 1, with 0 for null."""
     indices = encoded.indices
     if indices.null_count:  # `to_numpy` would turn them into values
         indices = indices.cast("int64").fill_null(-1)
-    return np.add(indices.to_numpy(), 1, dtype=np.int64), encoded.dictionary.to_pylist()
+    return np.add(indices.to_numpy(), 1, dtype=np.int64)

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from treerules import options
 from treerules.data import columns, frames
-from treerules.data.columns import Column, ColumnError
-from treerules.errors import DataError, WrongTypeError
+from treerules.data.columns import Column
+from treerules.errors import ColumnError, DataError, TreeRulesError, WrongTypeError
+from treerules.model.values import Name, plain_name
 
 Item = TypeVar("Item")
 Read = TypeVar("Read")
@@ -23,7 +24,7 @@ MOST_FAULTS_SHOWN = 40
 class Table(NamedTuple):
     """A table of any origin."""
 
-    names: list[str] | None  # None if the columns are known only by position
+    names: list[Name] | None  # None if the columns are known only by position
     n_columns: int
     n_rows: int
     column: Callable[[int], Column]
@@ -33,7 +34,7 @@ class Table(NamedTuple):
 
 def read_table(table: Any, *, whole: bool = False) -> Table:
     """Recognise a table. With `whole`, every column matters, so no row may have extra keys."""
-    found = _recognise(table, whole)
+    found = _recognise(frames.unwrapped(table), whole)
     if found.n_rows == 0:
         raise DataError("The table has no rows.")
     if found.n_rows > MOST_ROWS:
@@ -43,13 +44,21 @@ def read_table(table: Any, *, whole: bool = False) -> Table:
     return found
 
 
-def refuse_duplicates(names: list[str]) -> None:
+def refuse_duplicates(names: Sequence[Name]) -> None:
     """Columns are matched by name, so names must differ."""
-    if len(set(names)) < len(names):
-        repeated = [name for name, count in Counter(names).items() if count > 1]
+    if min(len(set(names)), len(set(map(str, names)))) < len(names):
+        repeated = [name for name, count in Counter(map(str, names)).items() if count > 1]
         raise DataError(
             f"There are duplicate column names: {options.show_some(repeated)}. Rename them."
         )
+
+
+def column_name(key: object) -> Name:
+    """A table's name for a column. One that JSON and generated code cannot hold becomes text."""
+    try:
+        return plain_name(key)
+    except TreeRulesError:
+        return str(key)
 
 
 def _recognise(table: Any, whole: bool) -> Table:
@@ -66,7 +75,7 @@ def _recognise(table: Any, whole: bool) -> Table:
     if (frame := frames.as_frame(table)) is not None:
         names = frame.columns
         read = lambda at: frames.from_series(frame.get_column(names[at]))  # noqa: E731
-        return Table(list(map(str, names)), len(names), len(frame), read)
+        return Table(list(map(column_name, names)), len(names), len(frame), read)
     if hasattr(table, "__array__") and not isinstance(table, type):
         return _from_array(np.asarray(table))
     mend = "Call list() on it first. " if isinstance(table, Iterable) else ""
@@ -101,7 +110,7 @@ def _from_pandas(frame: Any, whole: bool) -> Table:
     keys = frame.columns.tolist()
     series = [each for _, each in frame.items()] if whole else None
     return Table(
-        list(map(str, keys)),
+        list(map(column_name, keys)),
         len(keys),
         len(frame),
         lambda at: frames.from_pandas(series[at] if series else frame[keys[at]]),
@@ -110,7 +119,7 @@ def _from_pandas(frame: Any, whole: bool) -> Table:
 
 
 def _from_columns(by_name: Mapping[Any, Any]) -> Table:
-    names, values = list(map(str, by_name)), list(by_name.values())
+    names, values = list(map(column_name, by_name)), list(by_name.values())
     lengths = [_length(name, column) for name, column in zip(names, values, strict=True)]
     row_index = None
     for name, column, length in zip(names, values, lengths, strict=True):
@@ -125,7 +134,7 @@ def _from_columns(by_name: Mapping[Any, Any]) -> Table:
     return Table(names, len(names), n_rows, lambda at: read_column(values[at]), row_index)
 
 
-def _length(name: str, column: Any) -> int:
+def _length(name: Name, column: Any) -> int:
     try:
         if not isinstance(column, (str, bytes)):
             return len(column)
@@ -182,11 +191,12 @@ def _from_records(rows: list[dict[Any, Any]], whole: bool) -> Table:
             row = next(row for row, record in enumerate(rows) if keys[at] not in record)
             raise ColumnError(f"is absent from row {row}. Give None for a missing value.") from None
 
-    return Table(list(map(str, keys)), len(keys), len(rows), read)
+    return Table(list(map(column_name, keys)), len(keys), len(rows), read)
 
 
 def read_column(values: Any) -> Column:
     """Read a column that stands alone: a target, weights, or one entry of a dict."""
+    values = frames.unwrapped(values)
     if frames.is_pandas(values, "Series", "Index", "Categorical") or (
         hasattr(values, "factorize") and hasattr(values, "dtype")
     ):
@@ -218,7 +228,7 @@ def check_aligned(row_index: Any, values: object, what: str) -> None:
         )
 
 
-def each_column(read: Callable[[Item], Read], items: Iterable[tuple[str, Item]]) -> list[Read]:
+def each_column(read: Callable[[Item], Read], items: Iterable[tuple[Name, Item]]) -> list[Read]:
     """Apply `read` to each (name, item), and report every faulty column in one error."""
     found, faults = [], []
     for name, item in items:

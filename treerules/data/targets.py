@@ -1,7 +1,6 @@
 """Targets and weights: the values that stand beside each row of a table."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,11 +11,14 @@ from treerules.arrays.basics import Flags, Floats, sum_by
 from treerules.arrays.stats import UNKNOWN_CLASS
 from treerules.data import columns
 from treerules.data.checks import screening
-from treerules.data.columns import Categories, Column, ColumnError
+from treerules.data.columns import Categories, Column, text_levels
 from treerules.data.tables import Table, check_aligned, read_column
-from treerules.errors import DataError, OptionError
+from treerules.data.text import clashing_codes, tidied
+from treerules.data.times import Times
+from treerules.errors import ColumnError, DataError, OptionError
 from treerules.model.schema import CRITERIA, MOST_CLASSES, Schema
-from treerules.model.values import LARGEST_MAGNITUDE, Value, kind_of, spelling
+from treerules.model.spelling import folded, gist
+from treerules.model.values import LARGEST_MAGNITUDE, Value, kind_of, plain
 
 _LARGEST_WEIGHT = 1e60
 
@@ -52,7 +54,8 @@ class Outcomes(NamedTuple):
         return Outcomes(self.target[rows], None if self.weight is None else self.weight[rows])
 
 
-def _read_beside(table: Table, name: str, values: object) -> Column:
+def read_beside(table: Table, name: str, values: object) -> Column:
+    """Read a column that has one value for each row of the table."""
     try:
         column = read_column(values)
     except ColumnError as fault:
@@ -63,17 +66,13 @@ def _read_beside(table: Table, name: str, values: object) -> Column:
     return column
 
 
-def _is_text(column: Column) -> bool:
-    return isinstance(column, Categories) and any(isinstance(v, str) for v in column.levels[:1])
-
-
 def read_weights(table: Table, sample_weight: object) -> Weights:
     """Check `sample_weight`."""
     if sample_weight is None:
         return Weights(None, None)
-    column = _read_beside(table, "sample_weight", sample_weight)
-    if _is_text(column):
-        raise DataError("sample_weight holds text. Convert it to numbers.")
+    column = read_beside(table, "sample_weight", sample_weight)
+    if text_levels(column) or isinstance(column, Times):
+        raise DataError("sample_weight holds text or dates. Convert it to numbers.")
     weights = np.asarray(columns.as_numbers(column), np.float64)
     keep = weights != 0
     bad = keep & ~((weights >= 1 / _LARGEST_WEIGHT) & (weights <= _LARGEST_WEIGHT))
@@ -92,23 +91,26 @@ def read_target(table: Table, y: object, keep: Flags | None) -> Column:
     """The targets of the kept rows, none of them missing or infinite."""
     if y is None:
         raise DataError("This requires y to be passed, but the target y is None.")
-    column = _read_beside(table, "y", y)
-    missing = columns.missing_rows(column) & (True if keep is None else keep)
+    column = read_beside(table, "y", y)
+    if isinstance(column, Times):
+        raise DataError("The target y holds dates or times. Convert it to numbers or text.")
+    missing = columns.missing_rows(tidied(column) if isinstance(column, Categories) else column)
+    missing &= True if keep is None else keep
     if missing.any():
         raise DataError(
-            f"The target y is missing (None or NaN) in {missing.sum():,} of {table.n_rows:,} rows, "
+            f"The target y is missing (None, NaN or blank) in {missing.sum():,} of {table.n_rows:,} rows, "
             f"first in row {missing.argmax()}. Drop those rows from both X and y; "
             "they may be empty rows or notes in a file."
         )
     column = columns.keep_rows(column, keep)
-    if not _is_text(column) and np.isinf(columns.as_numbers(column)).any():
+    if not text_levels(column) and np.isinf(columns.as_numbers(column)).any():
         raise DataError("The target y holds infinity. Drop those rows, or give them finite values.")
     return column
 
 
 def numeric_target(column: Column) -> Floats:
     """The targets of a regression."""
-    if isinstance(column, Categories) and _is_text(column):
+    if isinstance(column, Categories) and text_levels(column):
         fault = screening.numbers_as_text(column) or f"is text, such as {column.levels[0]!r}"
         raise DataError(f"Regression needs numbers, but the target y {fault}.")
     values = np.asarray(columns.as_numbers(column), np.float64)
@@ -117,12 +119,26 @@ def numeric_target(column: Column) -> Floats:
     return values
 
 
-def classes_and_target(column: Column, task: object) -> tuple[list[Value] | None, NDArray[Any]]:
-    """The sorted classes (None for regression) and each row's class position or number."""
-    task = _infer_task(column) if task is None else options.one_of("task", task, list(CRITERIA))
-    if task == "regression":
-        return None, numeric_target(column)
-    codes, levels = columns.as_categories(column)
+class Labels(NamedTuple):
+    """A training target."""
+
+    target: NDArray[Any]  # each row's position in `classes`, or its number
+    classes: list[Value] | None = None  # sorted
+    order: tuple[Value, ...] | None = None  # the classes as they are shown, if that differs
+
+
+def training_target(column: Column, task: object, criterion: object) -> Labels:
+    """Decide between classes and numbers, and read the target as that."""
+    if task is None:
+        task = (
+            "regression"
+            if isinstance(criterion, str) and criterion == "poisson"
+            else _infer_task(column)
+        )
+    if options.one_of("task", task, list(CRITERIA)) == "regression":
+        return Labels(numeric_target(column))
+    found = columns.as_categories(column)
+    codes, levels, order = found if clashing_codes(found) else tidied(found)
     if len(levels) > MOST_CLASSES:
         raise DataError(
             f"The target y has {len(levels):,} classes, and the limit is {MOST_CLASSES:,}. "
@@ -130,28 +146,60 @@ def classes_and_target(column: Column, task: object) -> tuple[list[Value] | None
         )
     classes = sorted(levels)
     position = {label: at for at, label in enumerate(classes)}
-    return classes, np.array([0, *map(position.get, levels)]).take(codes)
+    shown = tuple(
+        dict.fromkeys(c for each in order or () if (c := _spelt_as(each, position)) is not None)
+    )
+    return Labels(np.array([0, *map(position.get, levels)]).take(codes), classes, shown or None)
 
 
 def _infer_task(column: Column) -> str:
     if isinstance(column, Categories):
-        fault = screening.numbers_as_text(column) or screening.rival_spellings(column)
-        if any(isinstance(label, str) and not label.strip() for label in column.levels):
-            fault = fault or "has blank labels, which are probably missing. Drop those rows"
-        if fault:
+        tidy = tidied(column)
+        fault = clashing_codes(column) or (not column.order and screening.numbers_as_text(tidy))
+        if fault := fault or screening.near_misses(tidy):
             raise DataError(
                 f'The target y {fault}. To take each value as a class, pass task="classification".'
             )
         return "classification"
-    if column.dtype.kind == "f" and (column != np.rint(column)).any():
+    values = columns.as_numbers(column)
+    if values.dtype.kind == "f" and (values != np.rint(values)).any():
         return "regression"
-    low, high = column.min(), column.max()
-    if ((column == low) | (column == high)).all():
+    low, high = values.min(), values.max()
+    if ((values == low) | (values == high)).all():
         return "classification"
     raise DataError(
         f"The target y holds whole numbers from {low:g} to {high:g}, which could be classes or "
         'amounts. Pass task="classification" or task="regression".'
     )
+
+
+def _spelt_as(label: Any, classes: Collection[Value]) -> Value | None:
+    """The class that a label names, whatever its case and outer spaces."""
+    if label in classes or not isinstance(label, str):
+        return label if label in classes else None
+    alike = [each for each in classes if isinstance(each, str) and folded(each) == folded(label)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def named_class(option: str, label: object, classes: list[Value] | None) -> Value | None:
+    """The class that an option names, if it is given."""
+    if label is None:
+        return None
+    if classes is None:
+        raise OptionError(f"{option} is for classification, and this is regression.")
+    if (found := _spelt_as(plain(option, label), classes)) is None:
+        raise OptionError(
+            f"{option} is {options.show(label)}, but the classes are {options.show_some(classes)}."
+        )
+    return classes[classes.index(found)]
+
+
+def refuse_negative_rates(target: NDArray[Any]) -> None:
+    """The Poisson criterion and loss are for rates."""
+    if target.min() < 0:
+        raise DataError(
+            f"A Poisson target is a rate, but y is {target.min():g} in row {target.argmin()}."
+        )
 
 
 def class_costs(
@@ -169,6 +217,7 @@ def class_costs(
         totals = sum_by(outcomes.target, outcomes.weight, len(classes))
         return list(totals.sum() / (len(classes) * totals))
     known = set(classes)
+    class_weight = {_spelt_as(label, known) or label: cost for label, cost in class_weight.items()}
     unknown = [label for label in class_weight if label not in known]
     # A full mapping may name a class that this sample happens to lack. Anything else is a slip.
     if unknown and not known <= set(class_weight):
@@ -183,27 +232,21 @@ def known_target(column: Column, schema: Schema) -> NDArray[Any]:
     """Targets to score a tree against. A class that it has never seen is always a mistake."""
     if schema.classes is None:
         return numeric_target(column)
-    codes, levels = columns.as_categories(column)
-    same_kind = kind_of(levels[0]) == kind_of(schema.classes[0])
-    position = [schema.class_codes.get(label, UNKNOWN_CLASS) for label in levels]
-    if not same_kind or max(position) == UNKNOWN_CLASS:
+    codes, levels, _ = columns.as_categories(column)
+    spelt = [_spelt_as(label, schema.class_codes) for label in levels]
+    if kind_of(levels[0]) != kind_of(schema.classes[0]) or set(spelt) == {None}:
         raise DataError(
             f"The tree knows none of the labels in y ({options.show_some(levels)}). "
             f"Spell them as its classes are spelt: {options.show_some(schema.classes)}."
         )
-    spelt = {_gist(label): label for label in schema.classes if isinstance(label, str)}
-    for label in levels:
-        if isinstance(label, str) and label not in schema.class_codes:
-            if (meant := spelt.get(_gist(label))) is not None:
-                raise DataError(
-                    f"y holds {label!r}, but the tree's class is {meant!r}. Spell it so."
-                )
-            if not label.strip():
-                raise DataError("y has blank labels, which are probably missing. Drop those rows.")
+    by_gist = {_gist(label): label for label in schema.classes if isinstance(label, str)}
+    for label, known in zip(levels, spelt, strict=True):
+        if known is None and isinstance(label, str) and (meant := by_gist.get(_gist(label))):
+            raise DataError(f"y holds {label!r}, but the tree's class is {meant!r}. Spell it so.")
+    position = [UNKNOWN_CLASS if known is None else schema.class_codes[known] for known in spelt]
     return np.array([0, *position]).take(codes)
 
 
 def _gist(label: str) -> str | float:
-    """What a label says, apart from case, spaces, stray punctuation and a number's notation."""
-    text = spelling(label).rstrip(".,;:").strip("'\" ")
-    return float(text) if re.fullmatch(r"[-+]?\d+\.?\d*", text) else text
+    """What a label says, apart from stray punctuation as well."""
+    return gist(label.strip().rstrip(".,;:").strip("'\" "))

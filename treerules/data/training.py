@@ -1,158 +1,237 @@
 """A user's table, target and weights as a schema and checked columns, ready to grow from."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import attrs
 import numpy as np
 from numpy.typing import NDArray
 
 from treerules import options
-from treerules.arrays.basics import Flags
-from treerules.data import columns, targets
-from treerules.data.checks import misreading, screening
-from treerules.data.columns import Categories, Column, ColumnError
-from treerules.data.tables import Table, each_column, read_table, refuse_duplicates
-from treerules.data.targets import Outcomes
-from treerules.errors import DataError, OptionError
-from treerules.model.schema import Feature, Schema
-from treerules.model.values import as_category
+from treerules.arrays.basics import Flags, Ints, sum_by
+from treerules.data import columns, features, targets
+from treerules.data.checks import leaks, misreading
+from treerules.data.columns import Column
+from treerules.data.features import Read
+from treerules.data.request import Request
+from treerules.data.tables import Table, column_name, each_column, read_table, refuse_duplicates
+from treerules.data.targets import Labels, Outcomes
+from treerules.data.text import clashing_codes, tidied
+from treerules.data.times import Times
+from treerules.errors import ColumnError, DataError, OptionError, WrongTypeError
+from treerules.model.feature import DIRECTIONS, Feature
+from treerules.model.schema import Schema
+from treerules.model.validation import with_positive
+from treerules.model.values import Name, plain_name
 
 
 class TrainingSet(NamedTuple):
     """The rows of non-zero weight."""
 
     schema: Schema
-    columns: dict[int, NDArray[Any]]  # by feature: numbers, or the feature's category codes
+    columns: dict[int, NDArray[Any]]  # by position in the schema, as `features.py` describes
     outcomes: Outcomes
-    keep: Flags | None  # which of the user's rows these are; None for all
+    keep: Flags | None = None  # which of the user's rows these are; None for all
+    groups: Ints | None = None  # by row: rows with one number are not independent
+
+    @property
+    def n_rows(self) -> int:
+        """The number of rows."""
+        return len(self.outcomes.target)
+
+    def take(self, rows: NDArray[Any]) -> "TrainingSet":
+        """Some of the rows."""
+        taken = {at: column[rows] for at, column in self.columns.items()}
+        return TrainingSet(
+            self.schema,
+            taken,
+            self.outcomes.take(rows),
+            None,
+            None if self.groups is None else self.groups[rows],
+        )
 
 
-def read_training_set(
-    X: object,
-    y: object,
-    *,
-    task: object,
-    criterion: Any,
-    sample_weight: object,
-    class_weight: object,
-    categorical: object,
-    feature_names: object,
-) -> TrainingSet:
-    """Check everything that `build` is given about the data."""
-    table = read_table(X, whole=True)
-    names = _names(table, feature_names)
-    declared = _declared_categorical(categorical, names)
-    keep, weight = targets.read_weights(table, sample_weight)
-    features, arrays = _read_features(table, names, declared, keep)
-    classes, target = targets.classes_and_target(targets.read_target(table, y, keep), task)
-    outcomes = Outcomes(target, weight)
-    costs = targets.class_costs(class_weight, classes, outcomes)
-    name = getattr(y, "name", None)
-    given: dict[str, Any] = {} if criterion is None else {"criterion": criterion}
-    target_name = str(name) if isinstance(name, str) and name else None
-    schema = Schema(features, classes, costs, target=target_name, **given)
-    return TrainingSet(schema, dict(enumerate(arrays)), outcomes, keep)
-
-
-def _names(table: Table, feature_names: object) -> list[str]:
+def read_training_set(request: Request, *, guards_against_leaks: bool) -> TrainingSet:
+    """Check everything that is given about the data. `fit` guards against leaks; `build` does not."""
+    table = read_table(request.X, whole=True)
     if not table.n_columns:
         raise DataError(
             f"X has no columns: 0 feature(s) (shape=({table.n_rows}, 0)) while a minimum of 1 is "
             "required."
         )
-    return chosen_names(feature_names, table.n_columns, table.names)
+    names = chosen_names(request.feature_names, table.n_columns, table.names)
+    keep, weight = targets.read_weights(table, request.sample_weight)
+    groups, grouping = _read_groups(request.groups, table, names, keep)
+    read = _read_features(request, table, names, keep, grouping, guards_against_leaks)
+    arrays = {at: array for at, (_, array) in enumerate(read) if array is not None}
+    labels = targets.training_target(
+        targets.read_target(table, request.y, keep), request.task, request.criterion
+    )
+    outcomes = Outcomes(labels.target, weight)
+    schema = _schema(
+        request, with_monotone([each for each, _ in read], request.monotone), labels, outcomes
+    )
+    if guards_against_leaks and table.names is not None:
+        leaks.refuse_target_among_columns(schema, arrays, outcomes.target, _name_of(request.y))
+    # With every column left out, a constant one gives the single leaf.
+    return TrainingSet(schema, arrays or {0: np.zeros(len(labels.target))}, outcomes, keep, groups)
 
 
-def chosen_names(feature_names: object, n_columns: int, own: list[str] | None) -> list[str]:
+def _name_of(values: object) -> object:
+    return getattr(values, "name", None)
+
+
+def _schema(request: Request, found: list[Feature], labels: Labels, outcomes: Outcomes) -> Schema:
+    classes, name = labels.classes, _name_of(request.y)
+    given: dict[str, Any] = {} if request.criterion is None else {"criterion": request.criterion}
+    schema = Schema(
+        found,
+        classes,
+        targets.class_costs(request.class_weight, classes, outcomes),
+        target=str(name) if isinstance(name, str) and name else None,
+        positive=targets.named_class("positive", request.positive, classes),
+        ranks_risk=request.positive is not None,
+        class_order=labels.order,
+        from_training=True,
+        **given,
+    )
+    check_target(schema, outcomes.target)
+    return with_positive(
+        schema, lambda: dict(zip(classes or (), sum_by(*outcomes, 2), strict=True))
+    )
+
+
+def check_target(schema: Schema, target: NDArray[Any]) -> None:
+    """Refuse a target that the schema's criterion or constraints cannot work with."""
+    if len(schema.class_codes) > 2 and any(feature.monotone for feature in schema.features):
+        raise OptionError(
+            f"monotone is for numbers or two classes, and y has {len(schema.class_codes)} classes."
+        )
+    if schema.criterion == "poisson":
+        targets.refuse_negative_rates(target)
+        if not target.any():
+            raise DataError("The Poisson criterion needs a target above zero in some row.")
+
+
+def chosen_names(feature_names: object, n_columns: int, own: list[Name] | None) -> list[Name]:
     """The names that a `feature_names` option gives to columns that may have their `own`."""
     if feature_names is None:
         return own or [f"x{position}" for position in range(n_columns)]
     given = options.items("feature_names", feature_names)
-    names = [options.text("Each of feature_names", name) for name in given]
+    names = list(map(plain_name, given))
     if len(names) != n_columns:
         raise OptionError(f"feature_names has {len(names)} names, for {n_columns} columns.")
-    if own is not None and names != own:
+    if own is not None and list(map(str, names)) != list(map(str, own)):
         raise OptionError(
             f"feature_names differs from the columns' own names ({options.show_some(own)}). "
             "Rename the columns instead, so that later tables match too."
         )
     refuse_duplicates(names)
-    return names
+    return own or names
 
 
-def _declared_categorical(categorical: object, names: list[str]) -> set[int]:
-    if categorical is None:
-        return set()
-    position = {name: at for at, name in enumerate(names)}
-    declared = set()
-    for key in options.items(
-        "categorical", [categorical] if isinstance(categorical, str) else categorical
-    ):
-        is_position = options.is_whole(key)
-        if (is_position or isinstance(key, str)) and str(key) in position:
-            declared.add(position[str(key)])
-        elif is_position and 0 <= key < len(names):
-            declared.add(int(key))
-        else:
+def position_of(option: str, key: object, names: Sequence[Name]) -> int:
+    """The column that an option means by a name or a position."""
+    texts = list(map(str, names))
+    if isinstance(key, (str, tuple, float)) or options.is_whole(key):
+        if (text := str(column_name(key))) in texts:
+            return texts.index(text)
+        if options.is_whole(key) and 0 <= int(key) < len(names):
+            return int(key)
+    raise OptionError(
+        f"{option} names {options.show(key)}, which is not a column. "
+        f"The columns are {options.show_some(names)}."
+    )
+
+
+def _by_position(option: str, mapping: object, names: Sequence[Name]) -> dict[int, Any]:
+    if mapping is not None and not isinstance(mapping, Mapping):
+        raise WrongTypeError(f"{option} must be a dict by column, not {options.show(mapping)}.")
+    return {position_of(option, key, names): value for key, value in (mapping or {}).items()}
+
+
+def with_monotone(found: Sequence[Feature], monotone: object) -> list[Feature]:
+    """The features with the directions that a `monotone` option gives them."""
+    constrained = list(found)
+    for at, direction in _by_position("monotone", monotone, [each.name for each in found]).items():
+        if found[at].type == "category":
             raise OptionError(
-                f"categorical names {options.show(key)}, which is not a column. "
-                f"The columns are {options.show_some(names)}."
+                f"monotone names {options.show(found[at].name)}, whose categories have no order. "
+                "Give them one with ordered=."
             )
-    return declared
+        constrained[at] = attrs.evolve(
+            found[at], monotone=options.one_of("monotone", direction, DIRECTIONS)
+        )
+    return constrained
+
+
+def _read_groups(
+    groups: object, table: Table, names: list[Name], keep: Flags | None
+) -> tuple[Ints | None, int | None]:
+    """Each row's group, and the position of the column that holds them, if one does."""
+    if groups is None:
+        return None, None
+    if (
+        isinstance(groups, str)
+        or options.is_whole(groups)
+        or (isinstance(groups, tuple) and groups in names)
+    ):
+        at: int | None = position_of("groups", groups, names)
+        (column,) = each_column(table.column, [(names[at], at)] if at is not None else [])
+    else:
+        column, name = targets.read_beside(table, "groups", groups), _name_of(groups)
+        at = names.index(name) if name is not None and name in names else None
+    column = columns.keep_rows(column, keep)
+    found = columns.as_categories(column[:] if isinstance(column, Times) else column)
+    codes = (found if clashing_codes(found) else tidied(found)).codes
+    # A row with no group stands alone.
+    return np.where(codes > 0, codes, codes.max() + 1 + np.arange(len(codes))), at
 
 
 def _read_features(
-    table: Table, names: list[str], declared: set[int], keep: Flags | None
-) -> tuple[list[Feature], list[NDArray[Any]]]:
-    # One pass over a whole array is far quicker than one strided pass for each of its columns.
-    all_finite = table.matrix is not None and bool(np.isfinite(table.matrix).all())
+    request: Request,
+    table: Table,
+    names: list[Name],
+    keep: Flags | None,
+    grouping: int | None,
+    drops_identifiers: bool,
+) -> list[Read]:
+    listed = [request.categorical] if isinstance(request.categorical, str) else request.categorical
+    listed = () if listed is None else options.items("categorical", listed)
+    categorical = {position_of("categorical", key, names) for key in listed}
+    orders = _by_position("ordered", request.ordered, names)
+    if both := categorical & orders.keys():
+        raise OptionError(
+            f"{options.show(names[min(both)])} is named in both categorical and ordered."
+        )
     found: list[Column] = []
 
-    def read(position: int) -> tuple[Feature, NDArray[Any]]:
-        name, column = names[position], columns.keep_rows(table.column(position), keep)
-        found.append(column)
-        if position in declared:
-            return _categorical_feature(name, columns.as_categories(column))
-        if isinstance(column, Categories) and column.levels:
-            if fault := screening.text_fault(column):
-                raise ColumnError(f"{fault}; or, to keep it as it is, name it in categorical=.")
-            return _categorical_feature(name, column)
-        if table.names and misreading.is_saved_index(name, column):
-            raise ColumnError(
-                "is the row numbers that a frame was saved with. Drop it (index_col=0 in "
-                "pandas.read_csv), or rename it to keep it."
+    def read(at: int) -> Read:
+        name = names[at]
+        if at == grouping:
+            return features.left_out(name, "groups")
+        try:
+            found.append(column := columns.keep_rows(table.column(at), keep))
+        except ColumnError:
+            # Identifiers are often of types that nothing else is, such as UUIDs or 64-bit numbers.
+            if drops_identifiers and leaks.is_named_as_identifier(name):
+                return features.left_out(name, "identifier")
+            raise
+        if at in categorical:
+            return features.category_feature(name, column)
+        if at in orders:
+            return features.ordered_feature(
+                name, column, options.items("Each of ordered", orders[at])
             )
-        values = columns.as_numbers(column)
-        has_missing = not all_finite and _has_missing(values)
-        return Feature(name, None, has_missing), values
+        return features.inferred_feature(name, column, drops_identifiers=drops_identifiers)
 
     try:
-        pairs = each_column(read, zip(names, range(len(names)), strict=True))
+        return each_column(read, zip(names, range(len(names)), strict=True))
     finally:
         # A misread file is the cause of its columns' faults, so it is what the user should hear of.
-        if table.names and len(found) == len(names) > len(declared):
-            misreading.refuse_misread_file(names, found)
-    return [feature for feature, _ in pairs], [array for _, array in pairs]
-
-
-def _has_missing(values: NDArray[Any]) -> bool:
-    if values.dtype.kind != "f" or np.isfinite(values).all():
-        return False
-    if (infinite := np.isinf(values)).any():
-        _refuse_infinite(values[infinite][0])
-    return True
-
-
-def _refuse_infinite(value: object) -> None:
-    raise ColumnError(f"holds the infinite value {value}. Replace it with NaN or a finite number.")
-
-
-def _categorical_feature(name: str, column: Categories) -> tuple[Feature, NDArray[Any]]:
-    levels: list[Any] = list(map(as_category, column.levels))
-    categories = tuple(sorted(levels))
-    for extreme in categories[:1] + categories[-1:]:
-        if extreme in (np.inf, -np.inf):
-            _refuse_infinite(extreme)
-    has_missing = not column.codes.all()
-    feature = Feature(name, categories, has_missing)
-    recoded = np.array([0, *map(feature.codes.get, levels)], np.int32)
-    return feature, recoded.take(column.codes)
+        if (
+            table.names
+            and request.feature_names is None
+            and len(found) == len(names) > len(categorical)
+        ):
+            misreading.refuse_misread_file(list(map(str, names)), found)

@@ -1,57 +1,62 @@
-"""Edits that need no search."""
+"""Edits that need no rows."""
 
-from itertools import count
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, cast
 
 import attrs
-import numpy as np
 
 from treerules import options
-from treerules.arrays.basics import Ints
-from treerules.arrays.flat import flatten
-from treerules.arrays.stats import UNKNOWN_CLASS, tally
-from treerules.arrays.to_nodes import make_leaves, rooted, with_root
-from treerules.data.matching import Rows, read_labelled_rows
-from treerules.data.targets import Outcomes
-from treerules.errors import DataError, OptionError, WrongTypeError
-from treerules.model.nodes import Branch, Leaf, Node, Override, heavier_side, preorder
-from treerules.model.splits import SIDES, IsMissing, Split, check_split
-from treerules.model.traversal import descend, fold, replaced, with_children
-from treerules.model.tree import Tree
-from treerules.model.validation import check_part, fitting_override
-from treerules.model.values import ROUNDING, Value
-from treerules.routing.router import router
+from treerules.arrays.to_nodes import rooted, with_root
+from treerules.errors import OptionError, WrongTypeError
+from treerules.model.nodes import Branch, Leaf, Node, Override, preorder
+from treerules.model.splits import AllOf, renamed
+from treerules.model.traversal import descend, fold, path_to, replaced, with_children
+from treerules.model.tree import Tree, check_tree
+from treerules.model.validation import fitting_override
+from treerules.model.values import Name, Value, plain_name
 
 
-def node_at(tree: Tree, path: str) -> Node:
+def node_at(tree: Tree, path: str | int) -> Node:
     """The node at a path: "" is the root, and "LR" is the right child of its left child.
+
+    Here and in every edit, a rule's number may stand for its path.
 
     >>> tree = build({"x": [1, 2, 3]}, ["a", "b", "b"])
     >>> node_at(tree, "R").summary.counts
     {'b': 2.0}
     """
-    return descend(tree, path)[1]
+    return descend(tree, path_to(tree, path))[1]
 
 
-def collapse(tree: Tree, path: str) -> Tree:
+def collapse(tree: Tree, path: str | int) -> Tree:
     """Turn the branch at `path` into the leaf of all its training rows.
+
+    At a rule of a list, this merges the rule with all the later ones.
 
     >>> collapse(build({"x": [1, 2, 3]}, ["a", "b", "b"]), "").n_leaves
     1
     """
-    node = node_at(tree, path)
+    above, node = descend(tree, path := path_to(tree, path))
     if isinstance(node, Leaf):
-        return tree
-    for below in preorder(node):
-        if isinstance(below, Leaf) and below.override is not None:
-            raise OptionError(
-                f"Collapsing {path!r} would drop an override ({below.override.reason!r}). "
-                "Lift it first, with override(tree, its_path, None)."
-            )
+        if not (path.endswith("L") and isinstance(above[-1].split, AllOf)):
+            return tree
+        node, path = above[-1], path[:-1]
+    refuse_to_drop_overrides(node, f"Collapsing {path!r}")
     return with_root(tree, replaced(tree, path, Leaf(node.summary)))
 
 
-def _leaf_at(tree: Tree, path: str) -> Leaf:
+def refuse_to_drop_overrides(node: Node, edit: str) -> None:
+    """An override goes only when it is lifted."""
+    for below in preorder(node):
+        if isinstance(below, Leaf) and below.override is not None:
+            raise OptionError(
+                f"{edit} would drop an override ({below.override.reason!r}). "
+                "Lift it first, with override(tree, its_path, None)."
+            )
+
+
+def leaf_at(tree: Tree, path: str) -> Leaf:
+    """The node at a path, which must be a leaf."""
     node = node_at(tree, path)
     if isinstance(node, Branch):
         raise OptionError(
@@ -61,7 +66,9 @@ def _leaf_at(tree: Tree, path: str) -> Leaf:
     return node
 
 
-def override(tree: Tree, path: str, prediction: Value | None, *, reason: str | None = None) -> Tree:
+def override(
+    tree: Tree, path: str | int, prediction: Value | None, *, reason: str | None = None
+) -> Tree:
     """Set the prediction of the leaf at `path` by policy. A prediction of None lifts an override.
 
     The leaf's counts stay true, the reason appears in every output, and no pruner removes it.
@@ -70,7 +77,8 @@ def override(tree: Tree, path: str, prediction: Value | None, *, reason: str | N
     >>> predict_one(tree, {"x": 1})
     'b'
     """
-    leaf, policy = _leaf_at(tree, path), None
+    path = path_to(tree, path)
+    leaf, policy = leaf_at(tree, path), None
     if prediction is not None:
         if reason is None:
             raise WrongTypeError('override needs a reason, such as reason="policy 4.2".')
@@ -80,91 +88,55 @@ def override(tree: Tree, path: str, prediction: Value | None, *, reason: str | N
     return with_root(tree, replaced(tree, path, Leaf(leaf.summary, policy)))
 
 
-def refit(tree: Tree, X: Any, y: Any, *, sample_weight: Any = None) -> Tree:
-    """Keep the splits and overrides, and count the leaves again on new rows.
+def with_cutoff(tree: Tree, rate: float | None) -> Tree:
+    """Label a leaf positive when its rate of the positive class is at least `rate`.
 
-    A leaf that no row reaches keeps its prediction, with no rows behind it.
+    The cut-off takes the place of the class weights, so `error` and `prune` use the costs that it
+    implies. Counts and overrides stand. None lifts it, and leaves the classes costing the same.
 
-    >>> tree = refit(build({"x": [1, 2, 3]}, ["a", "b", "b"]), {"x": [0, 1]}, ["b", "b"])
-    >>> [(rule.prediction, rule.rows) for rule in rules(tree)]
-    [('b', 2), ('b', 0)]
+    >>> tree = build({"x": [0, 0, 0, 0, 1]}, ["no", "no", "no", "yes", "no"])
+    >>> predict_one(tree, {"x": 0}), predict_one(with_cutoff(tree, 0.2), {"x": 0})
+    ('no', 'yes')
     """
-    rows, outcomes = _read(tree, X, y, sample_weight)
-    return _recounted(tree, _leaf_of_rows(tree, rows), outcomes)
-
-
-def split_at(
-    tree: Tree, path: str, split: Split, X: Any, y: Any, *, sample_weight: Any = None
-) -> Tree:
-    """Divide the leaf at `path` by a split of your own. Pass the whole training table.
-
-    The two new leaves count the rows that reach them, and inherit any override. Unless the split
-    says where missing values go, that is learned as in `build`.
-
-    >>> X, y = {"x": [1, 2, 3]}, ["a", "b", "b"]
-    >>> split_at(build(X, y), "R", Threshold("x", 2.5), X, y).n_leaves
-    3
-    """
-    leaf, schema = _leaf_at(tree, path), tree.schema
-    check_part(check_split(split), schema)
-    candidates = [split]
-    if not isinstance(split, IsMissing) and split.missing is None:
-        candidates = [attrs.evolve(split, missing=side) for side in reversed(SIDES)]
-    grafts = [
-        with_root(tree, replaced(tree, path, Branch(each, leaf, leaf))) for each in candidates
-    ]
-    rows, outcomes = _read(grafts[0], X, y, sample_weight)
-    above, _ = descend(tree, path)
-    first = sum(
-        branch.left.n_leaves for branch, step in zip(above, path, strict=True) if step == "R"
-    )
-
-    stumps = []
-    for graft in grafts:
-        side = _leaf_of_rows(graft, rows) - first
-        here = (side == 0) | (side == 1)
-        if not here.any():
-            raise DataError(f"No row of X reaches the leaf at {path!r}. Pass the training rows.")
-        stump = rooted(node_at(graft, path), schema)
-        stumps.append(_recounted(stump, side[here], outcomes.take(here)))
-    return with_root(tree, replaced(tree, path, _better_stump(stumps)))
-
-
-def _better_stump(stumps: list[Tree]) -> Node:
-    """Of missing-right and missing-left, the purer; or else the one that joins the heavier side."""
-    impurities = [flatten(stump).leaf_stats.impurity().sum() for stump in stumps]
-    if min(impurities) * (1 + ROUNDING) < max(impurities):
-        return stumps[int(np.argmin(impurities))].root
-    left, right = flatten(stumps[0]).leaves
-    return stumps[-1 if heavier_side(left, right) == "left" else 0].root
-
-
-def _read(tree: Tree, X: Any, y: Any, sample_weight: Any) -> tuple[Rows, Outcomes]:
-    needed, schema = router(tree).features, tree.schema
-    rows, outcomes = read_labelled_rows(X, y, sample_weight, schema, needed)
-    if schema.classes is not None and (unknown := outcomes.target == UNKNOWN_CLASS).any():
-        raise DataError(
-            "y holds a label that is not one of the tree's classes, "
-            f"{options.show_some(schema.classes)}, "
-            f"in {unknown.sum():,} rows. Drop those rows, or build a new tree."
+    schema = check_tree(tree).schema
+    if len(schema.class_codes) != 2:
+        raise OptionError("with_cutoff is for a tree of two classes.")
+    if rate is None:
+        return (
+            tree
+            if schema.cutoff is None
+            else rooted(tree.root, attrs.evolve(schema, cutoff=None, class_weight=None))
         )
-    return rows, outcomes
+    if not 0 < (rate := options.finite_number("rate", rate)) < 1:
+        raise OptionError(f"rate must be above 0 and below 1, such as 0.2 for 20%, not {rate:g}.")
+    costs = [1 - rate if label == schema.positive else rate for label in schema.class_codes]
+    return rooted(tree.root, attrs.evolve(schema, cutoff=rate, class_weight=costs, ranks_risk=True))
 
 
-def _leaf_of_rows(tree: Tree, rows: Rows) -> Ints:
-    return router(tree).route(rows, flatten(tree).first_leaf)
+def rename(tree: Tree, columns: Mapping[Any, Name]) -> Tree:
+    """The tree with other names for some columns, given as `{old: new}`.
 
-
-def _recounted(tree: Tree, leaf_of_row: Ints, outcomes: Outcomes) -> Tree:
-    reached, group = np.unique(leaf_of_row, return_inverse=True)
-    counted = make_leaves(
-        tally(tree.schema, group, len(reached), *outcomes), np.arange(len(reached))
+    >>> predict_one(rename(build({"x": [1, 2]}, ["a", "b"]), {"x": "AGE"}), {"AGE": 2})
+    'b'
+    """
+    schema = check_tree(tree).schema
+    if not isinstance(columns, Mapping):
+        raise WrongTypeError(
+            f"columns must be a dict of old and new names, not {options.show(columns)}."
+        )
+    new = {name: name for name in schema.positions}
+    new |= {schema.feature(old).name: plain_name(name) for old, name in columns.items()}
+    schema = attrs.evolve(
+        schema, features=[attrs.evolve(each, name=new[each.name]) for each in schema.features]
     )
-    summaries = {at: leaf.summary for at, leaf in zip(reached.tolist(), counted, strict=True)}
-    position = count()
 
-    def recount(leaf: Leaf) -> Node:
-        summary = summaries.get(next(position)) or leaf.summary.emptied()
-        return leaf if summary == leaf.summary else Leaf(summary, leaf.override)
+    def with_new_names(branch: Branch, left: Node, right: Node) -> Node:
+        split = renamed(branch.split, new.__getitem__)
+        return (
+            with_children(branch, left, right)
+            if split == branch.split
+            else Branch(split, left, right)
+        )
 
-    return with_root(tree, fold(tree, recount, with_children))
+    root: Node = fold(tree, lambda leaf: cast("Node", leaf), with_new_names)
+    return tree if schema == tree.schema else rooted(root, schema)

@@ -1,6 +1,8 @@
 """A pruning curve as a plot."""
 
-from typing import TYPE_CHECKING
+import io
+from functools import partial
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -18,6 +20,7 @@ _AXIS_LABELS = {
     "mistakes": "share of mistakes",
     "brier": "Brier loss",
     "squared_error": "mean squared error",
+    "poisson": "mean Poisson deviance",
 }
 
 
@@ -37,7 +40,8 @@ def plot_curve(curve: Curve, *, ax: "Axes | None" = None) -> "Figure":
     ax = _axes(ax)
     leaves, _, training, validation, errors = zip(*curve, strict=True)
     marker = "o" if len(curve) <= 40 else None
-    ax.plot(leaves, training, color=GREY, linestyle="--", label="training")
+    if training[0] is not None:
+        ax.plot(leaves, training, color=GREY, linestyle="--", label="training")
     if validation[0] is not None:
         name = "validation" if errors[0] is None else "cross-validation ± standard error"
         ax.plot(leaves, validation, color=BLUE, marker=marker, markersize=4, label=name)
@@ -66,7 +70,16 @@ def _axes(ax: "Axes | None") -> "Axes":
         raise MissingExtraError.naming("plot", "plot_curve needs matplotlib") from None
     if ax is None:
         # A bare figure touches none of pyplot's global state, and needs no display.
-        return Figure(figsize=(7, 4), layout="constrained").add_subplot()
+        figure: Any = Figure(figsize=(7, 4), layout="constrained")
+        figure._repr_png_ = partial(
+            _as_png, figure
+        )  # or a notebook shows it only after pyplot has run
+        return cast("Axes", figure.add_subplot())
     if not isinstance(ax, Axes):
         raise WrongTypeError(f"ax must be a matplotlib Axes, not {options.show(ax)}.")
     return ax
+
+
+def _as_png(figure: "Figure") -> bytes:
+    figure.savefig(picture := io.BytesIO(), format="png")
+    return picture.getvalue()

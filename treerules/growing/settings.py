@@ -1,37 +1,54 @@
 """What decides when growing stops, and which cut a node takes."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from treerules import options
+from treerules.data.request import Request
+from treerules.errors import OptionError
 
 Progress = Callable[[float], object]
 
 
 class Settings(NamedTuple):
-    """The limits on growing. The last ones are `fit`'s own guards against overfitting."""
+    """The limits on growing. The last ones are `fit`'s own, and count rows by `row_weight`."""
 
     max_depth: int | None = None
     min_samples_split: int = 2
     min_samples_leaf: int = 1
     min_gain: float = 0.0
-    # The least sample weight of a leaf.
-    min_weight_leaf: float = 0.0
-    # Even noise gains about one row's impurity for each level that it can be split by. A column of
-    # categories is charged the impurity of this much weight for each level past two.
+    # The range that the root's mean or positive rate, and so every node's, must stay within.
+    bounds: tuple[float, float] = (-math.inf, math.inf)
+    row_weight: float = 1.0
+    least_leaf: float = 0.0
+    # A column of categories is charged this many rows' impurity for each category past two.
     level_price: float = 0.0
+    # A node with less than this share of its root's impurity is not worth splitting.
+    least_impurity: float = 0.0
 
 
-def checked_settings(
-    max_depth: object, min_samples_split: object, min_samples_leaf: object, min_gain: object
-) -> Settings:
+def checked_settings(request: Request, n_rows: int) -> Settings:
     """Settings from a user's options."""
+    least_leaf = 1 if request.min_samples_leaf is None else request.min_samples_leaf
     return Settings(
-        options.optional_whole_number("max_depth", max_depth, 0),
-        options.whole_number("min_samples_split", min_samples_split, 2),
-        options.whole_number("min_samples_leaf", min_samples_leaf, 1),
-        options.finite_number("min_gain", min_gain, 0),
+        options.optional_whole_number("max_depth", request.max_depth, 0),
+        _row_count("min_samples_split", request.min_samples_split, 2, n_rows),
+        _row_count("min_samples_leaf", least_leaf, 1, n_rows),
+        options.finite_number("min_gain", request.min_gain, 0),
     )
+
+
+def _row_count(name: str, value: object, least: int, n_rows: int) -> int:
+    if not isinstance(value, (float, np.floating)):
+        return options.whole_number(name, value, least)
+    if not 0 < value < 1:
+        raise OptionError(
+            f"{name} must be a whole number, or a share between 0 and 1, not {value}."
+        )
+    return max(least, math.ceil(round(float(value) * n_rows, 9)))
 
 
 def checked_progress(progress: object) -> Progress | None:

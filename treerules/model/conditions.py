@@ -5,7 +5,10 @@ Prediction, rules, diagrams and generated code all read these. A missing value i
 
 from typing import Any, NamedTuple, assert_never
 
-from treerules.model.values import Value, number_text, value_text
+from treerules import options
+from treerules.errors import InvalidTreeError, WrongTypeError
+from treerules.model.column_types import Bound, bound_text, comparison, plain_bound
+from treerules.model.values import Name, Value, plain_name, sorted_categories, value_text
 
 
 def _or_missing(wording: str, missing: bool) -> str:
@@ -13,15 +16,19 @@ def _or_missing(wording: str, missing: bool) -> str:
 
 
 class Interval(NamedTuple):
-    """`low < x <= high`, where None leaves an end open. `missing` admits missing values."""
+    """`low < x <= high`, where None leaves an end open. `missing` admits missing values.
 
-    feature: str
-    low: float | None
-    high: float | None
-    missing: bool
+    >>> str(Interval("age", 18, 65)), str(Interval("age", high=9.5, missing=True))
+    ('18 < age <= 65', 'age <= 9.5 or missing')
+    """
+
+    feature: Name
+    low: Bound | None = None
+    high: Bound | None = None
+    missing: bool = False
 
     def holds(self, value: Any) -> bool:
-        """Whether a float, or None for missing, meets the condition."""
+        """Whether a number or date, or None for missing, meets the condition."""
         if value is None:
             return self.missing
         return (self.low is None or value > self.low) and (self.high is None or value <= self.high)
@@ -29,20 +36,26 @@ class Interval(NamedTuple):
     def __str__(self) -> str:
         wording = value_text(self.feature)
         if self.high is not None:
-            wording = f"{wording} <= {number_text(self.high)}"
+            sign, high = comparison(self.high, is_upper=True)
+            wording = f"{wording} {sign} {bound_text(high)}"
         if self.low is not None:
-            low = number_text(self.low)
-            wording = f"{wording} > {low}" if self.high is None else f"{low} < {wording}"
+            sign, low = comparison(self.low, is_upper=False)
+            mirrored = f"{bound_text(low)} {sign.replace('>', '<')} {wording}"
+            wording = f"{wording} {sign} {bound_text(low)}" if self.high is None else mirrored
         return _or_missing(wording, self.missing)
 
 
 class Membership(NamedTuple):
-    """`x` is one of `values` or, when `negated`, any other. `missing` admits missing values."""
+    """`x` is one of `values` or, when `negated`, any other. `missing` admits missing values.
 
-    feature: str
+    >>> str(Membership("plan", ("free", "trial"), negated=True))
+    'plan not in {free, trial}'
+    """
+
+    feature: Name
     values: tuple[Value, ...]
-    negated: bool
-    missing: bool
+    negated: bool = False
+    missing: bool = False
 
     def holds(self, value: Any) -> bool:
         """Whether a category, or None for missing, meets the condition."""
@@ -60,7 +73,7 @@ class Membership(NamedTuple):
 class Presence(NamedTuple):
     """`x` is missing or, when `missing` is false, has any value."""
 
-    feature: str
+    feature: Name
     missing: bool
 
     def holds(self, value: Any) -> bool:
@@ -72,6 +85,29 @@ class Presence(NamedTuple):
 
 
 Condition = Interval | Membership | Presence
+
+
+def checked_condition(condition: object) -> Condition:
+    """A condition that was made by hand, with its parts checked and as built-in types."""
+    if not isinstance(condition, (Interval, Membership, Presence)):
+        raise WrongTypeError(
+            f"A condition must be an Interval, Membership or Presence, not {options.show(condition)}."
+        )
+    name, missing = plain_name(condition.feature), options.flag("missing", condition.missing)
+    match condition:
+        case Interval():
+            low, high = (None if end is None else plain_bound(end) for end in condition[1:3])
+            if low is None and high is None:
+                raise InvalidTreeError("An Interval needs low or high. For blanks, use Presence.")
+            return Interval(name, low, high, missing)
+        case Membership():
+            values = sorted_categories(condition.values)
+            if not values:
+                raise InvalidTreeError("A Membership needs a value. For blanks, use Presence.")
+            return Membership(name, values, options.flag("negated", condition.negated), missing)
+        case Presence():
+            return Presence(name, missing)
+    assert_never(condition)
 
 
 def both(first: Condition, second: Condition) -> Condition:
@@ -92,7 +128,7 @@ def both(first: Condition, second: Condition) -> Condition:
     assert_never(first)
 
 
-def _never(feature: str) -> Condition:
+def _never(feature: Name) -> Condition:
     return Membership(feature, (), negated=False, missing=False)
 
 
@@ -109,7 +145,7 @@ def _overlap(first: Interval, second: Interval, missing: bool) -> Condition:
 
 def _common(first: Membership, second: Membership, missing: bool) -> Condition:
     if first.negated and second.negated:
-        excluded: list[Any] = list(dict.fromkeys(first.values + second.values))
+        excluded: set[Any] = {*first.values, *second.values}
         return Membership(first.feature, tuple(sorted(excluded)), True, missing)
     listing, other = (second, first) if first.negated else (first, second)
     named = set(other.values)
@@ -119,7 +155,7 @@ def _common(first: Membership, second: Membership, missing: bool) -> Condition:
     return Membership(first.feature, values, False, missing)
 
 
-def narrowed(known: dict[str, Condition], condition: Condition) -> dict[str, Condition]:
+def narrowed(known: dict[Name, Condition], condition: Condition) -> dict[Name, Condition]:
     """Conditions by column, with one more merged in."""
     name = condition.feature
     merged = known.copy()

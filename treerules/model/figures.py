@@ -1,8 +1,6 @@
-"""How counts, shares and predictions are put into words, the same in every output."""
+"""How counts, shares and amounts are put into words, the same in every output."""
 
 import math
-
-from treerules.model.values import Value, value_text
 
 
 def plural(count: int, noun: str) -> str:
@@ -26,15 +24,6 @@ def amount(number: float, spread: float = 0.0) -> str:
     return f"{number:,.{4 + finer}g}"
 
 
-def prediction_text(prediction: Value, spread: float | None) -> str:
-    """A label as it is, or a regression's number (which has a `spread`) rounded for reading."""
-    return value_text(prediction) if spread is None else amount(float(prediction), spread)
-
-
-def evidence(rows: int, confidence: float | None, spread: float | None) -> str:
-    """What stands behind a prediction, such as "93% of 250 rows" or "40 rows, sd 2.5"."""
-    if not rows:
-        return "no rows"
-    if confidence is not None:
-        return f"{percent(confidence)} of {plural(rows, 'row')}"
-    return f"{plural(rows, 'row')}, sd {amount(spread or 0.0)}" if rows > 1 else "1 row"
+def rate_text(rate: float) -> str:
+    """A percentage with enough digits to tell small risks apart."""
+    return f"{100 * rate:#.2g}%" if 1e-6 < rate < 0.0995 else percent(rate)

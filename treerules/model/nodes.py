@@ -7,7 +7,7 @@ import attrs
 
 from treerules import options
 from treerules.errors import InvalidTreeError, WrongTypeError
-from treerules.model.splits import IsMissing, Side, Split, check_split
+from treerules.model.splits import Side, Split, check_split, with_blanks_sent
 from treerules.model.summaries import Summary, as_summary, left_is_heavier
 from treerules.model.values import Value, plain
 
@@ -76,9 +76,9 @@ class Branch:
         if n_leaves > MOST_LEAVES:
             raise InvalidTreeError(f"A tree can have at most {MOST_LEAVES:,} leaves.")
         object.__setattr__(self, "n_leaves", n_leaves)
-        if not isinstance(split, IsMissing) and split.missing is None:
-            side = heavier_side(self.left, self.right)
-            object.__setattr__(self, "split", attrs.evolve(split, missing=side))
+        if getattr(split, "missing", "left") is None:
+            settled = with_blanks_sent(split, heavier_side(self.left, self.right))
+            object.__setattr__(self, "split", settled)
 
     @property
     def summary(self) -> Summary:

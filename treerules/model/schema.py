@@ -1,5 +1,6 @@
 """What a tree knows about its columns and its target."""
 
+from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Literal
@@ -8,87 +9,41 @@ import attrs
 
 from treerules import options
 from treerules.errors import InvalidTreeError, WrongTypeError
+from treerules.model.feature import Feature
+from treerules.model.spelling import folded
 from treerules.model.values import (
     LARGEST_MAGNITUDE,
+    Name,
     Value,
-    ValueKind,
     kind_of,
     of_one_kind,
-    sorted_categories,
-    spelling,
+    plain,
+    plain_name,
 )
 
-ColumnType = Literal["number", "category"]
 Task = Literal["classification", "regression"]
-Criterion = Literal["gini", "entropy", "squared_error"]
-Loss = Literal["mistakes", "brier", "squared_error"]
+Criterion = Literal["gini", "entropy", "squared_error", "poisson"]
+Loss = Literal["mistakes", "brier", "squared_error", "poisson"]
 
 MOST_CLASSES = 1000
 # The first of each is the default.
 CRITERIA: dict[Task, tuple[Criterion, ...]] = {
     "classification": ("gini", "entropy"),
-    "regression": ("squared_error",),
+    "regression": ("squared_error", "poisson"),
 }
 LOSSES: dict[Task, tuple[Loss, ...]] = {
     "classification": ("mistakes", "brier"),
-    "regression": ("squared_error",),
+    "regression": ("squared_error", "poisson"),
 }
-
-
-def _name(name: str) -> str:
-    return options.text("name", name)
-
-
-def _categories(values: Iterable[Value] | None) -> tuple[Value, ...] | None:
-    return None if values is None else sorted_categories(values)
-
-
-@attrs.frozen
-class Feature:
-    """A column. It is numeric when `categories` is None.
-
-    `categories` are the values seen in training, and `has_missing` says whether blanks were.
-    A numeric column that `takes_booleans` also accepts True and False, as 1 and 0.
-    """
-
-    name: str = attrs.field(converter=_name)
-    categories: tuple[Value, ...] | None = attrs.field(default=None, converter=_categories)
-    has_missing: bool = False
-    takes_booleans: bool = False
-
-    def __attrs_post_init__(self) -> None:
-        options.flag("has_missing", self.has_missing)
-        if options.flag("takes_booleans", self.takes_booleans) and self.categories is not None:
-            raise InvalidTreeError("takes_booleans is for numeric columns.")
-
-    @property
-    def type(self) -> ColumnType:
-        """What the column is, which decides how it is read, cut, shown and saved."""
-        return "number" if self.categories is None else "category"
-
-    @cached_property
-    def kind(self) -> ValueKind:
-        """The kind of value that the column holds."""
-        if self.categories is None:
-            return "number"
-        return kind_of(self.categories[0]) if self.categories else "text"
-
-    @cached_property
-    def codes(self) -> dict[Value, int]:
-        """Each category's code, from 1. Code 0 is missing, and the code after the last is new."""
-        return {value: code for code, value in enumerate(self.categories or (), 1)}
-
-    @cached_property
-    def spellings(self) -> dict[str, str]:
-        """The text categories, by what is left of them without case and stray spaces."""
-        return {spelling(value): value for value in self.codes if isinstance(value, str)}
 
 
 def _features(features: Iterable[Feature]) -> tuple[Feature, ...]:
     found = options.items("features", features)
     if not all(isinstance(feature, Feature) for feature in found):
         raise WrongTypeError(f"features must be Feature objects, not {options.show(found)}.")
-    if len({feature.name for feature in found}) < len(found):
+    if len({str(feature.name) for feature in found}) < len(found) or len(
+        {f.name for f in found}
+    ) < len(found):
         raise InvalidTreeError("Two features have the same name.")
     return found
 
@@ -123,8 +78,17 @@ def _class_weight(weights: Iterable[float] | None) -> tuple[float, ...] | None:
 class Schema:
     """A tree's columns in training order, and its target.
 
-    `classes` is None for regression. `class_weight` has one cost for each class, `criterion` is the
-    impurity that the tree was grown by, and `target` is the target's name, if it had one.
+    Args:
+        features: The columns.
+        classes: The labels in sorted order, or None for regression.
+        class_weight: One cost for each class.
+        criterion: The impurity that the tree was grown by.
+        target: The target's name, if it had one.
+        positive: The class whose rate is quoted. A tree of two classes always has one.
+        ranks_risk: Whether rules lead with that rate, and not with their label.
+        cutoff: The rate from which a leaf is labelled positive. `with_cutoff` sets it.
+        class_order: The classes in the order in which they are shown, if the target was ordered.
+        from_training: Whether the features record all that training saw.
     """
 
     features: tuple[Feature, ...] = attrs.field(converter=_features)
@@ -132,6 +96,11 @@ class Schema:
     class_weight: tuple[float, ...] | None = attrs.field(default=None, converter=_class_weight)
     criterion: Criterion = attrs.field()
     target: str | None = None
+    positive: Value | None = attrs.field(default=None, kw_only=True)
+    ranks_risk: bool = attrs.field(default=False, kw_only=True)
+    cutoff: float | None = attrs.field(default=None, kw_only=True)
+    class_order: tuple[Value, ...] | None = attrs.field(default=None, kw_only=True)
+    from_training: bool = attrs.field(default=False, kw_only=True)
 
     @criterion.default
     def _default_criterion(self) -> Criterion:
@@ -143,6 +112,44 @@ class Schema:
             options.text("target", self.target)
         if self.class_weight is not None and len(self.class_weight) != len(self.classes or ()):
             raise InvalidTreeError("class_weight must have one cost for each class.")
+        options.flag("from_training", self.from_training)
+        if self.class_order is not None:
+            order = tuple(map(self.known_class, options.items("class_order", self.class_order)))
+            if Counter(order) != Counter(self.classes) or not order:
+                raise InvalidTreeError("class_order must name each class once.")
+            object.__setattr__(self, "class_order", order)
+        self._settle_risk()
+
+    def _settle_risk(self) -> None:
+        """Check the fields about risk, and fill in a positive class that goes without saying."""
+        positive = self.known_class(self.positive) if self.positive is not None else None
+        keys = [folded(label) if isinstance(label, str) else label for label in self.classes or ()]
+        if (
+            positive is None
+            and self.classes
+            and set(keys) in ({0, 1}, {"no", "yes"})
+            and len(keys) == 2
+        ):
+            positive = self.classes[keys[1] in (1, "yes")]
+        object.__setattr__(self, "positive", positive)
+        if options.flag("ranks_risk", self.ranks_risk) and positive is None:
+            raise InvalidTreeError("ranks_risk needs a positive class.")
+        if self.cutoff is not None:
+            cutoff = options.finite_number("cutoff", self.cutoff)
+            if len(keys) != 2 or positive is None or not 0 < cutoff < 1:
+                raise InvalidTreeError(
+                    "A cutoff is above 0 and below 1, and needs two classes, one of them positive."
+                )
+            object.__setattr__(self, "cutoff", cutoff)
+
+    def known_class(self, label: object) -> Value:
+        """The schema's own spelling of a class."""
+        classes, label = self.classes or (), plain("A class", label)
+        if label not in self.class_codes or kind_of(label) != kind_of(classes[0]):
+            raise InvalidTreeError(
+                f"{options.show(label)} is not one of the tree's classes: {options.show_some(classes) or 'it has none'}."
+            )
+        return classes[self.class_codes[label]]
 
     @property
     def task(self) -> Task:
@@ -150,27 +157,34 @@ class Schema:
         return "regression" if self.classes is None else "classification"
 
     @cached_property
-    def positions(self) -> dict[str, int]:
+    def positions(self) -> dict[Name, int]:
         """Each feature's position, by name."""
         return {feature.name: position for position, feature in enumerate(self.features)}
+
+    @property
+    def shown_classes(self) -> tuple[Value, ...]:
+        """The classes in the order in which people see them."""
+        return self.class_order or self.classes or ()
 
     @cached_property
     def class_codes(self) -> dict[Value, int]:
         """Each class's position, by label."""
         return {label: code for code, label in enumerate(self.classes or ())}
 
-    def feature(self, name: str) -> Feature:
-        """The feature called `name`."""
-        if name not in self.positions:
+    def feature(self, name: Name) -> Feature:
+        """The feature called `name`. The text "0" also finds one that is named 0."""
+        at = self.positions.get(name := plain_name(name))
+        if at is None:
+            at = next((at for each, at in self.positions.items() if str(each) == str(name)), None)
+        if at is None:
             raise InvalidTreeError(
                 f"The tree has no column {options.show(name)}. "
                 f"Its columns are {options.show_some(list(self.positions))}."
             )
-        return self.features[self.positions[name]]
+        return self.features[at]
 
     def loss(self, loss: object) -> Loss:
-        """The loss that a `loss` option names, or this task's default for None."""
-        allowed = LOSSES[self.task]
-        return (
-            allowed[0] if loss is None else options.one_of(f"loss, for {self.task},", loss, allowed)
-        )
+        """The loss that a `loss` option names, or this tree's default for None."""
+        if loss is None:
+            return "poisson" if self.criterion == "poisson" else LOSSES[self.task][0]
+        return options.one_of(f"loss, for {self.task},", loss, LOSSES[self.task])

@@ -1,25 +1,26 @@
-"""The three questions that a branch can ask. Each yields the conditions of its two sides."""
+"""The questions that a branch can ask. Each yields the conditions of its two sides."""
 
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Callable, Iterable
+from typing import Literal, assert_never
 
 import attrs
 
 from treerules import options
 from treerules.errors import InvalidTreeError, WrongTypeError
-from treerules.model.conditions import Condition, Interval, Membership, Presence
-from treerules.model.values import Value, sorted_categories
+from treerules.model.column_types import Bound, plain_bound
+from treerules.model.conditions import Condition, Interval, Membership, Presence, checked_condition
+from treerules.model.values import (
+    Name,
+    Value,
+    as_category,
+    of_one_kind,
+    plain,
+    plain_name,
+    sorted_categories,
+)
 
 Side = Literal["left", "right"]
 SIDES: tuple[Side, Side] = ("left", "right")
-
-
-def _feature(name: str) -> str:
-    return options.text("feature, a column's name,", name)
-
-
-def _threshold(value: float) -> float:
-    return options.finite_number("A threshold", value)
 
 
 def _side(side: Side | None) -> Side | None:
@@ -53,13 +54,14 @@ class Threshold(_TwoSided):
     """Send rows with `feature <= value` left, and missing values to the side `missing`.
 
     With `missing=None`, `split_at` learns the side, and `Branch` takes the heavier one.
+    `value` is a number, a date, a timestamp, or a level of an ordered column.
 
     >>> [str(side) for side in Threshold("age", 30, missing="right").conditions()]
     ['age <= 30', 'age > 30 or missing']
     """
 
-    feature: str = attrs.field(converter=_feature)
-    value: float = attrs.field(converter=_threshold)
+    feature: Name = attrs.field(converter=plain_name)
+    value: Bound = attrs.field(converter=plain_bound)
     missing: Side | None = attrs.field(default=None, converter=_side)
 
     def condition(self, is_left: bool) -> Condition:
@@ -79,7 +81,7 @@ class InSet(_TwoSided):
     ['plan in {pro, team} or missing', 'plan not in {pro, team}']
     """
 
-    feature: str = attrs.field(converter=_feature)
+    feature: Name = attrs.field(converter=plain_name)
     values: tuple[Value, ...] = attrs.field(converter=_listed)
     missing: Side | None = attrs.field(default=None, converter=_side)
 
@@ -98,20 +100,105 @@ class IsMissing(_TwoSided):
     ['age is missing', 'age is not missing']
     """
 
-    feature: str = attrs.field(converter=_feature)
+    feature: Name = attrs.field(converter=plain_name)
 
     def condition(self, is_left: bool) -> Condition:
         """The condition of one side."""
         return Presence(self.feature, is_left)
 
 
-Split = Threshold | InSet | IsMissing
+def _levels(levels: Iterable[Value]) -> tuple[Value, ...]:
+    return tuple(map(as_category, of_one_kind("the levels", levels)))
+
+
+def _level(value: Value) -> Value:
+    return as_category(plain("A level", value))
+
+
+@attrs.frozen(weakref_slot=False)
+class UpTo(_TwoSided):
+    """Send the ordered `levels` up to and including `value` left, and others to `undeclared`.
+
+    By hand, write `Threshold("grade", "B")`, which a tree with an ordered column turns into this.
+
+    >>> [str(side) for side in UpTo("grade", "A", ["A", "B", "C"], "left", "right").conditions()]
+    ['grade = A or missing', 'grade != A']
+    """
+
+    feature: Name = attrs.field(converter=plain_name)
+    value: Value = attrs.field(converter=_level)
+    levels: tuple[Value, ...] = attrs.field(converter=_levels)
+    missing: Side | None = attrs.field(default=None, converter=_side)
+    undeclared: Side = "right"
+
+    def __attrs_post_init__(self) -> None:
+        options.one_of("undeclared", self.undeclared, SIDES)
+        if self.value not in self.levels[:-1]:
+            raise InvalidTreeError(
+                f"{options.show(self.feature)} cannot be cut at {options.show(self.value)}. "
+                f"It can be cut after {options.show_some(self.levels[:-1])}."
+            )
+
+    def condition(self, is_left: bool) -> Condition:
+        """The condition of one side. It lists the levels that no undeclared value goes with."""
+        cut, lists_left = self.levels.index(self.value) + 1, self.undeclared == "right"
+        listed = self.levels[:cut] if lists_left else self.levels[cut:]
+        return Membership(
+            self.feature, listed, is_left != lists_left, (self.missing == "left") == is_left
+        )
+
+
+def _conditions(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
+    checked = tuple(map(checked_condition, options.items("conditions", conditions)))
+    if not checked:
+        raise InvalidTreeError("AllOf needs at least one condition.")
+    return checked
+
+
+@attrs.frozen(weakref_slot=False)
+class AllOf:
+    """Send rows that meet every condition left, and all others right.
+
+    A chain of these, each with a leaf on its left, is a rule list.
+
+    >>> young_pro = AllOf([Interval("age", high=30), Membership("plan", ["pro"])])
+    >>> tree = Tree(Branch(young_pro, Leaf({"yes": 5}), Leaf({"no": 9})))
+    >>> predict_one(tree, {"age": 25, "plan": "pro"})
+    'yes'
+    """
+
+    conditions: tuple[Condition, ...] = attrs.field(converter=_conditions)
+
+    def side(self, is_left: bool) -> tuple[Condition, ...]:
+        """The conditions that the rows of one side meet. Those on the right share none."""
+        return self.conditions if is_left else ()
+
+
+Split = Threshold | InSet | IsMissing | UpTo | AllOf
 
 
 def check_split(split: object) -> Split:
     """`split`, if it is one."""
-    if not isinstance(split, (Threshold, InSet, IsMissing)):
+    if not isinstance(split, Split):
         raise WrongTypeError(
-            f"split must be a Threshold, InSet or IsMissing, not {options.show(split)}."
+            f"split must be a Threshold, InSet, IsMissing or AllOf, not {options.show(split)}."
         )
     return split
+
+
+def with_blanks_sent(split: Split, side: Side) -> Split:
+    """The split with missing values going to `side`, if it had left that open."""
+    match split:
+        case Threshold() | InSet() | UpTo():
+            return attrs.evolve(split, missing=side) if split.missing is None else split
+        case IsMissing() | AllOf():
+            return split
+    assert_never(split)
+
+
+def renamed(split: Split, name_of: Callable[[Name], Name]) -> Split:
+    """The same question, asked of columns with other names."""
+    if isinstance(split, AllOf):
+        return AllOf([each._replace(feature=name_of(each.feature)) for each in split.conditions])
+    name = name_of(split.feature)
+    return split if name == split.feature else attrs.evolve(split, feature=name)

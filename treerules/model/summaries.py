@@ -92,7 +92,8 @@ class Moments:
     """The mean, weight and centred squared error of `rows` numeric targets.
 
     `rows` defaults to the weight. When both are 0, no row reached the node in a refit, and the
-    mean only keeps its earlier answer.
+    mean only keeps its earlier answer. A Poisson tree also keeps `log_sum`, the weighted sum of
+    `y * log(y)`, from which its deviance follows.
 
     >>> Moments(1.0) + Moments(3.0)
     Moments(mean=2.0, weight=2.0, squared_error=2.0, rows=2)
@@ -102,9 +103,16 @@ class Moments:
     weight: float
     squared_error: float
     rows: int
+    log_sum: float | None = attrs.field(repr=False)
 
     def __init__(
-        self, mean: float, weight: float = 1.0, squared_error: float = 0.0, rows: int | None = None
+        self,
+        mean: float,
+        weight: float = 1.0,
+        squared_error: float = 0.0,
+        rows: int | None = None,
+        *,
+        log_sum: float | None = None,
     ) -> None:
         mean = _bounded("mean", mean, -LARGEST_MAGNITUDE, LARGEST_MAGNITUDE)
         weight = _bounded("weight", weight, 0, _LARGEST_WEIGHT)
@@ -117,10 +125,12 @@ class Moments:
         object.__setattr__(self, "weight", weight)
         object.__setattr__(self, "squared_error", squared_error)
         object.__setattr__(self, "rows", rows)
+        log_sum = None if log_sum is None else options.finite_number("log_sum", log_sum)
+        object.__setattr__(self, "log_sum", log_sum)
 
     def emptied(self) -> "Moments":
         """The same answer, backed by no rows."""
-        return Moments(self.mean, 0.0)
+        return Moments(self.mean, 0.0, log_sum=None if self.log_sum is None else 0.0)
 
     def __add__(self, other: "Moments") -> "Moments":
         if bool(self.rows) != bool(other.rows):
@@ -131,7 +141,8 @@ class Moments:
             heavy.mean, heavy.weight, light.mean, light.weight / weight if weight else 0.5
         )
         squared_error = heavy.squared_error + light.squared_error + between
-        return Moments(mean, weight, squared_error, heavy.rows + light.rows)
+        log_sum = None if heavy.log_sum is None else heavy.log_sum + (light.log_sum or 0.0)
+        return Moments(mean, weight, squared_error, heavy.rows + light.rows, log_sum=log_sum)
 
 
 def pooled(

@@ -69,14 +69,31 @@ def with_children(branch: Branch, left: Node, right: Node) -> Branch:
     return Branch(branch.split, left, right)
 
 
+def path_to(tree: Tree, at: object) -> str:
+    """The path that `at` gives: itself, or that of the rule with this number."""
+    node, steps = check_tree(tree).root, []
+    if not options.is_whole(at):
+        if not isinstance(at, str) or at.strip("LR"):
+            raise OptionError(
+                f'path must be a rule\'s number, or a string of L and R such as "LR", not {options.show(at)}.'
+            )
+        return at
+    if not 1 <= (number := int(at)) <= node.n_leaves:
+        raise OptionError(
+            f"There is no rule {options.show(at)}: path must be from 1 to {node.n_leaves:,}."
+        )
+    while isinstance(node, Branch):
+        goes_left = number <= node.left.n_leaves
+        steps.append("L" if goes_left else "R")
+        node, number = (
+            (node.left, number) if goes_left else (node.right, number - node.left.n_leaves)
+        )
+    return "".join(steps)
+
+
 def descend(tree: Tree, path: str) -> tuple[list[Branch], Node]:
     """The branches on the way down `path`, and the node at its end."""
     node, above = check_tree(tree).root, list[Branch]()
-    if not isinstance(path, str) or path.strip("LR"):
-        raise OptionError(
-            f'path must be a string of L and R, such as "LR", not {options.show(path)}. '
-            "Each of rules(tree) has its path."
-        )
     for step in path:
         if isinstance(node, Leaf):
             reached = options.show(path[: len(above)])

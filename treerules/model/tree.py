@@ -8,9 +8,10 @@ import attrs
 
 from treerules import options
 from treerules.errors import WrongTypeError
-from treerules.model.nodes import Branch, Node, check_node, parts
+from treerules.model.nodes import Branch, Leaf, Node, check_node, parts
 from treerules.model.schema import Schema
-from treerules.model.validation import check_part, infer_schema
+from treerules.model.splits import AllOf
+from treerules.model.validation import fitting_root, infer_schema, with_positive
 
 Derived = TypeVar("Derived")
 
@@ -29,13 +30,13 @@ class Tree:
     schema: Schema
 
     def __init__(self, root: Node, schema: Schema | None = None) -> None:
-        splits_and_leaves = parts(check_node(root))
+        check_node(root)
         if schema is None:
-            schema = infer_schema(splits_and_leaves)
+            schema = infer_schema(parts(root))
         elif not isinstance(schema, Schema):
             raise WrongTypeError(f"schema must be a Schema, not {options.show(schema)}.")
-        for part in splits_and_leaves:
-            check_part(part, schema)
+        root = fitting_root(root, schema)
+        schema = with_positive(schema, lambda: getattr(root.summary, "counts", {}))
         object.__setattr__(self, "root", root)
         object.__setattr__(self, "schema", schema)
 
@@ -52,11 +53,23 @@ class Tree:
             depth, branches = depth + 1, [c for b in branches for c in (b.left, b.right)]
         return depth
 
+    @property
+    def is_list(self) -> bool:
+        """Whether this is a rule list: a chain of `AllOf` splits, each with a leaf on its left."""
+        node = self.root
+        while (
+            isinstance(node, Branch) and isinstance(node.split, AllOf) and node.left.n_leaves == 1
+        ):
+            node = node.right
+        return isinstance(node, Leaf) and node is not self.root
+
     @cached_property
     def _derived(self) -> dict[object, Any]:
         return {}
 
     def __repr__(self) -> str:
+        if self.is_list:
+            return f"<Tree for {self.schema.task}: a list of {self.n_leaves:,} rules>"
         leaves = "1 leaf" if self.n_leaves == 1 else f"{self.n_leaves:,} leaves"
         return f"<Tree for {self.schema.task}: {leaves}, depth {self.depth:,}>"
 

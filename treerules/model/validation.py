@@ -1,88 +1,176 @@
-"""Checking that nodes fit a schema, and inferring the schema of a tree made by hand."""
+"""Fitting nodes that were made by hand to a schema, and inferring one if there is none."""
 
+from collections.abc import Callable, Iterable, Mapping
+from datetime import date, datetime
+from functools import partial
 from typing import Any, assert_never
+
+import attrs
 
 from treerules import options
 from treerules.errors import InvalidTreeError
+from treerules.model.column_types import Bound, fitting_bound
 from treerules.model.conditions import Condition, Interval, Membership, Presence
-from treerules.model.nodes import Leaf, Override
-from treerules.model.schema import Feature, Schema
-from treerules.model.splits import Split
+from treerules.model.feature import Feature
+from treerules.model.nodes import Branch, Leaf, Node, Override, heavier_side, preorder
+from treerules.model.schema import Schema
+from treerules.model.splits import AllOf, InSet, IsMissing, Side, Split, Threshold, UpTo, renamed
 from treerules.model.summaries import ClassCounts, Moments
-from treerules.model.values import Value, kind_of, of_one_kind
+from treerules.model.times import from_iso, is_zoned
+from treerules.model.values import Name, Value, kind_of, of_one_kind
 
 
 def infer_schema(parts: tuple[Split | Leaf, ...]) -> Schema:
     """The smallest schema that the splits and leaves need. Columns come in order of first use."""
-    listed: dict[str, list[Value]] = {}
+    asked: dict[Name, list[Condition]] = {}
+    orders = {part.feature: part.levels for part in parts if isinstance(part, UpTo)}
     labels: list[Value] = []
-    tested: set[str] = set()
     for part in parts:
         if not isinstance(part, Leaf):
             for condition in part.side(True):
-                values = condition.values if isinstance(condition, Membership) else ()
-                listed.setdefault(condition.feature, []).extend(values)
-                if isinstance(condition, Presence):
-                    tested.add(condition.feature)
+                asked.setdefault(condition.feature, []).append(condition)
         elif isinstance(part.summary, ClassCounts):
             labels += part.summary.labels
             labels += [part.override.prediction] if part.override else []
-    features = [Feature(name, values or None, name in tested) for name, values in listed.items()]
+    features = [_infer_feature(name, each, orders.get(name)) for name, each in asked.items()]
     classes: set[Any] = set(of_one_kind("the labels", labels))
     return Schema(features, sorted(classes) or None)
 
 
-def check_part(part: Split | Leaf, schema: Schema) -> None:
-    """Refuse a split or a leaf that does not fit the schema."""
-    if isinstance(part, Leaf):
-        _check_leaf(part, schema)
-    else:
-        for condition in part.side(True):
-            _check_condition(condition, schema.feature(condition.feature))
+def _infer_feature(name: Name, asked: list[Condition], order: tuple[Value, ...] | None) -> Feature:
+    has_missing = any(isinstance(each, Presence) for each in asked)
+    if order is not None:
+        return Feature(name, order, has_missing, type="ordered")
+    bounds = [end for each in asked if isinstance(each, Interval) for end in each[1:3]]
+    moments = [m for b in bounds if isinstance(m := from_iso(b) if isinstance(b, str) else b, date)]
+    if moments:
+        has_time = any(isinstance(moment, datetime) for moment in moments)
+        return Feature(
+            name,
+            None,
+            has_missing,
+            type="timestamp" if has_time else "date",
+            zoned=is_zoned(moments[0]),
+        )
+    values = [value for each in asked if isinstance(each, Membership) for value in each.values]
+    return Feature(name, values or None, has_missing)
 
 
-def _check_condition(condition: Condition, feature: Feature) -> None:
+def fitting_split(split: Split, schema: Schema, heavier: Callable[[], Side]) -> Split:
+    """The split in the schema's own terms, or a refusal. `heavier` gives its heavier side."""
+    split = renamed(split, lambda name: schema.feature(name).name)
+    if isinstance(split, AllOf):
+        return AllOf(
+            [_fitting_condition(each, schema.feature(each.feature)) for each in split.conditions]
+        )
+    feature = schema.feature(split.feature)
+    match split:
+        case Threshold() if feature.type == "ordered":
+            level = _known_level(split.value, feature)
+            return UpTo(feature.name, level, feature.categories or (), split.missing, heavier())
+        case Threshold():
+            bound = _fitting_bound(split.value, feature)
+            return split if bound is split.value else attrs.evolve(split, value=bound)
+        case InSet():
+            values = _known_levels(split.values, feature)
+            return split if values == split.values else attrs.evolve(split, values=values)
+        case UpTo():
+            if feature.type != "ordered" or split.levels != feature.categories:
+                raise InvalidTreeError(
+                    f"{feature.name!r} is not ordered as {options.show(split.levels)}."
+                )
+            return split
+        case IsMissing():
+            return split
+    assert_never(split)
+
+
+def _fitting_condition(condition: Condition, feature: Feature) -> Condition:
     match condition:
-        case Interval():
-            if feature.categories is not None:
-                raise InvalidTreeError(f"{feature.name!r} is categorical: split it with InSet.")
+        case Interval(_, low, high, missing) if feature.type == "ordered":
+            start, stop = (
+                None if e is None else feature.codes[_known_level(e, feature)] for e in (low, high)
+            )
+            return Membership(feature.name, (feature.categories or ())[start:stop], False, missing)
+        case Interval(_, low, high, missing):
+            low, high = (
+                None if end is None else _fitting_bound(end, feature) for end in (low, high)
+            )
+            return Interval(feature.name, low, high, missing)
         case Membership():
-            if feature.categories is None:
-                raise InvalidTreeError(f"{feature.name!r} is numeric: split it with Threshold.")
-            for value in condition.values:
-                if value not in feature.codes or kind_of(value) != feature.kind:
-                    raise InvalidTreeError(
-                        f"{feature.name!r} has no category {options.show(value)}. "
-                        f"It has {options.show_some(feature.categories)}."
-                    )
+            return condition._replace(values=_known_levels(condition.values, feature))
         case Presence():
-            pass
-        case _:
-            assert_never(condition)
+            return condition
+    assert_never(condition)
 
 
-def _check_leaf(leaf: Leaf, schema: Schema) -> None:
+def _fitting_bound(bound: Bound, feature: Feature) -> Bound:
+    if feature.type == "category":
+        raise InvalidTreeError(f"{feature.name!r} is categorical: split it with InSet.")
+    if (fitting := fitting_bound(bound, feature.type, feature.zoned)) is None:
+        zone = {True: " with a time zone", False: " without a time zone"}[feature.zoned]
+        holds = "numbers" if feature.type == "number" else f"{feature.type}s{zone}"
+        raise InvalidTreeError(
+            f"{feature.name!r} holds {holds}, so it cannot be cut at {options.show(bound)}."
+        )
+    return fitting
+
+
+def _known_levels(values: Iterable[Value], feature: Feature) -> tuple[Value, ...]:
+    if feature.categories is None:
+        kind = "numeric" if feature.type == "number" else f"a {feature.type}"
+        raise InvalidTreeError(f"{feature.name!r} is {kind}: split it with Threshold.")
+    return tuple([_known_level(value, feature) for value in values])
+
+
+def _known_level(value: Any, feature: Feature) -> Value:
+    level = feature.by_key.get(feature.key(value))
+    if level is None or kind_of(value) != feature.kind:
+        raise InvalidTreeError(
+            f"{feature.name!r} has no category {options.show(value)}. "
+            f"It has {options.show_some(feature.categories or ())}."
+        )
+    return level
+
+
+def check_leaf(leaf: Leaf, schema: Schema) -> None:
+    """Refuse a leaf that does not fit the schema."""
     if isinstance(leaf.summary, ClassCounts) != (schema.classes is not None):
         raise InvalidTreeError(f"A {schema.task} tree cannot hold {options.show(leaf.summary)}.")
     for label in getattr(leaf.summary, "labels", ()):
-        known_class(label, schema)
+        schema.known_class(label)
     if leaf.override is not None:
         fitting_override(leaf.override, schema)
-
-
-def known_class(label: Value, schema: Schema) -> Value:
-    """The schema's own spelling of a class."""
-    classes = schema.classes or ()
-    if label not in schema.class_codes or kind_of(label) != kind_of(classes[0]):
-        raise InvalidTreeError(
-            f"{options.show(label)} is not one of the tree's classes: {options.show_some(classes)}."
-        )
-    return classes[schema.class_codes[label]]
 
 
 def fitting_override(override: Override, schema: Schema) -> Override:
     """The override, with its prediction in the type that the tree predicts."""
     if schema.classes is not None:
-        return Override(known_class(override.prediction, schema), override.reason)
+        return Override(schema.known_class(override.prediction), override.reason)
     number = options.finite_number("A regression tree's prediction", override.prediction)
     return Override(Moments(number).mean, override.reason)
+
+
+def fitting_root(root: Node, schema: Schema) -> Node:
+    """The nodes in the schema's own terms. Those that already are come back as they are."""
+    made: list[Node] = []
+    for node in reversed(preorder(root)):
+        if isinstance(node, Leaf):
+            check_leaf(node, schema)
+        else:
+            left, right = made.pop(), made.pop()
+            split = fitting_split(node.split, schema, partial(heavier_side, left, right))
+            if left is not node.left or right is not node.right or split != node.split:
+                node = Branch(split, left, right)
+        made.append(node)
+    return made[0]
+
+
+def with_positive(schema: Schema, counts: Callable[[], Mapping[Value, float]]) -> Schema:
+    """The schema with the rarer of two classes as positive, if it has no positive class yet."""
+    if schema.positive is not None or len(schema.class_codes) != 2:
+        return schema
+    weights = counts()
+    return attrs.evolve(
+        schema, positive=min(reversed(schema.class_codes), key=lambda c: weights.get(c, 0))
+    )

@@ -1,6 +1,7 @@
 """The scalars that a tree holds, class labels and categories."""
 
 import numbers
+import re
 import unicodedata
 from collections.abc import Iterable
 from typing import Any, Literal
@@ -11,6 +12,7 @@ from treerules import options
 from treerules.errors import InvalidTreeError, WrongTypeError
 
 Value = str | int | float | bool
+Name = Value | tuple[Value, ...]
 ValueKind = Literal["text", "boolean", "number"]
 
 # Sums that differ by less than this share of their size differ only by rounding, and are tied.
@@ -18,6 +20,9 @@ ROUNDING = 1e-12
 LARGEST_EXACT_INTEGER = 2**53
 # Targets and weights stay below this, so that weighted sums of squares cannot overflow.
 LARGEST_MAGNITUDE = 1e90
+
+# What would read as part of a rule's own wording.
+_MISLEADING = re.compile(r"""^$|^['"]|[,{}]| (and|or|then) """)
 
 
 def plain(name: str, value: object) -> Value:
@@ -61,20 +66,11 @@ def sorted_categories(values: Iterable[Value]) -> tuple[Value, ...]:
     return tuple(sorted(distinct))
 
 
-def without_case_and_spaces(text: str) -> str:
-    """What is left of text when case and stray spaces are ignored."""
-    return " ".join(text.split()).lower()
-
-
-def spelling(text: str) -> str:
-    """What is left when the way that accents are encoded is ignored as well."""
-    return unicodedata.normalize("NFC", without_case_and_spaces(text))
-
-
-def slight_difference(first: str, second: str) -> str:
-    """In words, how two texts with one `spelling` differ."""
-    look_alike = unicodedata.normalize("NFC", first) == unicodedata.normalize("NFC", second)
-    return "how accents are encoded (normalise to NFC)" if look_alike else "letter case or spaces"
+def plain_name(name: object) -> Name:
+    """A column's name: text, a number, a Boolean, or a tuple of those."""
+    if isinstance(name, tuple):
+        return tuple([plain("Each part of a column's name", part) for part in name])
+    return plain("feature, a column's name,", name)
 
 
 def number_text(number: float) -> str:
@@ -82,9 +78,16 @@ def number_text(number: float) -> str:
     return repr(number).removesuffix(".0")
 
 
+def is_legible(letter: str) -> bool:
+    """Whether a character can be shown as it is. Joiners are part of Persian, Hindi and emoji."""
+    return letter.isprintable() or letter in "\u200c\u200d" or unicodedata.category(letter) == "Zs"
+
+
 def value_text(value: object) -> str:
     """A name or value for people. It is quoted where bare text could be misread."""
     if not isinstance(value, str):
         return str(value)
-    is_clear = value and value.isprintable() and value == value.strip() and "," not in value
-    return value if is_clear else repr(value)
+    is_visible = value.isprintable() or all(map(is_legible, value))
+    if is_visible and value == value.strip() and not _MISLEADING.search(value):
+        return value
+    return repr(value)

@@ -39,7 +39,7 @@ def prune_to_leaves(
     protected = flat.holds_override
     _check_room(max_leaves, protected & flat.shape.is_branch)
     validation = loss_as_leaf(tree, X, y, loss, sample_weight)
-    as_leaf = flatten(tree).node_stats.training_loss(loss) if validation is None else validation[0]
+    as_leaf = flat.node_stats.training_loss(loss) if validation is None else validation[0]
     unlimited = no_worse_as_leaf(flat, as_leaf)
     if len(flat.shape.cut_at(unlimited).reached(0)) < 2 * max_leaves:
         return collapsed(tree, unlimited)

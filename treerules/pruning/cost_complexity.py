@@ -44,7 +44,7 @@ def collapse_prices(shape: Shape, cost: Floats, protected: Flags | None = None) 
         own_prices.append(gain / size)
 
     prices = np.zeros(len(cost))
-    prices[branches] = own_prices
+    prices[branches] = np.maximum(own_prices, 0)
     if protected is not None:
         prices[protected] = np.inf
     for level in shape.branches_by_depth[1:]:

@@ -31,7 +31,7 @@ class CurvePoint(NamedTuple):
 
     leaves: int
     alpha: float | None
-    training_loss: float
+    training_loss: float | None
     validation_loss: float | None
     standard_error: float | None
 
@@ -130,10 +130,13 @@ def pruning_curve(
     if validation is not None:
         losses = path.totals(validation[0], alphas) / validation[1]
         chosen = last_of_least(losses)
+    training = None  # only a Poisson tree keeps what that loss needs
+    if loss != "poisson" or tree.schema.criterion == "poisson" or validation is None:
+        training = path.totals(stats.training_loss(loss), alphas) / (stats.weight()[0] or 1.0)
     points = points_of(
         leaves=path.n_leaves(alphas),
         alpha=alphas,
-        training_loss=path.totals(stats.training_loss(loss), alphas) / (stats.weight()[0] or 1.0),
+        training_loss=training,
         validation_loss=losses,
     )
     return Curve(loss, points, chosen, partial(_pruned_at, tree, alphas))

@@ -19,7 +19,8 @@ def prune(
     """Reduced-error pruning: the smallest of the prunings with the least error on validation rows.
 
     From the bottom up, a branch becomes the leaf of its training rows whenever that is no worse on
-    the validation rows that reach it. `loss` is as for `error`.
+    the validation rows that reach it. So does one that none reach, but never one that holds an
+    override. `loss` is as for `error`.
 
     >>> tree = build({"x": [1, 2, 3, 4, 5, 6]}, ["a", "a", "a", "b", "a", "b"])
     >>> tree.n_leaves, prune(tree, {"x": [2, 5, 6]}, ["a", "b", "b"]).n_leaves

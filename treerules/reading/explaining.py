@@ -1,16 +1,21 @@
 """One row's reasons."""
 
-from functools import reduce
 from typing import Any
 
 import attrs
 
 from treerules.arrays.flat import flatten
-from treerules.model.conditions import Condition, narrowed
-from treerules.model.nodes import Branch
+from treerules.model.column_types import bound_text, has_levels
+from treerules.model.conditions import Condition
+from treerules.model.feature import Feature
+from treerules.model.schema import Schema
+from treerules.model.traversal import descend, path_to
 from treerules.model.tree import Tree
-from treerules.model.values import Value, number_text, value_text
-from treerules.reading.rules import Rule, leaf_facts
+from treerules.model.values import Name, Value, value_text
+from treerules.reading.outcomes import leaf_facts, voice_of
+from treerules.reading.rule import NO_EARLIER_RULE, Rule
+from treerules.reading.rules import Trail
+from treerules.reading.wording import phrase
 from treerules.routing.one_row import one_row
 
 
@@ -19,20 +24,12 @@ class Step:
     """A condition of the deciding rule, and the row's own value, which is None if missing."""
 
     condition: Condition
-    value: Value | None
+    value: Any
     is_new: bool
+    _text: str = attrs.field(eq=False, repr=False)
 
     def __str__(self) -> str:
-        if self.value is None:
-            value = "missing"
-        else:
-            value = (
-                number_text(self.value) if isinstance(self.value, float) else value_text(self.value)
-            )
-        note = " (new: not seen in training)" if self.is_new else ""
-        return (
-            f"{value_text(self.condition.feature)} is {value}{note}, which meets: {self.condition}"
-        )
+        return self._text
 
 
 @attrs.frozen(repr=False)
@@ -41,6 +38,7 @@ class Explanation:
 
     rule: Rule
     steps: tuple[Step, ...]
+    _afterword: tuple[str, ...] = attrs.field(default=(), eq=False)
 
     @property
     def prediction(self) -> Value:
@@ -48,7 +46,9 @@ class Explanation:
         return self.rule.prediction
 
     def __repr__(self) -> str:
-        return "\n  ".join([f"{self.rule.title}: {self.rule.then}", *map(str, self.steps)])
+        return "\n  ".join(
+            [f"{self.rule.title}: {self.rule.then}", *map(str, self.steps), *self._afterword]
+        )
 
 
 def explain(tree: Tree, row: Any) -> Explanation:
@@ -56,21 +56,58 @@ def explain(tree: Tree, row: Any) -> Explanation:
 
     >>> explain(build({"age": [22, 35, 58, 64]}, ["no", "no", "yes", "yes"]), {"age": None})
     rule 2 [R]: yes (100% of 2 rows)
-      age is missing, which meets: age > 50 or missing
+      age is missing (training saw no blanks here), which meets: age > 50 or missing
     """
-    values = one_row(tree).read(row)
-    flat, end = flatten(tree), one_row(tree).leaf(values)
-    node, path, leaf = 0, [], flat.first_leaf[end].item()
-    known: dict[str, Condition] = {}
-    while isinstance(branch := flat.nodes[node], Branch):
-        goes_left = bool(end < flat.shape.right[node])
-        known = reduce(narrowed, branch.split.side(goes_left), known)
-        path.append("L" if goes_left else "R")
-        node = node + 1 if goes_left else flat.shape.right[node]
+    values, schema = one_row(tree).read(row), tree.schema
+    leaf = flatten(tree).first_leaf[one_row(tree).leaf(values)].item()
+    path = path_to(tree, leaf + 1)
+    trail, asked = Trail({}), dict[Name, None]()
+    for branch, step in zip(descend(tree, path)[0], path, strict=True):
+        trail = trail.extended(branch.split, step == "L")
+        asked |= dict.fromkeys(each.feature for each in branch.split.side(True))
     facts: list[Any] = [column[leaf] for column in leaf_facts(tree)]
-    steps = []
-    for name, condition in known.items():
-        feature, value = tree.schema.feature(name), values[name]
-        is_new = feature.categories is not None and value is not None and value not in feature.codes
-        steps.append(Step(condition, value, is_new))
-    return Explanation(Rule(leaf + 1, "".join(path), tuple(known.values()), *facts), tuple(steps))
+    rule = Rule(
+        voice_of(tree), leaf + 1, path, tuple(trail.known.values()), trail.follows_earlier, *facts
+    )
+    steps = [_step(each, values[name], schema) for name, each in trail.known.items()]
+    afterword = (
+        [f"{'and ' if steps else ''}{NO_EARLIER_RULE} applies"] if trail.follows_earlier else []
+    )
+    for name in (name for name in asked if name not in trail.known):  # of earlier rules
+        if _novelty(values[name], schema.feature(name), schema):
+            afterword.append(_statement(values[name], schema.feature(name), schema))
+    return Explanation(rule, tuple(steps), tuple(afterword))
+
+
+def _step(condition: Condition, value: Any, schema: Schema) -> Step:
+    feature = schema.feature(condition.feature)
+    is_novel = bool(_novelty(value, feature, schema))
+    met = phrase(condition, feature, exact=is_novel or not schema.from_training)
+    return Step(
+        condition,
+        value,
+        is_novel and value is not None,
+        f"{_statement(value, feature, schema)}, which meets: {met}",
+    )
+
+
+def _novelty(value: Any, feature: Feature, schema: Schema) -> str:
+    """A note, if this is a case that training never saw."""
+    if value is None:
+        return (
+            " (training saw no blanks here)"
+            if schema.from_training and not feature.has_missing
+            else ""
+        )
+    return (
+        " (new: not seen in training)"
+        if has_levels(feature.type) and value not in feature.codes
+        else ""
+    )
+
+
+def _statement(value: Any, feature: Feature, schema: Schema) -> str:
+    shown = "missing" if value is None else bound_text(value)
+    if isinstance(value, bool) and schema.from_training:
+        shown = "yes" if value else "no"
+    return f"{value_text(feature.name)} is {shown}{_novelty(value, feature, schema)}"

@@ -1,96 +1,30 @@
 """A tree as rules."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from functools import reduce
+from itertools import repeat
+from typing import Any, NamedTuple, cast
 
-import attrs
 import numpy as np
 
 from treerules.arrays.basics import sum_by
 from treerules.arrays.flat import flatten
-from treerules.arrays.stats import ClassStats
 from treerules.errors import ExportError
 from treerules.model.conditions import Condition, narrowed
-from treerules.model.figures import amount, evidence, plural, prediction_text
+from treerules.model.figures import amount, plural
 from treerules.model.nodes import Branch, Node
 from treerules.model.schema import Loss
-from treerules.model.summaries import ClassCounts, Summary
-from treerules.model.tree import Tree, check_tree, once_per_tree
-from treerules.model.values import Value, value_text
-from treerules.routing.scoring import route_if_given
+from treerules.model.splits import Split
+from treerules.model.tree import Tree
+from treerules.model.values import Name, Value
+from treerules.reading.layout import html_table, html_text, rule_lines
+from treerules.reading.outcomes import leaf_facts, voice_of
+from treerules.reading.rule import PLAIN_FIELDS, Rule, headline, notes_of, parts_of, voice_in
+from treerules.reading.wording import closing_line
+from treerules.routing.scoring import Routed, route_if_given
 
 _MOST_PATH_LETTERS = 2_000_000_000
-
-
-@attrs.frozen(weakref_slot=False)
-class Rule:
-    """One leaf, and the conditions that lead to it, merged by column.
-
-    For classes, `confidence` is the share of its training rows that are of the predicted class.
-    For numbers, `spread` is their standard deviation. `reason` is set if the leaf is overridden.
-    The held-out fields are None unless `rules` was given rows.
-
-    >>> rule = rules(build({"age": [10, 20, 30]}, ["no", "yes", "no"]))[1]
-    >>> rule.number, rule.path, rule.when, rule.prediction
-    (2, 'RL', '15 < age <= 25', 'yes')
-    """
-
-    number: int
-    path: str
-    conditions: tuple[Condition, ...]
-    prediction: Value
-    rows: int
-    confidence: float | None
-    spread: float | None
-    reason: str | None
-    summary: Summary
-    held_out_rows: int | None = None
-    held_out_error: float | None = None
-
-    @property
-    def when(self) -> str:
-        """The conditions as one line of text."""
-        texts = list(map(str, self.conditions))
-        if len(texts) > 1:
-            texts = [f"({text})" if text.endswith(" or missing") else text for text in texts]
-        return " and ".join(texts) or "always"
-
-    @property
-    def then(self) -> str:
-        """The prediction and what stands behind it, as one line of text."""
-        notes = [evidence(self.rows, self.confidence, self.spread)]
-        if self.held_out_rows is not None:
-            notes.append(f"held out: {plural(self.held_out_rows, 'row')}")
-        if self.held_out_error is not None:
-            notes[-1] += f", error {amount(self.held_out_error)}"
-        if self.reason is not None:
-            notes.append(f"override: {value_text(self.reason)}")
-        return f"{prediction_text(self.prediction, self.spread)} ({'; '.join(notes)})"
-
-    @property
-    def probabilities(self) -> dict[Value, float]:
-        """The share of each class that the rule's training rows have. Empty for numbers."""
-        if not isinstance(self.summary, ClassCounts):
-            return {}
-        total = sum(self.summary.weights)
-        return {
-            label: weight / total
-            for label, weight in zip(self.summary.labels, self.summary.weights, strict=True)
-        }
-
-    @property
-    def title(self) -> str:
-        """The rule's number and path."""
-        return f"rule {self.number} [{self.path}]" if self.path else f"rule {self.number}"
-
-    def to_dict(self) -> dict[str, Any]:
-        """The fields as plain values, with the conditions as text and a `P(label)` by class."""
-        fields = attrs.asdict(self, recurse=False, filter=attrs.filters.exclude("summary"))
-        shares = {f"P({label})": share for label, share in self.probabilities.items()}
-        return {**fields, "conditions": self.when, **shares}
-
-    def __str__(self) -> str:
-        return f"{self.title}: {'if ' if self.conditions else ''}{self.when} then {self.then}"
+_MOST_RULES_IN_A_NOTEBOOK = 200
 
 
 class Rules(tuple[Rule, ...]):
@@ -102,53 +36,82 @@ class Rules(tuple[Rule, ...]):
         """One dict for each rule, without the fields that no rule has."""
         records = [rule.to_dict() for rule in self]
         used = {key for record in records for key, value in record.items() if value is not None}
-        blank: dict[str, float | None] = dict.fromkeys(
-            [key for key in attrs.fields_dict(Rule) if key in used]
-        )
-        blank |= dict.fromkeys(sorted(used - set(blank)), 0.0)
+        shares = [
+            f"P({label})" for rule in self[:1] for label in voice_in(rule).schema.shown_classes
+        ]
+        blank = {
+            key: None if key in PLAIN_FIELDS else 0.0
+            for key in (*PLAIN_FIELDS, *shares)
+            if key in used
+        }
         return [
             {key: record.get(key, absent) for key, absent in blank.items()} for record in records
         ]
 
     def __repr__(self) -> str:
-        return "\n".join(map(str, self))
+        return rules_text(self, exact=False) if self else ""
+
+    def _repr_html_(self) -> str:
+        is_list = bool(self) and voice_in(self[0]).is_list
+        rows = []
+        for rule in self[:_MOST_RULES_IN_A_NOTEBOOK]:
+            when = "\nand ".join(parts_of(rule, exact=False, stands_alone=not is_list))
+            opening = (
+                ("if" if rule.number == 1 else "else if" if when else "otherwise")
+                if is_list
+                else rule.path
+            )
+            rows.append(
+                [
+                    str(rule.number),
+                    opening,
+                    when or ("" if is_list else "always"),
+                    headline(rule),
+                    notes_of(rule),
+                ]
+            )
+        notes = _closing(self, exact=False)
+        if len(self) > len(rows):
+            notes.append(f"print() shows all {len(self):,} rules.")
+        table = html_table(
+            ["rule", "" if is_list else "path", "when", "then", "evidence"], rows, (1, 2, 3, 4)
+        )
+        return table + "".join(f"<p><small>{html_text(note)}</small></p>" for note in notes)
 
 
-class LeafFacts(NamedTuple):
-    """What each leaf says, in rule order. The fields are those of `Rule`."""
-
-    prediction: list[Value]
-    rows: list[int]
-    confidence: list[float] | list[None]
-    spread: list[float] | list[None]
-    reason: list[str | None]
-    summary: list[Summary]
+def rules_text(listed: Rules, *, exact: bool) -> str:
+    """All of a tree's rules as text."""
+    return "\n".join([*rule_lines(listed, exact=exact), *_closing(listed, exact=exact)])
 
 
-@once_per_tree
-def leaf_facts(tree: Tree) -> LeafFacts:
-    """The facts that every output gives about the leaves."""
-    stats, leaves = flatten(tree).leaf_stats, flatten(tree).leaves
-    absent = [None] * len(leaves)
-    return LeafFacts(
-        stats.answers().tolist(),
-        stats.rows.tolist(),
-        stats.confidence().tolist() if isinstance(stats, ClassStats) else absent,
-        absent if isinstance(stats, ClassStats) else stats.spread().tolist(),
-        [leaf.override.reason if leaf.override else None for leaf in leaves],
-        [leaf.summary for leaf in leaves],
+def _closing(listed: Rules, *, exact: bool) -> list[str]:
+    return (
+        closing_line(voice_in(listed[0]).schema, exact=exact or len(listed) == 1) if listed else []
     )
 
 
-def _paths_and_conditions(tree: Tree) -> Iterator[tuple[str, tuple[Condition, ...]]]:
-    pending: list[tuple[Node, str, dict[str, Condition]]] = [(tree.root, "", {})]
+class Trail(NamedTuple):
+    """What is known of the rows that have come some way down a tree."""
+
+    known: dict[Name, Condition]
+    follows_earlier: bool = False
+
+    def extended(self, split: Split, is_left: bool) -> "Trail":
+        """The trail one step further."""
+        conditions = split.side(is_left)
+        return Trail(
+            reduce(narrowed, conditions, self.known), self.follows_earlier or not conditions
+        )
+
+
+def _leaf_trails(tree: Tree) -> Iterator[tuple[str, tuple[Condition, ...], bool]]:
+    pending: list[tuple[Node, str, Trail]] = [(tree.root, "", Trail({}))]
     while pending:
-        node, path, known = pending.pop()
+        node, path, trail = pending.pop()
         while isinstance(node, Branch):
-            pending.append((node.right, path + "R", narrowed(known, node.split.condition(False))))
-            known = narrowed(known, node.split.condition(True))
-            node, path = node.left, path + "L"
-        yield path, tuple(known.values())
+            pending.append((node.right, path + "R", trail.extended(node.split, False)))
+            trail, node, path = trail.extended(node.split, True), node.left, path + "L"
+        yield path, tuple(trail.known.values()), trail.follows_earlier
 
 
 def rules(
@@ -159,33 +122,65 @@ def rules(
     loss: Loss | None = None,
     sample_weight: Any = None,
 ) -> Rules:
-    """One `Rule` for each leaf. Any row meets exactly one.
+    """One `Rule` for each leaf. The first that a row meets decides, and in a tree it meets just one.
 
     Given held-out rows, each rule also has the number that it covers and its `error` on them.
 
-    >>> rules(build({"age": [22, 35, 58, 64]}, ["no", "no", "yes", "yes"]))
+    >>> for rule in rules(build({"age": [22, 35, 58, 64]}, ["no", "no", "yes", "yes"])):
+    ...     print(rule)
     rule 1 [L]: if age <= 50 then no (100% of 2 rows)
-    rule 2 [R]: if age > 50 or missing then yes (100% of 2 rows)
+    rule 2 [R]: if age > 50 then yes (100% of 2 rows)
     """
-    loss, count = check_tree(tree).schema.loss(loss), tree.n_leaves
-    shape = flatten(tree).shape
+    shape, loss = flatten(tree).shape, tree.schema.loss(loss)
     if shape.depth[~shape.is_branch].sum() > _MOST_PATH_LETTERS:
         raise ExportError(
             f"The tree is {tree.depth:,} deep, so its rules' paths would take over "
             f"{_MOST_PATH_LETTERS:,} letters. Prune it first."
         )
-    held_out: Iterable[int | None] = [None] * count
-    errors: list[float | None] = [None] * count
-    if (routed := route_if_given(tree, X, y, sample_weight)) is not None:
-        leaf = flatten(tree).first_leaf.take(routed.node)
-        held_out = np.bincount(leaf, minlength=count).tolist()
-        losses = sum_by(leaf, routed.losses(flatten(tree).leaf_stats, loss, leaf), count).tolist()
-        weights = sum_by(leaf, routed.cost, count).tolist()
-        errors = [
-            total / weight if weight else None
-            for total, weight in zip(losses, weights, strict=True)
-        ]
-    paths, conditions = zip(*_paths_and_conditions(tree), strict=True)
+    routed = route_if_given(tree, X, y, sample_weight)
+    held_out = () if routed is None else zip(*_held_out(tree, routed, loss), strict=True)
+    trails = zip(*_leaf_trails(tree), strict=True)
     return Rules(
-        map(Rule, range(1, count + 1), paths, conditions, *leaf_facts(tree), held_out, errors)
+        map(
+            Rule,
+            repeat(voice_of(tree)),
+            range(1, tree.n_leaves + 1),
+            *trails,
+            *leaf_facts(tree),
+            *held_out,
+        )
     )
+
+
+def _held_out(tree: Tree, routed: Routed, loss: Loss) -> Iterator[tuple[int, float | None, str]]:
+    """Each rule's rows, its error, and words that count as those for its training rows do."""
+    flat, count, (target, weight) = flatten(tree), tree.n_leaves, routed.outcomes
+    leaf, stats, schema = flat.first_leaf.take(routed.node), flat.leaf_stats, tree.schema
+    voice, rows = (
+        voice_of(tree)._replace(is_weighted=weight is not None),
+        np.bincount(leaf, minlength=count),
+    )
+    if schema.classes is not None:
+        target = target == (
+            schema.class_codes[cast("Value", schema.positive)]
+            if schema.ranks_risk
+            else stats.prediction.take(leaf)
+        )
+    with np.errstate(invalid="ignore"):
+        errors = sum_by(leaf, routed.losses(stats, loss, leaf), count) / sum_by(
+            leaf, routed.cost, count
+        )
+        means = sum_by(leaf, target if weight is None else target * weight, count) / sum_by(
+            leaf, weight, count
+        )
+    for n_rows, error, mean in zip(rows.tolist(), errors.tolist(), means.tolist(), strict=True):
+        if not n_rows:
+            yield 0, None, "no rows"
+        elif schema.classes is None:
+            yield (
+                n_rows,
+                error,
+                f"{plural(n_rows, 'row')}, {'weighted ' if voice.is_weighted else ''}mean {amount(mean)}",
+            )
+        else:
+            yield n_rows, error, voice.share_of(mean, n_rows)

@@ -4,39 +4,69 @@ from collections.abc import Iterator
 from typing import Literal
 
 from treerules import options
-from treerules.model.nodes import Branch
-from treerules.model.traversal import walk
-from treerules.model.tree import Tree
-from treerules.reading.rules import rules
+from treerules.model.nodes import Leaf
+from treerules.model.schema import Schema
+from treerules.model.splits import Split
+from treerules.model.tree import Tree, check_tree
+from treerules.reading.rules import Trail, rules, rules_text
+from treerules.reading.wording import Phrase, all_of, closing_line, phrase
 
 # Deeper lines state their depth instead, so that the text does not grow with the square of it.
 _DEEPEST_INDENT = 40
 
 
-def to_text(tree: Tree, *, style: Literal["tree", "rules"] = "tree") -> str:
-    """An indented tree, or a list of rules. Both say where missing values go.
+def to_text(tree: Tree, *, style: Literal["tree", "rules"] = "tree", exact: bool = False) -> str:
+    """An indented tree, or its rules one after another. A rule list is always shown as a list.
 
-    >>> print(to_text(build({"age": [10, 20, 30]}, ["no", "yes", "no"])))
+    The wording speaks of what training saw. `exact=True` gives every case and every value.
+
+    >>> print(to_text(build({"age": [10, 20, 30]}, ["no", "yes", "no"]), exact=True))
     age <= 15 -> no (100% of 1 row), rule 1 [L]
     age > 15 or missing
     |   age <= 25 -> yes (100% of 1 row), rule 2 [RL]
     |   age > 25 or missing -> no (100% of 1 row), rule 3 [RR]
     """
-    if options.one_of("style", style, ("tree", "rules")) == "rules":
-        return repr(rules(tree))
-    return "\n".join(_tree_lines(tree))
+    exact = options.flag("exact", exact) or not check_tree(tree).schema.from_training
+    if options.one_of("style", style, ("tree", "rules")) == "rules" or check_tree(tree).is_list:
+        return rules_text(rules(tree), exact=exact)
+    return "\n".join(
+        [*_tree_lines(tree, exact), *closing_line(tree.schema, exact=exact or tree.n_leaves == 1)]
+    )
 
 
-def _tree_lines(tree: Tree) -> Iterator[str]:
-    remaining, headings = iter(rules(tree)), ["always"]
-    for path, node in walk(tree):
-        depth = len(path) - 1
-        indent = "|   " * depth if depth <= _DEEPEST_INDENT else f"| (depth {len(path)}) "
-        line = indent + headings.pop()
-        if isinstance(node, Branch):
-            headings += map(str, reversed(node.split.conditions()))
-        else:
+def step_phrases(
+    split: Split, is_left: bool, above: Trail, schema: Schema, *, exact: bool
+) -> list[Phrase]:
+    """What one side of a split adds to what is known. The right of an `AllOf` adds nothing."""
+    return [
+        phrase(
+            each,
+            schema.features[schema.positions[each.feature]],
+            exact=exact,
+            above=None if exact else above.known.get(each.feature),
+        )
+        for each in split.side(is_left)
+    ]
+
+
+def _tree_lines(tree: Tree, exact: bool) -> Iterator[str]:
+    remaining = iter(rules(tree))
+    pending = [(tree.root, 0, "always", Trail({}))]
+    while pending:
+        node, depth, heading, trail = pending.pop()
+        line = (
+            "|   " * (depth - 1) if depth <= _DEEPEST_INDENT + 1 else f"| (depth {depth}) "
+        ) + heading
+        if isinstance(node, Leaf):
             rule = next(remaining)
-            line += f" -> {rule.then}, {rule.title}"
-        if path or not isinstance(node, Branch):
+            yield f"{line} -> {rule.then}, {rule.title}"
+            continue
+        if depth:
             yield line
+        for child, is_left in ((node.right, False), (node.left, True)):
+            words = " and ".join(
+                all_of(step_phrases(node.split, is_left, trail, tree.schema, exact=exact))
+            )
+            pending.append(
+                (child, depth + 1, words or "otherwise", trail.extended(node.split, is_left))
+            )

@@ -5,10 +5,10 @@ from typing import Any
 
 from treerules.arrays.flat import flatten
 from treerules.data.one_row import RowReader
+from treerules.model.inputs import inputs
 from treerules.model.nodes import Branch
 from treerules.model.tree import Tree, once_per_tree
 from treerules.model.values import Value
-from treerules.routing.router import router
 
 
 class OneRow:
@@ -16,7 +16,7 @@ class OneRow:
 
     def __init__(self, tree: Tree) -> None:
         flat = flatten(tree)
-        self.read = RowReader(tree.schema, router(tree).features)
+        self.read = RowReader(tree.schema, inputs(tree))
         self.answers: list[Value] = flat.leaf_stats.answers().take(flat.first_leaf).tolist()
         self._right: list[int] = flat.shape.right.tolist()
         self._tests = [

@@ -9,6 +9,7 @@ from treerules.arrays.flat import flatten
 from treerules.arrays.stats import ClassStats
 from treerules.data.matching import read_rows
 from treerules.errors import OptionError
+from treerules.model.inputs import inputs
 from treerules.model.tree import Tree, once_per_tree
 from treerules.routing.router import router
 from treerules.threads import thread_count
@@ -16,7 +17,7 @@ from treerules.threads import thread_count
 
 def _route(tree: Tree, X: Any, by_node: NDArray[Any], threads: int | None) -> NDArray[Any]:
     count, routes = thread_count(threads), router(tree)
-    return routes.route(read_rows(X, tree.schema, routes.features), by_node, count)
+    return routes.route(read_rows(X, tree.schema, inputs(tree)), by_node, count)
 
 
 def predict(tree: Tree, X: Any, *, threads: int | None = None) -> NDArray[Any]:

@@ -12,6 +12,7 @@ from treerules.arrays.flat import flatten
 from treerules.arrays.shape import NONE
 from treerules.arrays.split_table import SplitTable
 from treerules.data.matching import Rows
+from treerules.model.column_types import has_levels
 from treerules.model.schema import Schema
 from treerules.model.tree import Tree, once_per_tree
 from treerules.threads import shared_between
@@ -31,7 +32,8 @@ _MOST_FLAGS = 1 << 24
 class Router:
     """Finds the leaf of each row. A *slot* is a feature's place among those asked about."""
 
-    def __init__(self, schema: Schema, table: SplitTable) -> None:
+    def __init__(self, schema: Schema, table: SplitTable, *, by_rank: bool = False) -> None:
+        """With `by_rank`, ordered columns come as the builder holds them, and not as codes."""
         self._table = table
         self._asks = asks = table.yes != NONE
         self.features: list[int] = np.flatnonzero(np.bincount(table.feature[asks])).tolist()
@@ -42,8 +44,9 @@ class Router:
         # Each question about categories owns a run of keys: for missing, each category, and new.
         n_codes = np.zeros(len(schema.features) + 1, np.int64)
         for at in self.features:
-            if (categories := schema.features[at].categories) is not None:
-                n_codes[at] = len(categories) + 2
+            feature = schema.features[at]
+            if feature.type == "category" or (has_levels(feature.type) and not by_rank):
+                n_codes[at] = len(feature.codes) + 2
         n_keys = np.where(asks, n_codes[table.feature], 0)
         self._on_categories = n_keys > 0
         self._first_key = starts_of(n_keys)

@@ -6,10 +6,11 @@ import numpy as np
 
 from treerules.arrays.basics import Floats, Ints
 from treerules.arrays.flat import FlatTree, flatten
-from treerules.arrays.stats import Stats
+from treerules.arrays.stats import RowLoss, Stats
 from treerules.data.matching import read_labelled_rows
-from treerules.data.targets import Outcomes
+from treerules.data.targets import Outcomes, refuse_negative_rates
 from treerules.errors import OptionError
+from treerules.model.inputs import inputs
 from treerules.model.schema import Loss
 from treerules.model.tree import Tree, check_tree
 from treerules.routing.router import router
@@ -23,13 +24,18 @@ class Routed(NamedTuple):
     outcomes: Outcomes
     cost: Floats  # sample weight times class weight
 
+    def _scorer(self, stats: Stats, loss: Loss) -> RowLoss:
+        if loss == "poisson":
+            refuse_negative_rates(self.outcomes.target)
+        return stats.scorer(loss)
+
     def losses(self, stats: Stats, loss: Loss, answering: Ints) -> Floats:
         """Each row's weighted loss, when it is answered by `stats` at `answering`."""
-        return stats.scorer(loss)(answering, self.outcomes.target) * self.cost
+        return self._scorer(stats, loss)(answering, self.outcomes.target) * self.cost
 
     def loss_as_leaf(self, flat: FlatTree, loss: Loss) -> Floats:
         """For each node, the weighted loss of the rows that reach it, were it a leaf."""
-        score, totals = flat.node_stats.scorer(loss), np.zeros(len(flat.nodes))
+        score, totals = self._scorer(flat.node_stats, loss), np.zeros(len(flat.nodes))
         for rows, nodes in flat.shape.upward(self.node):
             np.add.at(
                 totals, nodes, score(nodes, self.outcomes.target.take(rows)) * self.cost.take(rows)
@@ -42,7 +48,7 @@ def route_labelled(
 ) -> Routed:
     """Check labelled rows and route them once, to pre-order nodes."""
     count, routes = thread_count(threads), router(tree)
-    rows, outcomes = read_labelled_rows(X, y, sample_weight, tree.schema, routes.features)
+    rows, outcomes = read_labelled_rows(X, y, sample_weight, tree.schema, inputs(tree))
     node = routes.route(rows, np.arange(len(flatten(tree).nodes)), count)
     return Routed(node, outcomes, outcomes.cost_or_ones(tree.schema))
 
@@ -77,7 +83,8 @@ def error(
 ) -> float:
     """The mean loss per row, weighted by `sample_weight` and the tree's class weights.
 
-    `loss` is "mistakes" (the default) or "brier" for classes, and "squared_error" for numbers.
+    `loss` is "mistakes" (the default) or "brier" for classes, and "squared_error" or "poisson"
+    for numbers. A Poisson tree's default is its mean deviance.
     The Brier loss is summed over the classes, so it runs from 0 to 2.
 
     >>> tree = build({"age": [22, 35, 58, 64]}, ["no", "no", "yes", "yes"])

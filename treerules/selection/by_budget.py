@@ -17,7 +17,7 @@ from treerules.growing.settings import portion
 from treerules.model.tree import Tree
 from treerules.pruning.curve import Curve, points_of
 from treerules.pruning.knapsack import Knapsack, Pruning
-from treerules.selection.choice import Estimate, chosen_size
+from treerules.selection.choice import Estimate, Sized, chosen_size, evidence_of
 from treerules.selection.trial import Job, Trial
 from treerules.selection.tuning import TUNING
 
@@ -39,21 +39,25 @@ class _Search:
         if job.settings.max_depth is not None:
             max_depth = min(max_depth, job.settings.max_depth)
         job = job._replace(settings=job.settings._replace(max_depth=max_depth))
-        picks = np.array(list(product(*map(range, columns)))) if columns else None
+        picks = np.array(list(product(*map(range, columns))), np.int64)
         self.trial = trial = Trial(job, picks)
-        weight = trial.stats.weight()[trial.roots[0, 0]]
-        self._losses = trial.stats.training_loss(job.loss) / weight
-        rivals = _rivals(trial.shape, trial.roots, columns)
-        self._knapsack = Knapsack(trial.shape, self._losses, most, rivals)
+        weight = trial.stats.weight()[trial.roots[0]]
+        self._cost = trial.stats.training_loss(job.loss) / weight
+        if job.charges_distortion:
+            self._cost = trial.leaf_cost() / weight
+        self._losses = trial.true_stats.training_loss(job.loss) / weight
+        rivals = _rivals(trial.shape, trial.roots[None], columns)
+        self._knapsack = Knapsack(trial.shape, self._cost, most, rivals)
 
     def found(self, size: int) -> "_Found":
         """The best tree on all the rows, with at most `size` leaves."""
-        pruning = self._knapsack.best(int(self.trial.roots[0, 0]), size)
-        return _Found(float(self._losses[pruning.leaves].sum()), self.trial, pruning)
+        pruning = self._knapsack.best(int(self.trial.roots[0]), size)
+        cost, loss = (float(each[pruning.leaves].sum()) for each in (self._cost, self._losses))
+        return _Found(cost, loss, self.trial, pruning)
 
     def cross_validated(self, sizes: list[int]) -> Estimate:
         """The held-out loss at each size."""
-        held_out, roots = self.trial.held_out(), self.trial.roots[1:, 0].tolist()
+        held_out, roots = self.trial.held_out(), self.trial.fold_roots.tolist()
         leaves = [
             [at for root in roots for at in self._knapsack.best(root, size).leaves]
             for size in sizes
@@ -62,21 +66,22 @@ class _Search:
 
 
 class _Found(NamedTuple):
+    cost: float
     training_loss: float
     trial: Trial
     pruning: Pruning
 
     def tree(self) -> Tree:
-        job, forest = self.trial.job, self.trial.forest
-        shape = self.pruning.shape(forest.shape.depth)
+        trial, shape = self.trial, self.pruning.shape(self.trial.shape.depth)
         return make_tree(
-            job.training.schema, shape, forest.table, self.trial.stats, self.pruning.root
+            trial.job.training.schema, shape, trial.table, trial.true_stats, self.pruning.root
         )
 
 
-def curve_by_budget(job: Job, max_leaves: int) -> Curve:
+def sized_by_budget(job: Job, max_leaves: int) -> Sized:
     """The curve behind `fit(max_leaves=...)`."""
-    most = min(max_leaves, len(job.all_rows))
+    most = min(max_leaves, job.training.n_rows)
+    job = job._replace(settings=job.settings._replace(least_impurity=0.0))
     sizes, columns = _sizes(most), _columns(job, most)
     halfway = 0.3 if columns else 1.0
     greedy = _Search(job._replace(progress=portion(job.progress, 0, halfway)), most, (), most - 1)
@@ -86,8 +91,8 @@ def curve_by_budget(job: Job, max_leaves: int) -> Curve:
         job = job._replace(folds=[], progress=portion(job.progress, halfway, 1))
         wider = _Search(job, most, columns, min(most - 1, (most - 1).bit_length() + _SPARE_DEPTH))
         for at, other in enumerate(map(wider.found, sizes)):
-            if other.training_loss * (1 + 1e-9) < found[at].training_loss:
-                gain = found[at].training_loss - other.training_loss
+            if other.cost * (1 + 1e-9) < found[at].cost:
+                gain = found[at].cost - other.cost
                 loss[at] -= np.clip(gain - TUNING.doubt_of_search * standard_error[at], 0, loss[at])
                 found[at] = other
 
@@ -100,12 +105,13 @@ def curve_by_budget(job: Job, max_leaves: int) -> Curve:
         validation_loss=loss[kept],
         standard_error=standard_error[kept],
     )
-    chosen = chosen_size(
-        leaves[kept],
-        Estimate(loss[kept], standard_error[kept], doubt[kept]),
-        TUNING.thrift_in_budget,
+    estimate = Estimate(loss[kept], standard_error[kept], doubt[kept])
+    is_plain = greedy.trial.first_split_is_significant()
+    chosen = chosen_size(leaves[kept], estimate, job.loss, TUNING.thrift_in_budget, is_plain)
+    return Sized(
+        Curve(job.loss, points, chosen, [trees[at] for at in kept].__getitem__),
+        evidence_of(estimate),
     )
-    return Curve(job.loss, points, chosen, [trees[at] for at in kept].__getitem__)
 
 
 def _sizes(most: int) -> list[int]:
@@ -118,7 +124,7 @@ def _columns(job: Job, most: int) -> tuple[int, ...]:
     n_features = len(job.training.columns)
     if not 2 < most <= _LARGEST_SEARCH or n_features == 1:
         return ()
-    widths = _COLUMNS if len(job.all_rows) < _MANY_ROWS else _COLUMNS_ON_MANY_ROWS
+    widths = _COLUMNS if job.training.n_rows < _MANY_ROWS else _COLUMNS_ON_MANY_ROWS
     return tuple(min(width, n_features) for width in widths)
 
 

@@ -1,4 +1,8 @@
-"""The curve of one tree's nested prunings, with every size scored from one tree per fold."""
+"""The curve of one tree's nested prunings, with every size scored from one tree per fold.
+
+The greedy first split is often not the best one for a small tree. So a few runner-up columns each
+start a tree too, and the one that costs least at the chosen price is kept.
+"""
 
 from functools import partial
 
@@ -11,39 +15,82 @@ from treerules.arrays.stats import Stats
 from treerules.arrays.to_nodes import make_tree
 from treerules.model.schema import Schema
 from treerules.model.tree import Tree
+from treerules.model.values import ROUNDING
 from treerules.pruning.cost_complexity import PruningPath, collapse_prices, gone_at
 from treerules.pruning.curve import Curve, points_of
-from treerules.selection.choice import chosen_size
+from treerules.selection.choice import Sized, chosen_size, evidence_of
 from treerules.selection.trial import Job, Trial
 from treerules.selection.tuning import TUNING
 
+# Growing stopped too soon if leaves that it left unsplit hold this share of the chosen tree's loss.
+_MOST_LEFT_UNSPLIT = 0.1
 
-def curve_by_price(job: Job) -> Curve:
+
+def sized_by_price(job: Job) -> Sized:
     """The curve behind `fit` without a budget."""
-    trial = Trial(job)
-    shape, stats, roots = trial.shape, trial.stats, trial.roots[:, 0]
-    owner = shape.root_of_nodes()
-    cost = stats.training_loss(job.loss) / stats.weight()[owner]
+    n_starts = TUNING.starts if job.training.n_rows <= TUNING.most_rows_for_starts else 1
+    trial = Trial(job, np.arange(min(n_starts, len(job.training.columns)))[:, None])
+    shape, owner = trial.shape, trial.shape.root_of_nodes()
+    weight = trial.stats.weight()[owner]
+    cost = trial.leaf_cost() / weight
     prices = collapse_prices(shape, cost)
-    path, *fold_paths = [
-        PruningPath.of(shape, prices, np.flatnonzero(owner == root)) for root in roots
-    ]
-    alphas = path.alphas()
-    # A pruning is the best from its own price up to the next, and is tested between the two.
-    typical = np.append(np.sqrt(alphas[:-1]) * np.sqrt(alphas[1:]), np.inf)
-    estimate = trial.held_out().estimate(
-        lambda by_node: np.sum([each.totals(by_node, typical) for each in fold_paths], axis=0)
+    paths = {
+        root: PruningPath.of(shape, prices, np.flatnonzero(owner == root))
+        for root in (*trial.roots, *trial.fold_roots)
+    }
+    held_out, is_plain = trial.held_out(), trial.first_split_is_significant()
+    thrift = TUNING.thrift_for_risk if job.loss == "brier" else 1.0
+
+    def sized_from(root: int) -> tuple[Sized, float]:
+        path = paths[root]
+        alphas = path.alphas()
+        # A pruning is the best from its own price up to the next, and is tested between the two.
+        typical = np.append(np.sqrt(alphas[:-1]) * np.sqrt(alphas[1:]), np.inf)
+        estimate = held_out.estimate(
+            lambda by_node: np.sum(
+                [paths[each].totals(by_node, typical) for each in trial.fold_roots], axis=0
+            )
+        )
+        leaves = path.n_leaves(alphas)
+        points = points_of(
+            leaves=leaves,
+            training_loss=path.totals(trial.true_stats.training_loss(job.loss) / weight, alphas),
+            validation_loss=estimate.loss,
+            standard_error=estimate.standard_error,
+        )
+        chosen = chosen_size(leaves, estimate, job.loss, thrift, is_plain)
+        tree_at = partial(
+            _tree_at,
+            job.training.schema,
+            shape,
+            trial.table,
+            trial.true_stats,
+            root,
+            prices,
+            alphas,
+        )
+        too_soon = _stopped_too_soon(trial, path, alphas[[chosen]])
+        return Sized(
+            Curve(job.loss, points, chosen, tree_at), evidence_of(estimate), too_soon
+        ), typical[chosen]
+
+    greedy, alpha = sized_from(0)
+    if greedy.is_single_leaf:
+        return greedy
+    totals = np.array(
+        [paths[root].totals(cost + alpha, np.array([alpha]))[0] for root in trial.roots]
     )
-    leaves = path.n_leaves(alphas)
-    points = points_of(
-        leaves=leaves,
-        training_loss=path.totals(cost, alphas),
-        validation_loss=estimate.loss,
-        standard_error=estimate.standard_error,
+    best = trial.roots[np.argmax(totals <= totals.min() * (1 + 1e-9))]
+    return sized_from(best)[0] if best else greedy
+
+
+def _stopped_too_soon(trial: Trial, path: PruningPath, alpha: Floats) -> bool:
+    impurity = trial.stats.impurity()
+    is_unsplit = ~trial.shape.is_branch & (
+        impurity < trial.job.settings.least_impurity * impurity[0]
     )
-    chosen = chosen_size(leaves, estimate, TUNING.thrift_for_risk if job.loss == "brier" else 1.0)
-    parts = job.training.schema, shape, trial.forest.table, stats, prices, alphas
-    return Curve(job.loss, points, chosen, partial(_tree_at, *parts))
+    unsplit, left = (path.totals(each, alpha)[0] for each in (impurity * is_unsplit, impurity))
+    return bool(unsplit > _MOST_LEFT_UNSPLIT * left + ROUNDING * impurity[0])
 
 
 def _tree_at(
@@ -51,8 +98,9 @@ def _tree_at(
     shape: Shape,
     table: SplitTable,
     stats: Stats,
+    root: int,
     prices: Floats,
     alphas: Floats,
     index: int,
 ) -> Tree:
-    return make_tree(schema, shape.cut_at(gone_at(prices, alphas[index])), table, stats)
+    return make_tree(schema, shape.cut_at(gone_at(prices, alphas[index])), table, stats, root)

@@ -1,11 +1,13 @@
 """Which size a cross-validated curve favours."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from treerules.arrays.basics import Floats, Ints
-from treerules.pruning.curve import last_of_least
+from treerules.model.schema import Loss
+from treerules.pruning.curve import Curve, last_of_least
 from treerules.selection.tuning import TUNING
 
 
@@ -19,21 +21,48 @@ class Estimate(NamedTuple):
     doubt: Floats
 
 
-def chosen_size(leaves: Ints, estimate: Estimate, thrift: float = 1.0) -> int:
+class Sized(NamedTuple):
+    """The outcome of one attempt."""
+
+    curve: Curve
+    evidence: float  # by how many standard errors its best tree beats a single leaf
+    stopped_too_soon: bool = False  # whether the chosen tree might have been larger
+
+    @property
+    def is_single_leaf(self) -> bool:
+        """Whether the choice is no tree at all."""
+        return self.curve.chosen == len(self.curve) - 1
+
+
+def evidence_of(estimate: Estimate) -> float:
+    """By how many standard errors the best size beats the last, which is a single leaf."""
+    best = last_of_least(estimate.loss)
+    removed, doubt = float(estimate.loss[-1] - estimate.loss[best]), float(estimate.doubt[best])
+    return removed / doubt if doubt else math.inf if removed > 0 else 0.0
+
+
+def chosen_size(
+    leaves: Ints, estimate: Estimate, loss_name: Loss, thrift: float, is_plain: bool
+) -> int:
     """The point with the least `loss + price * log(leaves)`. The last point is a single leaf.
 
     Readers feel a tree's size by ratios, so each doubling must earn the same amount. The price is
     scaled by the geometric mean of the loss that the best tree removes and the loss that it leaves.
     It vanishes when data has no noise, so an exact rule is found whole, and when there is little to
     gain, so a weak but certain pattern is kept. `thrift` lowers it for a tree that is worth having.
+    `is_plain` says that the first split is significant by itself.
     """
-    loss, best = estimate.loss, last_of_least(estimate.loss)
-    removed, doubt = loss[-1] - loss[best], estimate.doubt[best]
-    price = (
-        TUNING.price_of_growth * np.sqrt(removed) * np.sqrt(loss[best])
-        + TUNING.price_of_doubt * doubt
+    loss, best, single = estimate.loss, last_of_least(estimate.loss), len(leaves) - 1
+    # A plain pattern need not change any label, so counting mistakes it must still show a gain.
+    needed = (
+        TUNING.least_evidence if not is_plain else 1.0 if loss_name == "mistakes" else -math.inf
     )
-    growth = price * np.log(leaves)
-    if removed <= TUNING.least_evidence * doubt or loss[-1] <= (loss + growth).min():
-        return len(loss) - 1
-    return last_of_least(loss + thrift * growth)
+    if not single or evidence_of(estimate) <= needed:
+        return single
+    removed = loss[-1] - loss[best]
+    price = min(
+        TUNING.price_of_growth * np.sqrt(removed) * np.sqrt(loss[best]),
+        TUNING.highest_price * removed,
+    )
+    price += TUNING.price_of_doubt * estimate.doubt[best]
+    return last_of_least((loss + thrift * price * np.log(leaves))[:-1])

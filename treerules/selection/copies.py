@@ -1,9 +1,10 @@
-"""Finding rows that were copied, by oversampling or by a join.
+"""Finding rows that were copied, by oversampling or by a join, and rows that were counted.
 
 A copy in one fold and its original in another would make memorising look like skill. But equal rows
 also arise by chance in tables of few values, where they are real evidence and must stay apart.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -22,19 +23,48 @@ _LARGEST_SHARE = 0.02
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-def original_rows(training: TrainingSet) -> Ints:
-    """For each row, the first row of which it is a copy, or itself."""
+def original_rows(training: TrainingSet) -> Ints | None:
+    """For each row, the first row of which it is a copy, or itself. None if there are no copies."""
     target = training.outcomes.target
     own = np.arange(len(target))
     fingerprints = _fingerprints([*training.columns.values(), target])
+    if _are_distinct(fingerprints):
+        return None
     _, first, kind, count = np.unique(fingerprints, True, True, True)
     original: Ints = np.where(count[kind] <= _LARGEST_SHARE * len(own), first[kind], own)
     group = np.zeros_like(own) if training.schema.classes is None else target
     rows, repeats = np.bincount(group), np.bincount(group, original != own)
     if not ((rows >= _FEWEST_ROWS) & (repeats >= _LEAST_REPEATS * rows)).any():
-        return own
+        return None
     chance = np.prod([_chance_of_a_match(column) for column in training.columns.values()])
-    return original if len(own) * chance < _MOST_TWINS_BY_CHANCE else own
+    return original if len(own) * chance < _MOST_TWINS_BY_CHANCE else None
+
+
+def is_table_of_counts(training: TrainingSet) -> bool:
+    """Whether each row stands for as many independent rows as its weight says.
+
+    Such a table has whole weights, and no two rows alike. Most rows share their columns with one of
+    another target, or the classified rows fill a grid of few values. A survey's does neither.
+    """
+    (target, weight), columns = training.outcomes, list(training.columns.values())
+    if weight is None or training.schema.criterion == "poisson" or training.groups is not None:
+        return False
+    if (
+        (weight != np.rint(weight)).any()
+        or weight.max() > 2**53
+        or not _are_distinct(_fingerprints([*columns, target]))
+    ):
+        return False
+    _, kind, count = np.unique(_fingerprints(columns), return_inverse=True, return_counts=True)
+    if 2 * max(np.mean(count[kind] > 1), np.average(count[kind] > 1, weights=weight)) > 1:
+        return True
+    n_values = [len(np.unique(column)) for column in columns]
+    is_grid = max(n_values) <= _FEWEST_ROWS and math.prod(n_values) <= 4 * len(target)
+    return is_grid and training.schema.classes is not None
+
+
+def _are_distinct(fingerprints: NDArray[np.uint64]) -> bool:
+    return bool(np.diff(np.sort(fingerprints)).all())
 
 
 def _fingerprints(columns: list[NDArray[Any]]) -> NDArray[np.uint64]:

@@ -1,87 +1,137 @@
 """Trees grown on all the rows and on each fold's, with what every node would cost as a leaf."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from treerules.arrays.basics import Floats, Ints
+from treerules.arrays.basics import Floats, Ints, sum_by
+from treerules.arrays.stats import ClassStats, tally
 from treerules.data.matching import Rows
 from treerules.data.training import TrainingSet
-from treerules.growing.forest import Forest, RankedSet, grow_many
+from treerules.growing.forest import RankedSet, Subset, grow_many, joined_outcomes
 from treerules.growing.settings import Progress, Settings
 from treerules.model.schema import Loss
 from treerules.routing.router import Router
 from treerules.selection.choice import Estimate
 from treerules.selection.folds import Fold
+from treerules.selection.significance import (
+    TRIES_OF_A_NUMBER,
+    difference_of_means,
+    is_significant,
+    likelihood_ratio,
+)
+
+# However wild a value, what it does to its leaf's mean is charged no more than this share of the
+# loss at the root. Otherwise one row could prune a whole tree away.
+_MOST_DISTORTION = 0.1
 
 
 class Job(NamedTuple):
-    """What `fit` was asked to do."""
+    """One attempt at a tree. If `data` has a `true_target`, its own is a tamed one."""
 
     data: RankedSet
     folds: list[Fold]
     settings: Settings
     loss: Loss
-    unit_weight: float  # the sample weight that stands for one row
-    progress: Progress | None
+    dependence: float
+    progress: Progress | None = None
+    charges_distortion: bool = False  # whether pruning minds how far true means are from tamed ones
 
     @property
     def training(self) -> TrainingSet:
         """The rows."""
         return self.data.training
 
-    @property
-    def all_rows(self) -> Ints:
-        """The position of every row."""
-        return np.arange(len(self.training.outcomes.target))
-
 
 class Trial:
-    """For all the rows and then for each fold, one tree for each line of `picks`."""
+    """One tree on all the rows for each line of `picks`, and then a greedy one for each fold."""
 
-    def __init__(self, job: Job, picks: Ints | None = None) -> None:
-        self.job = job
-        subsets = [job.all_rows, *[fold.train for fold in job.folds]]
-        n_trees = 1 if picks is None else len(picks)
-        self.forest: Forest = grow_many(
-            job.data,
-            [subset for subset in subsets for _ in range(n_trees)],
-            job.settings,
-            job.progress,
-            None if picks is None else np.tile(picks, (len(subsets), 1)),
-        )
-        self.shape = self.forest.shape
-        self.roots = np.reshape(self.forest.roots, (len(subsets), n_trees))
-        self.stats = self.forest.stats.rolled_up(self.shape)
+    def __init__(self, job: Job, picks: Ints) -> None:
+        self.job, training = job, job.training
+        subsets = [
+            *[Subset(np.arange(training.n_rows))] * len(picks),
+            *[fold.train for fold in job.folds],
+        ]
+        all_picks = np.concatenate([picks, np.zeros((len(job.folds), picks.shape[1]), np.int64)])
+        forest = grow_many(job.data, subsets, job.settings, job.progress, all_picks)
+        self.shape, self.table = forest.shape, forest.table
+        self.roots, self.fold_roots = np.split(np.array(forest.roots), [len(picks)])
+        self.stats = self.true_stats = forest.stats.rolled_up(self.shape)
+        if job.data.true_target is not None:
+            truth = joined_outcomes(
+                subsets, training.outcomes._replace(target=job.data.true_target)
+            )
+            at_leaves = tally(training.schema, forest.leaf_of_sample, len(self.shape.left), *truth)
+            self.true_stats = at_leaves.rolled_up(self.shape)
+
+    def leaf_cost(self) -> Floats:
+        """What pruning minimises: each node's cost as a leaf."""
+        stats, job = self.stats, self.job
+        # A few rows of a rare class lower the Brier loss by luck far more than they lower entropy.
+        cost = stats.impurity() if job.loss == "brier" else stats.training_loss(job.loss)
+        if not job.charges_distortion:
+            return cost
+        distortion = stats.weight() * np.square(self.true_stats.rate() - stats.rate())
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            return np.asarray(
+                cost + distortion * np.fmin(1, _MOST_DISTORTION * cost[0] / distortion[0])
+            )
+
+    def first_split_is_significant(self) -> bool:
+        """Whether the first split on all the rows is plainly more than the best of many tries."""
+        shape, training = self.shape, self.job.training
+        if not shape.is_branch[0]:
+            return False
+        sides = self.stats.take(np.sort([shape.left[0], shape.right[0]]))
+        row_weight = self.job.settings.row_weight * self.job.dependence
+        if isinstance(sides, ClassStats):
+            statistic, freedom = likelihood_ratio(
+                sides.probabilities() * sides.sample_weight()[:, None] / row_weight
+            )
+        else:
+            statistic, freedom = difference_of_means(sides, row_weight), 1
+        feature, tries = training.schema.features[self.table.feature[0]], len(training.columns)
+        if feature.type == "category":
+            freedom *= max(1, len(feature.codes) + feature.has_missing - 1)
+        else:
+            tries *= TRIES_OF_A_NUMBER
+        return is_significant(statistic, freedom, math.log(tries))
 
     def held_out(self) -> "HeldOut":
         """The losses of each fold's test rows, at every node of its tree."""
-        training, tests = self.job.training, [fold.test for fold in self.job.folds]
-        tested, roots = np.concatenate(tests), self.roots[1:, 0].repeat(list(map(len, tests)))
-        outcomes = training.outcomes.take(tested)
+        job, training, tests = self.job, self.job.training, [fold.test for fold in self.job.folds]
+        tested = np.concatenate([each.rows for each in tests])
+        roots = self.fold_roots.repeat([len(each.rows) for each in tests])
+        outcomes = joined_outcomes(tests, training.outcomes)
         cost = outcomes.cost_or_ones(training.schema)
         weight = np.ones(len(cost)) if outcomes.weight is None else outcomes.weight
         share = cost / cost.sum()
         square_share = share * (cost / weight) * (weight.sum() / cost.sum())
         # A row that several folds test is still one row of evidence.
-        n_rows = (weight / np.bincount(tested)[tested]).sum() / self.job.unit_weight
+        whole = training.outcomes.weight
+        evidence = np.minimum(
+            sum_by(tested, weight, training.n_rows), 1 if whole is None else whole
+        ).sum()
         # Losses are squared below, so they are first brought near 1.
-        top = self.roots[0, 0]
-        scale = self.stats.training_loss(self.job.loss)[top] / self.stats.weight()[top] or 1.0
-        score = self.stats.scorer(self.job.loss)
+        scale = self.stats.training_loss(job.loss)[0] / self.stats.weight()[0] or 1.0
+        score = self.stats.scorer(job.loss)
         at_root = score(roots, outcomes.target) / scale
         sums = np.zeros((3, len(self.shape.left)))
-        router = Router(training.schema, self.forest.table)
-        given = Rows({at: training.columns[at].take(tested) for at in router.features}, len(tested))
-        for rows, nodes in self.shape.upward(
-            router.route(given, np.arange(len(sums[0])), 1, roots)
-        ):
+        for rows, nodes in self.shape.upward(self._leaves(tested, roots)):
             losses, squared = score(nodes, outcomes.target[rows]) / scale, square_share[rows]
             np.add.at(sums[0], nodes, losses * share[rows])
             np.add.at(sums[1], nodes, np.square(losses) * squared)
             np.add.at(sums[2], nodes, np.square(at_root[rows] - losses) * squared)
+        n_rows = evidence / job.settings.row_weight / job.dependence
         return HeldOut(sums, float(at_root @ share), float(scale), float(n_rows))
+
+    def _leaves(self, rows: Ints, roots: Ints) -> Ints:
+        training = self.job.training
+        router = Router(training.schema, self.table, by_rank=True)
+        given = Rows({at: training.columns[at].take(rows) for at in router.features}, len(rows))
+        return router.route(given, np.arange(len(self.shape.left)), roots=roots)
 
 
 class HeldOut(NamedTuple):

@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from treerules.sklearn.estimators import TreeClassifier, TreeRegressor
+    from treerules.sklearn.estimators import RuleListClassifier, TreeClassifier, TreeRegressor
 
-__all__ = ["TreeClassifier", "TreeRegressor"]
+__all__ = ["RuleListClassifier", "TreeClassifier", "TreeRegressor"]
 
 
 def __getattr__(name: str) -> Any:

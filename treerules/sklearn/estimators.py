@@ -1,5 +1,6 @@
-"""`fit` as scikit-learn estimators."""
+"""`fit` and `fit_rules` as scikit-learn estimators."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Literal, Self
 
@@ -7,14 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treerules.arrays.basics import Floats, Ints
+from treerules.arrays.flat import flatten
 from treerules.arrays.stats import label_array
 from treerules.data.training import chosen_names
 from treerules.errors import MissingExtraError
+from treerules.model.feature import Direction
 from treerules.model.schema import Criterion, Loss, Task
 from treerules.model.tree import Tree
+from treerules.model.values import Name, Value
 from treerules.reading.importance import feature_importance
 from treerules.routing.predicting import apply, predict, predict_proba
 from treerules.selection.fit import fit
+from treerules.selection.lists.fit_rules import fit_rules
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -26,54 +31,29 @@ except ImportError:
     ) from None
 
 
-class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
-    _task: ClassVar[Task]
+class _Estimator(BaseEstimator):  # type: ignore[misc]
+    """What all the estimators share. Each says how it learns a tree."""
+
+    threads: int | None
     tree_: Tree
 
-    def __init__(
-        self,
-        *,
-        max_leaves: int | None = None,
-        loss: Loss | None = None,
-        cv: Any = 5,
-        seed: int = 0,
-        criterion: Criterion | None = None,
-        max_depth: int | None = None,
-        min_samples_split: int = 2,
-        min_samples_leaf: int | None = None,
-        min_gain: float = 0.0,
-        class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
-        categorical: Iterable[str | int] | None = None,
-        threads: int | None = None,
-    ) -> None:
-        self.max_leaves = max_leaves
-        self.loss = loss
-        self.cv = cv
-        self.seed = seed
-        self.criterion = criterion
-        self.max_depth = max_depth
-        self.min_samples_split = min_samples_split
-        self.min_samples_leaf = min_samples_leaf
-        self.min_gain = min_gain
-        self.class_weight = class_weight
-        self.categorical = categorical
-        self.threads = threads
+    def _learn(self, X: Any, y: Any, **given: Any) -> Tree:
+        raise NotImplementedError
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Fit the tree. `groups` is for a `cv` splitter that needs them."""
-        settings = self.get_params(deep=False)
-        folds = settings.pop("cv")
+        """Fit the tree. `groups` is as for `treerules.fit`, and also goes to a `cv` splitter."""
         if len(getattr(y, "shape", ())) == 2:
             column_or_1d(y, warn=True)  # only for its warning: the result has lost any index
-        if hasattr(folds, "get_n_splits"):
-            folds = folds.split(X, y, groups)
-        folds = 5 if folds is None else folds
         self._check_target(y)
-        tree = fit(X, y, task=self._task, folds=folds, sample_weight=sample_weight, **settings)
+        tree = self._learn(
+            X, y, sample_weight=sample_weight, groups=groups, **self.get_params(deep=False)
+        )
         self.__dict__.pop("feature_names_in_", None)
         if hasattr(X, "shape"):
             validate_data(self, X, skip_check_array=True)
         self.tree_, self.n_features_in_ = tree, len(tree.schema.features)
+        if tree.schema.classes is not None:
+            self.classes_ = _as_typed(label_array(tree.schema), y)
         return self
 
     def _check_target(self, y: Any) -> None:
@@ -114,7 +94,72 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         return tags
 
 
-class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
+def _as_typed(classes: NDArray[Any], y: Any) -> NDArray[Any]:
+    """The classes with any spaces that `y` has around them, since scikit-learn compares with that."""
+    if classes.dtype != object:
+        return classes
+    counts = Counter(map(str, np.ravel(np.asarray(y, object))))
+    commonest = {label.strip(" "): label for label, _ in reversed(counts.most_common())}
+    return np.array([label if label in counts else commonest[label] for label in classes], object)
+
+
+class _Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
+    def _check_target(self, y: Any) -> None:
+        # scikit-learn holds fractions to be a mistake here. `fit` has better words for blanks.
+        labels = np.asarray(y if hasattr(y, "__array__") or isinstance(y, list) else ())
+        if labels.dtype.kind == "f" and labels.size and np.isfinite(labels).all():
+            check_classification_targets(labels.ravel())
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The tree's label for each row."""
+        numbers = self.apply(X)
+        return self.classes_.take(flatten(self.tree_).leaf_stats.prediction.astype(np.int64)).take(
+            numbers - 1
+        )
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The class shares in each row's leaf, in the order of `classes_`."""
+        rows = self._checked(X)
+        return predict_proba(self.tree_, rows, threads=self.threads)
+
+
+class _TreeEstimator(_Estimator):
+    _task: ClassVar[Task]
+
+    def __init__(
+        self,
+        *,
+        max_leaves: int | None = None,
+        loss: Loss | None = None,
+        cv: Any = 5,
+        seed: int = 0,
+        criterion: Criterion | None = None,
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float | None = None,
+        min_gain: float = 0.0,
+        class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
+        positive: Value | None = None,
+        categorical: Iterable[Name] | None = None,
+        ordered: Mapping[Any, Iterable[Value]] | None = None,
+        monotone: Mapping[Any, Direction] | None = None,
+        threads: int | None = None,
+    ) -> None:
+        _keep_options(self, locals())
+
+    def _learn(self, X: Any, y: Any, **given: Any) -> Tree:
+        folds = given.pop("cv")
+        if hasattr(folds, "get_n_splits"):
+            folds = folds.split(X, y, given["groups"])
+        return fit(X, y, task=self._task, folds=5 if folds is None else folds, **given)
+
+
+def _keep_options(estimator: _Estimator, arguments: Mapping[str, Any]) -> None:
+    """scikit-learn reads each argument of `__init__` back from an attribute of its name."""
+    estimator.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
+
+
+class TreeClassifier(_Classifier, _TreeEstimator):
     """`treerules.fit` for classes. The fitted `Tree` is `tree_`.
 
     It takes `fit`'s options, with `folds` named `cv`: a number, a splitter or index pairs.
@@ -125,23 +170,6 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
     """
 
     _task = "classification"
-
-    def _check_target(self, y: Any) -> None:
-        # scikit-learn holds fractions to be a mistake here. `fit` has better words for blanks.
-        labels = np.asarray(y if hasattr(y, "__array__") or isinstance(y, list) else ())
-        if labels.dtype.kind == "f" and labels.size and np.isfinite(labels).all():
-            check_classification_targets(labels.ravel())
-
-    @property
-    def classes_(self) -> NDArray[Any]:
-        """The labels, in the order of `predict_proba`'s columns."""
-        check_is_fitted(self, "tree_")
-        return label_array(self.tree_.schema)
-
-    def predict_proba(self, X: Any) -> Floats:
-        """The class shares in each row's leaf."""
-        rows = self._checked(X)
-        return predict_proba(self.tree_, rows, threads=self.threads)
 
 
 class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
@@ -155,3 +183,31 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
     """
 
     _task = "regression"
+
+
+class RuleListClassifier(_Classifier):
+    """`treerules.fit_rules`, with its options. The fitted list is `tree_`.
+
+    >>> from treerules.sklearn import RuleListClassifier
+    >>> RuleListClassifier().fit([[x] for x in range(40)], ["a"] * 20 + ["b"] * 20).tree_
+    <Tree for classification: a list of 2 rules>
+    """
+
+    def __init__(
+        self,
+        *,
+        max_rules: int | None = None,
+        max_conditions: int | None = None,
+        seed: int = 0,
+        min_samples_split: float = 2,
+        min_samples_leaf: float | None = None,
+        class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
+        positive: Value | None = None,
+        categorical: Iterable[Name] | None = None,
+        ordered: Mapping[Any, Iterable[Value]] | None = None,
+        threads: int | None = None,
+    ) -> None:
+        _keep_options(self, locals())
+
+    def _learn(self, X: Any, y: Any, **given: Any) -> Tree:
+        return fit_rules(X, y, task="classification", **given)

@@ -1,19 +1,28 @@
 """A tree from JSON. Nothing in a file is ever run, and every fault says where it is."""
 
 import json
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Collection
+from typing import Any, NoReturn, TypeVar
 
 from treerules import options
 from treerules.arrays.to_nodes import rooted
 from treerules.errors import InvalidTreeError, TreeRulesError, WrongTypeError
+from treerules.model.conditions import Condition, Interval, Membership, Presence
+from treerules.model.feature import Feature
 from treerules.model.nodes import Leaf, Override, from_parts
-from treerules.model.schema import Feature, Schema
-from treerules.model.splits import InSet, IsMissing, Split, Threshold
+from treerules.model.schema import Schema
+from treerules.model.splits import SIDES, AllOf, InSet, IsMissing, Split, Threshold, UpTo
 from treerules.model.summaries import ClassCounts, Moments, Summary
 from treerules.model.tree import Tree
-from treerules.model.validation import check_part, fitting_override
-from treerules.storage.writing import FORMAT, MOST_CHARACTERS, VERSION
+from treerules.model.validation import check_leaf, fitting_override, fitting_split, with_positive
+from treerules.storage.migrations import MIGRATIONS
+from treerules.storage.writing import (
+    FEATURE_EXTRAS,
+    FORMAT,
+    MOST_CHARACTERS,
+    SCHEMA_EXTRAS,
+    VERSION,
+)
 
 Item = TypeVar("Item")
 
@@ -27,10 +36,7 @@ _TOP_KEYS = {
     "features",
     "nodes",
 }
-_FEATURE_KEYS = {"name", "categories", "has_missing"}
-_THRESHOLD_KEYS = {"depth", "feature", "threshold", "missing"}
-_IN_SET_KEYS = {"depth", "feature", "in", "missing"}
-_IS_MISSING_KEYS = {"depth", "feature", "is_missing"}
+_FEATURE_KEYS = {"name", "type", "categories", "has_missing"}
 _COUNTS_KEYS = {"depth", "rows", "labels", "weights"}
 _MOMENTS_KEYS = {"depth", "rows", "mean", "weight", "squared_error"}
 _OVERRIDE_KEYS = {"override", "reason"}
@@ -48,17 +54,22 @@ def from_json(text: str | bytes) -> Tree:
             f'This is not a saved tree: its top level lacks "format": "{FORMAT}".'
         )
     version = document.get("version")
-    if type(version) is not int or version != VERSION:
+    if type(version) is not int or not 1 <= version <= VERSION:
         raise InvalidTreeError(
-            f"The file has format version {options.show(version)}, and this release reads version "
-            f"{VERSION}. If it was saved by a newer release, upgrade treerules."
+            f"The file has format version {options.show(version)}, and this release reads up to "
+            f"version {VERSION}. If it was saved by a newer release, upgrade treerules."
         )
+    for earlier in range(version, VERSION):
+        MIGRATIONS[earlier](document)
     try:
-        _check_keys(document, _TOP_KEYS)
+        _check_keys(document, _TOP_KEYS, SCHEMA_EXTRAS)
         features = _each("features", document["features"], _feature)
         fields = [document[key] for key in ("classes", "class_weight", "criterion", "target")]
-        schema = Schema(features, *fields)
-        return rooted(from_parts(_parts(document["nodes"], schema)), schema)
+        schema = Schema(
+            features, *fields, **{key: document[key] for key in SCHEMA_EXTRAS if key in document}
+        )
+        root = from_parts(_parts(document["nodes"], schema))
+        return rooted(root, with_positive(schema, lambda: getattr(root.summary, "counts", {})))
     except TreeRulesError as fault:
         raise InvalidTreeError(f"The saved tree is damaged. {fault}") from None
 
@@ -86,11 +97,11 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return record
 
 
-def _check_keys(record: object, keys: set[str]) -> None:
+def _check_keys(record: object, keys: set[str], optional: Collection[str] = ()) -> None:
     if not isinstance(record, dict):
         raise InvalidTreeError(f"Expected an object, not {options.show(record)}.")
-    if record.keys() != keys:
-        absent, extra = sorted(keys - record.keys()), sorted(record.keys() - keys)
+    if record.keys() != keys and record.keys() - optional != keys:
+        absent, extra = sorted(keys - record.keys()), sorted(record.keys() - keys - {*optional})
         faults = [
             f"{word} {options.show_some(found)}"
             for word, found in (("lacks", absent), ("has the unknown", extra))
@@ -116,12 +127,14 @@ def _list(name: str, value: object) -> list[Any]:
 
 
 def _feature(record: Any) -> Feature:
-    is_flagged = isinstance(record, dict) and "takes_booleans" in record
-    _check_keys(record, _FEATURE_KEYS | {"takes_booleans"} if is_flagged else _FEATURE_KEYS)
-    categories = None if record["categories"] is None else _list("categories", record["categories"])
-    return Feature(
-        record["name"], categories, record["has_missing"], record.get("takes_booleans", False)
-    )
+    _check_keys(record, _FEATURE_KEYS, FEATURE_EXTRAS)
+    if record["categories"] is not None:
+        _list("categories", record["categories"])
+    return Feature(**record | {"name": _name(record["name"])})
+
+
+def _name(name: Any) -> Any:
+    return tuple(name) if isinstance(name, list) else name
 
 
 def _parts(records: object, schema: Schema) -> list[Split | Leaf]:
@@ -132,8 +145,8 @@ def _parts(records: object, schema: Schema) -> list[Split | Leaf]:
 
     def read(record: Any) -> Split | Leaf:
         part: Split | Leaf
-        if isinstance(record, dict) and "feature" in record:
-            check_part(part := _split(record), schema)
+        if isinstance(record, dict) and ("feature" in record or "all_of" in record):
+            part = _split(record, schema)
         else:
             part = _leaf(record, schema, summaries)
         if not expected_depths:
@@ -156,22 +169,55 @@ def _parts(records: object, schema: Schema) -> list[Split | Leaf]:
     return parts
 
 
-def _split(record: dict[str, Any]) -> Split:
-    if record.get("is_missing") is True:
-        _check_keys(record, _IS_MISSING_KEYS)
-        return IsMissing(record["feature"])
-    _check_keys(record, _IN_SET_KEYS if "in" in record else _THRESHOLD_KEYS)
-    if record["missing"] is None:
-        raise InvalidTreeError('"missing" must be "left" or "right".')
-    if "in" in record:
-        return InSet(record["feature"], _list("in", record["in"]), record["missing"])
-    return Threshold(record["feature"], record["threshold"], record["missing"])
+def _split(record: dict[str, Any], schema: Schema) -> Split:
+    def has(*keys: str) -> bool:
+        """Whether the record has the first key, in which case it must have just these."""
+        if keys[0] in record:
+            _check_keys(record, {"depth", *keys})
+        return keys[0] in record
+
+    name, missing = _name(record.get("feature")), record.get("missing", "left")
+    options.one_of('"missing"', missing, SIDES)
+    split: Split
+    if has("all_of"):
+        split = AllOf(_each("all_of", record["all_of"], _condition))
+    elif has("is_missing", "feature") and record["is_missing"] is True:
+        split = IsMissing(name)
+    elif has("in", "feature", "missing"):
+        split = InSet(name, _list("in", record["in"]), missing)
+    elif has("undeclared", "feature", "threshold", "missing"):
+        levels = schema.feature(name).categories or ()
+        split = UpTo(name, record["threshold"], levels, missing, record["undeclared"])
+    else:
+        _check_keys(record, {"depth", "feature", "threshold", "missing"})
+        split = Threshold(name, record["threshold"], missing)
+    return fitting_split(split, schema, _lacks_a_side)
+
+
+def _lacks_a_side() -> NoReturn:
+    raise InvalidTreeError("The object lacks 'undeclared'.")
+
+
+def _condition(record: Any) -> Condition:
+    key = next(
+        (k for k in ("is_missing", "in", "not_in") if isinstance(record, dict) and k in record),
+        None,
+    )
+    if key == "is_missing":
+        _check_keys(record, {"feature", key})
+        return Presence(_name(record["feature"]), record[key])
+    _check_keys(record, {"feature", "or_missing", *([key] if key else ["above", "up_to"])})
+    name, missing = _name(record["feature"]), record["or_missing"]
+    if key is None:
+        return Interval(name, record["above"], record["up_to"], missing)
+    return Membership(name, tuple(_list(key, record[key])), key == "not_in", missing)
 
 
 def _leaf(record: Any, schema: Schema, summaries: dict[str, Summary]) -> Leaf:
     keys = _MOMENTS_KEYS if schema.classes is None else _COUNTS_KEYS
     is_overridden = isinstance(record, dict) and "override" in record
-    _check_keys(record, keys | _OVERRIDE_KEYS if is_overridden else keys)
+    optional = ("log_sum",) if schema.classes is None else ()
+    _check_keys(record, keys | _OVERRIDE_KEYS if is_overridden else keys, optional)
     policy = None
     if is_overridden:
         policy = fitting_override(Override(record["override"], record["reason"]), schema)
@@ -179,11 +225,17 @@ def _leaf(record: Any, schema: Schema, summaries: dict[str, Summary]) -> Leaf:
         raise InvalidTreeError('"rows" must be a whole number.')
     if schema.classes is None:
         return Leaf(
-            Moments(record["mean"], record["weight"], record["squared_error"], record["rows"]),
+            Moments(
+                record["mean"],
+                record["weight"],
+                record["squared_error"],
+                record["rows"],
+                log_sum=record.get("log_sum"),
+            ),
             policy,
         )
     labels, weights = _list("labels", record["labels"]), _list("weights", record["weights"])
     if (key := repr((labels, weights, record["rows"]))) not in summaries:
         summaries[key] = ClassCounts(labels, weights, record["rows"])
-        check_part(Leaf(summaries[key]), schema)
+        check_leaf(Leaf(summaries[key]), schema)
     return Leaf(summaries[key], policy)

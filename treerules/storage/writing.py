@@ -1,19 +1,38 @@
 """A tree as JSON. docs/json.md defines the format."""
 
 import json
+from collections.abc import Mapping
 from typing import Any, assert_never
 
 from treerules.arrays.flat import flatten
 from treerules.errors import ExportError
+from treerules.model.column_types import saved_bound
+from treerules.model.conditions import Condition, Interval, Membership, Presence
+from treerules.model.feature import Feature
 from treerules.model.nodes import Branch, Node
-from treerules.model.schema import Feature
-from treerules.model.splits import InSet, IsMissing, Split, Threshold
+from treerules.model.splits import AllOf, InSet, IsMissing, Split, Threshold, UpTo
 from treerules.model.summaries import ClassCounts
 from treerules.model.tree import Tree
 
 FORMAT = "treerules"
-VERSION = 1
+VERSION = 2
 MOST_CHARACTERS = 2**28
+
+# Fields that are written only where they differ from these values.
+SCHEMA_EXTRAS = {
+    "positive": None,
+    "ranks_risk": False,
+    "cutoff": None,
+    "class_order": None,
+    "from_training": False,
+}
+FEATURE_EXTRAS = {
+    "takes_booleans": False,
+    "zoned": False,
+    "exact": False,
+    "monotone": None,
+    "left_out": None,
+}
 
 _encode = json.JSONEncoder(allow_nan=False).encode
 
@@ -33,6 +52,7 @@ def to_json(tree: Tree) -> str:
         "criterion": schema.criterion,
         "classes": schema.classes,
         "class_weight": schema.class_weight,
+        **_unusual(schema, SCHEMA_EXTRAS),
     }
     features = list(map(_feature_record, schema.features))
     nodes = list(map(_node_record, flat.nodes, flat.shape.depth.tolist()))
@@ -52,20 +72,50 @@ def _listing(key: str, records: list[dict[str, Any]]) -> str:
 def _feature_record(feature: Feature) -> dict[str, Any]:
     record = {
         "name": feature.name,
+        "type": feature.type,
         "categories": feature.categories,
         "has_missing": feature.has_missing,
     }
-    return record | {"takes_booleans": True} if feature.takes_booleans else record
+    return record | _unusual(feature, FEATURE_EXTRAS)
+
+
+def _unusual(holder: object, extras: Mapping[str, object]) -> dict[str, Any]:
+    return {
+        key: value for key, usual in extras.items() if (value := getattr(holder, key)) is not usual
+    }
+
+
+def _condition_record(condition: Condition) -> dict[str, Any]:
+    test: dict[str, Any]
+    match condition:
+        case Interval():
+            test = {"above": saved_bound(condition.low), "up_to": saved_bound(condition.high)}
+        case Membership():
+            test = {"not_in" if condition.negated else "in": condition.values}
+        case Presence():
+            return {"feature": condition.feature, "is_missing": condition.missing}
+        case _:
+            assert_never(condition)
+    return {"feature": condition.feature, **test, "or_missing": condition.missing}
 
 
 def _split_record(split: Split) -> dict[str, Any]:
     match split:
         case Threshold():
-            return {"feature": split.feature, "threshold": split.value, "missing": split.missing}
+            return {
+                "feature": split.feature,
+                "threshold": saved_bound(split.value),
+                "missing": split.missing,
+            }
         case InSet():
             return {"feature": split.feature, "in": split.values, "missing": split.missing}
         case IsMissing():
             return {"feature": split.feature, "is_missing": True}
+        case UpTo():
+            sides = {"missing": split.missing, "undeclared": split.undeclared}
+            return {"feature": split.feature, "threshold": split.value, **sides}
+        case AllOf():
+            return {"all_of": list(map(_condition_record, split.conditions))}
     assert_never(split)
 
 
@@ -78,6 +128,7 @@ def _node_record(node: Node, depth: int) -> dict[str, Any]:
         record["labels"], record["weights"] = summary.labels, summary.weights
     else:
         record.update(mean=summary.mean, weight=summary.weight, squared_error=summary.squared_error)
+        record.update(_unusual(summary, {"log_sum": None}))
     if node.override is not None:
         record.update(override=node.override.prediction, reason=node.override.reason)
     return record

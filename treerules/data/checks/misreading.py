@@ -6,35 +6,27 @@ from collections.abc import Sequence
 import numpy as np
 
 from treerules import options
+from treerules.data.checks.leaks import UNNAMED
 from treerules.data.checks.screening import looks_like_number
-from treerules.data.columns import Categories, Column, missing_rows
+from treerules.data.columns import Categories, Column, missing_rows, text_levels
+from treerules.data.times import Times
 from treerules.errors import DataError
-
-_UNNAMED = r"Unnamed: \d+|_duplicated_\d+|"
 
 
 def refuse_misread_file(names: list[str], columns: Sequence[Column]) -> None:
     """Name the cause if the table is a file that was split into columns wrongly."""
-    for cause in (_wrong_separator, _title_row, _no_header, _header_among_rows):
+    for cause in (wrong_separator, _title_row, _no_header, _header_among_rows):
         if message := cause(names, columns):
-            raise DataError(message)
+            raise DataError(
+                f"{message} If the table is as you mean it, pass feature_names= with its names."
+            )
 
 
-def is_saved_index(name: str, column: Column) -> bool:
-    """Whether this is the unnamed column of row numbers that a frame is saved with."""
-    if not re.fullmatch(_UNNAMED, name) or isinstance(column, Categories):
-        return False
-    return bool(len(np.unique(column)) == len(column) > 10 and (column == np.rint(column)).all())
-
-
-def _levels(column: Column) -> list[str]:
-    return list(map(str, column.levels)) if isinstance(column, Categories) else []
-
-
-def _wrong_separator(names: list[str], columns: Sequence[Column]) -> str | None:
+def wrong_separator(names: list[str], columns: Sequence[Column], fewest: int = 2) -> str | None:
+    """The fault, if the file's rows were not split at all."""
     for separator in ";\t|,":
-        if len(names) == 1 and names[0].count(separator) > 1:
-            levels = _levels(columns[0])
+        if len(names) == 1 and names[0].count(separator) >= fewest:
+            levels = text_levels(columns[0])
             if 2 * sum(separator in level for level in levels) > len(levels):
                 return (
                     f"The table's only column is {options.show(names[0])}: the file was read with "
@@ -48,7 +40,7 @@ def _title_row(names: list[str], columns: Sequence[Column]) -> str | None:
     unnamed = [
         name
         for name, column in zip(names, columns, strict=True)
-        if isinstance(column, Categories) and re.fullmatch(_UNNAMED, name)
+        if isinstance(column, Categories) and re.fullmatch(UNNAMED, name)
     ]
     if len(unnamed) < max(2, len(names) - 1):
         return None
@@ -64,7 +56,7 @@ def _could_be_a_value(name: str, column: Column) -> bool:
         return name in column.levels or (looks_like_number(name) and name.startswith(" "))
     # Readers tell repeated names apart with a suffix.
     number = re.fullmatch(r"\s*(-?\d*\.?\d+)(\.\d+|_duplicated_\d+)?", name)
-    if number is None or missing_rows(column).all():
+    if number is None or isinstance(column, Times) or missing_rows(column).all():
         return False
     return bool(np.nanmin(column) <= float(number[1]) <= np.nanmax(column))
 
@@ -74,7 +66,7 @@ def _no_header(names: list[str], columns: Sequence[Column]) -> str | None:
     if len(names) < 3 or not numeric or all(name.isdigit() for name in names):
         return None  # columns that are numbered, or named by year, are fine
     fitting = sum(map(_could_be_a_value, names, columns))
-    if fitting < 0.7 * len(names) or (len(numeric) == len(names) > 8 and _rise(names)):
+    if fitting < 0.7 * len(names) or _is_a_scale(numeric):
         return None
     return (
         f"The column names look like a row of data ({options.show_some(names, 3)}): the file has "
@@ -83,10 +75,11 @@ def _no_header(names: list[str], columns: Sequence[Column]) -> str | None:
     )
 
 
-def _rise(names: list[str]) -> bool:
-    """Names that rise steadily are a scale, such as wavelengths."""
-    keys = [float(match[0]) for name in names if (match := re.search(r"-?\d*\.?\d+", name))]
-    return keys == sorted(keys)
+def _is_a_scale(numeric: list[str]) -> bool:
+    """Whether names are a run of years, or many numbers that rise steadily, such as wavelengths."""
+    keys = [float(match[0]) for name in numeric if (match := re.search(r"-?\d*\.?\d+", name))]
+    are_years = all(re.fullmatch(r"(1[89]|20)\d\d", name) for name in numeric)
+    return len(keys) > (1 if are_years else 8) and keys in (sorted(keys), sorted(keys)[::-1])
 
 
 def _header_among_rows(names: list[str], columns: Sequence[Column]) -> str | None:

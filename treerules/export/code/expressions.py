@@ -6,22 +6,23 @@ printer ever negates a comparison, which in SQL may be NULL.
 """
 
 from collections.abc import Sequence
+from datetime import date
 from itertools import chain
 from typing import Literal, NamedTuple, assert_never
 
+from treerules.model.column_types import Bound, comparison
 from treerules.model.conditions import Condition, Interval, Membership, Presence
-from treerules.model.schema import Feature
+from treerules.model.feature import Feature
+from treerules.model.times import iso_text, micros, next_after, timestamp_at
 from treerules.model.values import Value
-
-Sign = Literal["<=", ">"]
 
 
 class Compare(NamedTuple):
     """`feature sign bound`."""
 
     feature: Feature
-    sign: Sign
-    bound: float
+    sign: str  # "<=" or ">" and, for times, "<" or ">="
+    bound: Bound
 
 
 class OneOf(NamedTuple):
@@ -59,6 +60,7 @@ class Blank(NamedTuple):
     form: str
     passes_greater: bool | None = False
     passes_none_of: bool | None = True
+    value: Value | None = None  # if it can be listed like any other value
 
 
 def joined(word: Literal["and", "or"], parts: Sequence[Expression]) -> Expression:
@@ -74,21 +76,48 @@ def expression(condition: Condition, feature: Feature, blanks: Sequence[Blank]) 
     tests: list[Expression]
     match condition:
         case Interval(_, low, high, _):
-            ends: list[tuple[Sign, float | None]] = [(">", low), ("<=", high)]
-            tests = [Compare(feature, sign, end) for sign, end in ends if end is not None]
+            ends = (low, False), (high, True)
+            tests = [
+                Compare(feature, *comparison(end, is_upper=up))
+                for end, up in ends
+                if end is not None
+            ]
             passes = [blank.passes_greater and high is None for blank in blanks]
-        case Membership(_, values, negated, _):
-            tests = [OneOf(feature, values, negated)]
-            passes = [blank.passes_none_of and negated for blank in blanks]
+        case Membership(_, values, negated, missing):
+            listable = [
+                each.value for each in blanks if each.value is not None and missing != negated
+            ]
+            tests = [
+                OneOf(feature, (*sorted(values, key=feature.codes.__getitem__), *listable), negated)
+            ]
+            passes = [
+                missing if blank.value is not None else blank.passes_none_of and negated
+                for blank in blanks
+            ]
         case Presence():
             tests, passes = [], [None] * len(blanks)
         case _:
             assert_never(condition)
-    named = [
-        IsBlank(feature, blank.form, negated=not condition.missing)
-        for blank, does_pass in zip(blanks, passes, strict=True)
-        if does_pass is not condition.missing
-    ]
+
+    def named(does_pass: bool | None) -> list[Expression]:
+        forms = [
+            blank.form for blank, each in zip(blanks, passes, strict=True) if each is does_pass
+        ]
+        return [IsBlank(feature, form, negated=not condition.missing) for form in forms]
+
+    # A blank that cannot even be compared is tested for first.
+    first, last = named(None), named(not condition.missing)
     if not condition.missing:
-        return joined("and", [*tests, *named])
-    return joined("or", [joined("and", tests), *named] if tests else named)
+        return joined("and", [*first, *tests, *last])
+    return joined("or", [*first, *([joined("and", tests)] if tests else []), *last])
+
+
+def as_sortable_text(sign: str, bound: date) -> tuple[str, str]:
+    """A comparison with a moment, as one with ISO text that has a space before its time.
+
+    The shortest text of a moment sorts before all its other forms, so only "<" and ">=" are safe.
+    """
+    if sign in ("<=", ">"):
+        sign, bound = "<" if sign == "<=" else ">=", next_after(bound)
+    text = iso_text(timestamp_at(micros(bound), zoned=False)).replace("T", " ")
+    return sign, text.rstrip("0") if "." in text else text

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 
 from treerules import options
 from treerules.errors import OptionError
+from treerules.model.values import Name
 
 # C99 guarantees that 63 characters tell names apart.
 _LONGEST = 56
@@ -17,11 +18,11 @@ def words(text: str) -> frozenset[str]:
 
 
 def identifiers(
-    names: Iterable[str], is_reserved: Callable[[str], bool], *, ascii_only: bool = True
-) -> dict[str, str]:
+    names: Iterable[Name], is_reserved: Callable[[str], bool], *, ascii_only: bool = True
+) -> dict[Name, str]:
     """A distinct identifier for each name. Names that need no change are the first to be served."""
-    stems = {name: _stem(name, is_reserved, ascii_only) for name in names}
-    chosen = {name: stem for name, stem in stems.items() if stem == name}
+    stems = {name: _stem(str(name), is_reserved, ascii_only) for name in names}
+    chosen: dict[Name, str] = {name: stem for name, stem in stems.items() if stem == name}
     taken, last_suffix = set(chosen), dict[str, int]()
     for name, stem in stems.items():
         candidate = stem
@@ -29,7 +30,7 @@ def identifiers(
             last_suffix[stem] = last_suffix.get(stem, 1) + 1
             candidate = f"{stem.rstrip('_')}_{last_suffix[stem]}"
         taken.add(chosen.setdefault(name, candidate))
-    return chosen
+    return {name: chosen[name] for name in stems}
 
 
 def _stem(name: str, is_reserved: Callable[[str], bool], ascii_only: bool) -> str:

@@ -1,7 +1,9 @@
 """What every language's printer shares. A language fills in the spellings."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from decimal import Context, Decimal
 from typing import ClassVar, assert_never
 
 from treerules.export.code.expressions import (
@@ -16,7 +18,7 @@ from treerules.export.code.expressions import (
 )
 from treerules.export.code.lowering import Block, Outcome, Program
 from treerules.model.conditions import Condition
-from treerules.model.schema import Feature
+from treerules.model.feature import Feature
 
 LINE = 88
 
@@ -66,10 +68,11 @@ class Printer(ABC):
             case IsBlank():
                 return self.is_blank(test)
             case Joined():
-                return self.join(test.word, list(map(self._operand, test.parts)))
+                return self.join(test.word, list(map(self.operand, test.parts)))
         assert_never(test)
 
-    def _operand(self, test: Expression) -> str:
+    def operand(self, test: Expression) -> str:
+        """An expression that stands among others."""
         return f"({self.spelt(test)})" if isinstance(test, Joined) else self.spelt(test)
 
     def guard(self, conditions: Sequence[Condition], margin: str) -> str:
@@ -77,7 +80,7 @@ class Printer(ABC):
         test = self.lowered(conditions)
         text = self.spelt(test)
         if isinstance(test, Joined) and len(margin) + len(text) > LINE:
-            text = f"\n{self.words[test.word]} ".join(map(self._operand, test.parts))
+            text = f"\n{self.words[test.word]} ".join(map(self.operand, test.parts))
         return text.replace("\n", f"\n{margin}")
 
     def early_returns(
@@ -106,3 +109,13 @@ def bracketed(opening: str, items: Sequence[str], closing: str, indent: str = " 
         lines[-1] += f"{item}, "
     inner = "".join(f"\n{indent}{each.rstrip()}" for each in lines)
     return f"{opening}{inner.removesuffix(',')}\n{closing}"
+
+
+def is_near_a_tie(number: float) -> bool:
+    """Whether a reader that rounds twice could miss a number's shortest text by the last bit."""
+    miss = abs(
+        float(
+            Context(prec=28, traps=[]).subtract(Decimal(repr(number)), Decimal.from_float(number))
+        )
+    )
+    return miss > 0.49 * math.ulp(math.nextafter(number, 0))

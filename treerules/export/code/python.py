@@ -2,87 +2,40 @@
 
 import keyword
 from collections.abc import Iterator, Sequence
-from typing import ClassVar, Literal
+from datetime import date, datetime
+from typing import Any, ClassVar, Literal
 
 from treerules import options
-from treerules.export.code.expressions import Compare, IsBlank, OneOf
-from treerules.export.code.lowering import (
-    Block,
-    Input,
-    Outcome,
-    Output,
-    Program,
-    comment_text,
-    describe_output,
-    lower,
-)
+from treerules.data.training import chosen_names
+from treerules.export.code.expressions import Blank, Compare, IsBlank, OneOf
+from treerules.export.code.lowering import Block, Outcome, Output, Program, Reader, lower, reader_of
 from treerules.export.code.names import function_name, identifiers, words
 from treerules.export.code.printer import Printer, bracketed
-from treerules.model.figures import plural
+from treerules.export.code.python_readers import HELPERS, imports_and_helpers
+from treerules.model.column_types import is_time
+from treerules.model.feature import Feature
+from treerules.model.inputs import Input
 from treerules.model.tree import Tree
-from treerules.model.values import Value, number_text
+from treerules.model.values import number_text
 
 # Each `elif` is one more level of the syntax tree, which compilers and type checkers recurse on.
-_LONGEST_ELIF_CHAIN = 24
+_LONGEST_ELIF_CHAIN = 100
+# Past this many rules nobody reads the code, and skipping a call for each float doubles its speed.
+_MOST_RULES_TO_READ = 100
 _ONE_RETURN_A_RULE = ["", "# Each rule has a return of its own.", "# ruff: noqa: RUF100, SIM103"]
 
-# The readers that a module may need, by the kind of column. Each takes the usual case first.
-_MISSING = """
-def _is_missing(value: Any) -> bool:
-    if value is None or type(value).__name__ in ("NAType", "NaTType"):
-        return True
-    return isinstance(value, (Real, Decimal)) and math.isnan(value)
-"""
-_READERS = {
-    "number": '''
-def _number(value: Any) -> float:
-    """A number, or NaN if the value is missing."""
-    if type(value) is float:
-        return value
-    if isinstance(value, (int, Real, Decimal)) and not isinstance(value, bool):
-        return float(value)
-    if _is_missing(value):
-        return math.nan
-    raise TypeError(f"expected a number, got {value!r}")
-''',
-    "flag": '''
-def _flag(value: Any) -> float:
-    """A number, where True is 1 and False is 0."""
-    is_boolean = type(value).__name__ in ("bool", "bool_")
-    return float(value) if is_boolean else _number(value)
-''',
-    "text": '''
-@lru_cache(maxsize=4096)
-def _is_misspelt(text: str, known: tuple[str, ...]) -> bool:
-    """Whether text is blank, or is a known value but for case and spaces."""
-    words = text.lower().split()
-    return not words or any(words == value.lower().split() for value in known)
-
-
-def _text(value: Any, known: tuple[str, ...]) -> str | None:
-    """Text, or None if the value is missing."""
-    if isinstance(value, str):
-        if value in known or not _is_misspelt(value, known):
-            return value
-        raise ValueError(f"{value!r} is blank, or misspells one of {known}")
-    if _is_missing(value):
-        return None
-    raise TypeError(f"expected text, got {value!r}")
-''',
-    "boolean": '''
-def _boolean(value: Any) -> bool | None:
-    """True or False, or None if the value is missing."""
-    if type(value).__name__ in ("bool", "bool_"):
-        return bool(value)
-    if _is_missing(value):
-        return None
-    raise TypeError(f"expected True or False, got {value!r}")
-''',
+_TYPES: dict[Reader, str] = {
+    "number": "float",
+    "flag": "float",
+    "text": "str",
+    "boolean": "bool",
+    "date": "date | str",
+    "timestamp": "date | str",
 }
-_ANNOTATIONS = {"number": "float | None", "text": "str | None", "boolean": "bool | None"}
-_USED_NAMES = words("""
-    Any Decimal Mapping Real ValueError TypeError __debug__ any bool dict float int isinstance
-    lru_cache math row str tuple type _boolean _flag _is_missing _is_misspelt _number _text
+_USED_NAMES = frozenset(HELPERS) | words("""
+    Any Decimal Mapping Real ValueError TypeError __debug__ any bool bytes date datetime dict filter
+    float int isinstance lru_cache map math re row str time tuple type unicodedata _folded _gist
+    _spelt _value
 """)
 
 
@@ -100,7 +53,8 @@ def to_python(
         name: The function's name.
         arguments: "mapping" takes one row, keyed by column name. "keywords" takes a parameter
             for each column that the tree asks about.
-        output: "prediction", "probabilities" (a dict by class) or "rule" (its number).
+        output: "prediction", "probability" (of the positive class), "probabilities" (a dict by
+            class) or "rule" (its number).
 
     >>> module = {}
     >>> exec(to_python(build({"age": [22, 35, 58, 64]}, ["no", "no", "yes", "yes"])), module)
@@ -110,21 +64,20 @@ def to_python(
     program = lower(tree, output)
     name = function_name(name, _is_reserved, "Python")
     by_keyword = options.one_of("arguments", arguments, ("mapping", "keywords")) == "keywords"
-    printer = _Printer(program, by_keyword)
-    kinds = sorted(
-        {kind for each in program.inputs.values() for kind in (each.reader, each.feature.kind)}
+    printer = _Printer(
+        program,
+        by_keyword,
+        is_numbered=list(tree.schema.positions)
+        == chosen_names(None, len(tree.schema.features), None),
     )
-    helpers = [_READERS[kind] for kind in kinds] + [_MISSING] * bool(kinds)
-    lines = [
-        f'"""{plural(tree.n_leaves, "decision rule")}, generated by treerules."""',
-        *_ONE_RETURN_A_RULE * (program.returns is bool and program.output == "prediction"),
-        *_imports(kinds, by_keyword),
-        "",
-        "",
-        *printer.signature(name),
-        *printer.readings(),
-        *printer.block(program.body, "    "),
-    ]
+    imports, helpers = imports_and_helpers(
+        map(_helper_of, program.inputs.values()), takes_a_row=not by_keyword
+    )
+    lines = [f'"""{program.heading}"""']
+    if program.returns is bool and program.output == "prediction":
+        lines += _ONE_RETURN_A_RULE
+    lines += ["", *imports, "", ""] if imports else ["", ""]
+    lines += [*printer.signature(name), *printer.readings(), *printer.block(program.body, "    ")]
     return "\n".join(lines) + "\n" + "".join(f"\n{helper}" for helper in helpers)
 
 
@@ -133,59 +86,83 @@ def _is_reserved(name: str) -> bool:
     return keyword.iskeyword(name) or name in _USED_NAMES or name in ("l", "I", "O")
 
 
-def _imports(kinds: Sequence[str], by_keyword: bool) -> list[str]:
-    wanted = {
-        "import math": kinds,
-        "from collections.abc import Mapping": not by_keyword,
-        "from decimal import Decimal": kinds,
-        "from functools import lru_cache": "text" in kinds,
-        "from numbers import Real": kinds,
-        "from typing import Any": kinds or not by_keyword,
-    }
-    lines = [line for line, is_needed in wanted.items() if is_needed]
-    return ["", *lines] if lines else []
+def _helper_of(asked: Input) -> str:
+    reader = reader_of(asked.feature)
+    return (
+        "_exact"
+        if reader == "text" and asked.feature.exact
+        else "_moment"
+        if reader == "timestamp"
+        else f"_{reader}"
+    )
 
 
-def _literal(value: Value) -> str:
+def _literal(value: Any) -> str:
+    if isinstance(value, datetime):
+        return f'datetime.fromisoformat("{value.isoformat()}")'
+    if isinstance(value, date):
+        return f"date({value.year}, {value.month}, {value.day})"
     text = repr(value)
     return f'"{text[1:-1]}"' if text[0] == "'" and '"' not in text else text
+
+
+def _indented(text: str, margin: str = "    ") -> str:
+    return margin + text.replace("\n", f"\n{margin}")
 
 
 class _Printer(Printer):
     words: ClassVar = {"and": "and", "or": "or"}
 
-    def __init__(self, program: Program, by_keyword: bool) -> None:
-        self.program, self._by_keyword = program, by_keyword
-        self._kinds = {each.feature.name: each.feature.kind for each in program.inputs.values()}
-        self._variables = identifiers(self._kinds, _is_reserved, ascii_only=False)
+    def __init__(self, program: Program, by_keyword: bool, *, is_numbered: bool) -> None:
+        super().__init__(program)
+        self._by_keyword, self._is_numbered = by_keyword, is_numbered
+        self._variables = identifiers(program.inputs, _is_reserved, ascii_only=False)
 
     def signature(self, name: str) -> Iterator[str]:
         program = self.program
-        parameters = ["row: Mapping[str, Any]"]
+        parameters = [
+            f"row: Mapping[{'str' if all(isinstance(n, str) for n in program.inputs) and not self._is_numbered else 'Any'}, Any]"
+        ]
         if self._by_keyword:
-            parameters = [
-                f"{self._variables[n]}: {_ANNOTATIONS[k]}" for n, k in self._kinds.items()
+            typed = [
+                f"{self._variables[n]}: {_TYPES[reader_of(each.feature)]} | None"
+                for n, each in program.inputs.items()
             ]
-            parameters = ["*", *parameters] if parameters else []
+            parameters = ["*", *typed] if typed else []
         returns = program.returns.__name__
-        if program.output == "probabilities":
-            returns = f"dict[{returns}, float]"
+        returns = f"dict[{returns}, float]" if program.output == "probabilities" else returns
         yield bracketed(f"def {name}(", parameters, f") -> {returns}:")
-        yield f'    """Return {describe_output(program)}. None and NaN mean missing."""'
+        yield f'    """Return {program.purpose}. None and NaN mean missing."""'
 
-    def readings(self) -> list[str]:
-        lines = [self._reading(each) for each in self.program.inputs.values()]
-        return [*lines, ""] if lines else []
+    def readings(self) -> Iterator[str]:
+        if self._by_keyword and self._variables:
+            pairs = [f"{_literal(name)}: {variable}" for name, variable in self._variables.items()]
+            yield _indented(bracketed("row = {", pairs, "}"))
+        elif self._is_numbered and self._variables:
+            yield f"    if {_literal(next(iter(self._variables)))} not in row:  # a frame without names numbers its columns"
+            yield '        row = {f"x{key}": value for key, value in row.items()}'
+        yield from (_indented(self._reading(each)) for each in self.program.inputs.values())
+        if self._variables:
+            yield ""
 
-    def _reading(self, column: Input) -> str:
-        name, kind = column.feature.name, column.reader
-        variable = self._variables[name]
-        call = f"{variable} = _{kind}({variable if self._by_keyword else f'row[{_literal(name)}]'}"
-        note = f"  # {comment_text(name)}" if self._by_keyword and variable != name else ""
-        if kind != "text":
-            return f"    {call}){note}"
-        known = list(map(_literal, column.spelt))
-        return "    " + bracketed(f"{call}, (", known, ",))" if len(known) == 1 else "))") + note
+    def _reading(self, asked: Input) -> str:
+        feature, helper = asked.feature, _helper_of(asked)
+        name, more = _literal(feature.name), ""
+        if helper == "_text":
+            more = ", " + bracketed(
+                "(", list(map(_literal, asked.known)), ",)" if len(asked.known) == 1 else ")"
+            )
+            more += ", had_blanks=True" if feature.has_missing else ""
+        elif helper == "_moment":
+            more = f", zoned={feature.zoned}"
+        call = f"{helper}(row, {name}{more})"
+        if (
+            helper == "_number"
+            and self.program.n_rules > _MOST_RULES_TO_READ
+            and not self._by_keyword
+        ):
+            call = f"_value if type(_value := row[{name}]) is float else {call}"
+        return f"{self._variables[feature.name]} = {call}"
 
     def block(self, block: Block, margin: str) -> Iterator[str]:
         is_chain = 0 < len(block.guards) <= _LONGEST_ELIF_CHAIN
@@ -197,10 +174,9 @@ class _Printer(Printer):
                 if "\n" in test
                 else f"{margin}{word} {test}:"
             )
-            if isinstance(then, Block):
-                yield from self.block(then, inner)
-            else:
-                yield self._return(then, inner)
+            yield from (
+                self.block(then, inner) if isinstance(then, Block) else [self._return(then, inner)]
+            )
             word = "elif" if is_chain else "if"
         if is_chain:
             yield f"{margin}else:"
@@ -209,12 +185,22 @@ class _Printer(Printer):
     def _return(self, outcome: Outcome, margin: str) -> str:
         if not isinstance(outcome.value, list):
             return f"{margin}return {_literal(outcome.value)}  # {outcome.note}"
-        shares = zip(self.program.classes, outcome.value, strict=True)
-        pairs = [f"{_literal(label)}: {share!r}" for label, share in shares]
-        return f"{margin}{bracketed('return {', pairs, '}')}  # {outcome.note}"
+        pairs = [
+            f"{_literal(label)}: {share!r}"
+            for label, share in zip(self.program.classes, outcome.value, strict=True)
+        ]
+        return f"{_indented(bracketed('return {', pairs, '}'), margin)}  # {outcome.note}"
+
+    def blanks(self, feature: Feature) -> Sequence[Blank]:
+        return (
+            [Blank("None", passes_greater=None)]
+            if is_time(feature.type)
+            else super().blanks(feature)
+        )
 
     def compare(self, test: Compare) -> str:
-        return f"{self._variables[test.feature.name]} {test.sign} {number_text(test.bound)}"
+        bound = number_text(test.bound) if isinstance(test.bound, float) else _literal(test.bound)
+        return f"{self._variables[test.feature.name]} {test.sign} {bound}"
 
     def one_of(self, test: OneOf) -> str:
         x, listed = self._variables[test.feature.name], list(map(_literal, test.values))
@@ -225,4 +211,8 @@ class _Printer(Printer):
 
     def is_blank(self, test: IsBlank) -> str:
         x, no = self._variables[test.feature.name], "not " if test.negated else ""
-        return f"{no}math.isnan({x})" if test.feature.kind == "number" else f"{x} is {no}None"
+        return (
+            f"{no}math.isnan({x})"
+            if reader_of(test.feature) in ("number", "flag")
+            else f"{x} is {no}None"
+        )

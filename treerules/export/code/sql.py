@@ -3,66 +3,88 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from datetime import date, datetime
+from decimal import Decimal
 from typing import ClassVar, NoReturn
 
 from treerules import options
-from treerules.errors import ExportError
-from treerules.export.code.expressions import Blank, Compare, IsBlank, OneOf
-from treerules.export.code.lowering import Block, Guard, Outcome, Output, Program, lower
-from treerules.export.code.printer import Printer
-from treerules.export.code.sql_dialects import DIALECTS, DialectName
-from treerules.model.schema import Feature
+from treerules.errors import ExportError, OptionError
+from treerules.export.code.expressions import Blank, Compare, IsBlank, OneOf, as_sortable_text
+from treerules.export.code.lowering import Block, Guard, Outcome, Output, Program, lower, reader_of
+from treerules.export.code.printer import Printer, bracketed
+from treerules.export.code.sql_dialects import DIALECTS, NOT_SUPPORTED, DialectName
+from treerules.export.code.sql_literals import as_float32
+from treerules.model.column_types import is_time
+from treerules.model.conditions import Condition
+from treerules.model.feature import Feature
+from treerules.model.inputs import Input
+from treerules.model.schema import Schema
+from treerules.model.times import iso_text, micros
 from treerules.model.tree import Tree
 from treerules.model.values import Value
 
-_SQLITE_TYPES = {
-    "number": "('text', 'blob')",
-    "boolean": "('text', 'blob')",
-    "text": "('integer', 'real', 'blob')",
-}
+# PostgreSQL compiles a costly query before it runs it, which takes about a second at this size.
+_MOST_LEAVES_UNDER_JIT = 1000
 
 
-def to_sql(tree: Tree, *, dialect: DialectName, output: Output = "prediction") -> str:
-    """A CASE expression that agrees with `predict`. Put it in a SELECT over the tree's columns.
+def to_sql(
+    tree: Tree, *, dialect: DialectName, output: Output = "prediction", jit_is_off: bool = False
+) -> str:
+    """A CASE expression, for a SELECT, that agrees with `predict` on every row that it accepts.
 
-    `dialect` is "sqlite", "duckdb", "postgres" or "spark". Probabilities come as an array in the
-    order of the classes, which in SQLite is JSON text.
+    `dialect` is "sqlite", "duckdb", "postgres", "mysql", "spark" or "bigquery". `output` is
+    "prediction", "rule" (its number), "probability" (of the positive class) or "probabilities" (an
+    array in the order of the classes, which in SQLite and MySQL is JSON). For PostgreSQL, a
+    tree of over 1,000 leaves needs `SET jit = off`, and `jit_is_off=True` to say so.
 
-    >>> print(to_sql(build({"plan": ["free", "pro", "pro"]}, ["a", "b", "b"]), dialect="duckdb"))
+    >>> print(to_sql(build({"age": [22, 35, 58]}, ["a", "b", "b"]), dialect="duckdb"))
     CASE
-      WHEN "plan" = 'free' THEN 'a' -- rule 1: 100% of 1 row
+      WHEN "age" <= 30 THEN 'a' -- rule 1: 100% of 1 row
       ELSE 'b' -- rule 2: 100% of 2 rows
     END
     """
-    program = lower(tree, output)
-    printer = _Printer(program, options.one_of("dialect", dialect, list(DIALECTS)), tree)
+    if isinstance(dialect, str) and re.sub(r"[- ]", "_", dialect.lower()) in NOT_SUPPORTED:
+        raise OptionError(
+            f"The dialect {dialect!r} is not supported, since it cannot be tested here on the real "
+            "engine. Another dialect is not safe there: it may run, and give wrong answers."
+        )
+    name = options.one_of("dialect", dialect, list(DIALECTS))
+    printer = (_SqlitePrinter if name == "sqlite" else _Printer)(
+        lower(tree, output), name, tree.schema
+    )
+    if (
+        not options.flag("jit_is_off", jit_is_off)
+        and name == "postgres"
+        and tree.n_leaves > _MOST_LEAVES_UNDER_JIT
+    ):
+        raise ExportError(
+            f"PostgreSQL would take far longer to compile {tree.n_leaves:,} leaves than to run them. "
+            f"Prune the tree to {_MOST_LEAVES_UNDER_JIT:,}, or run SET jit = off before the query and pass jit_is_off=True."
+        )
     return printer.expression()
 
 
 class _Printer(Printer):
     words: ClassVar = {"and": "AND", "or": "OR"}
 
-    def __init__(self, program: Program, name: DialectName, tree: Tree) -> None:
-        self.program, self._name, self._dialect = program, name, DIALECTS[name]
-        if tree.n_leaves > (most := self._dialect.most_leaves):
-            self._refuse(f"a tree of {tree.n_leaves:,} leaves. Prune it to {most:,} or fewer.")
-        self._alike = Counter(column.lower() for column in tree.schema.positions)
-        self._columns = {
-            each.feature.name: self._column(each.feature) for each in program.inputs.values()
-        }
+    def __init__(self, program: Program, name: DialectName, schema: Schema) -> None:
+        super().__init__(program)
+        self._name, self._dialect = name, DIALECTS[name]
+        if program.n_rules > (most := self._dialect.most_leaves):
+            self._refuse(f"a tree of {program.n_rules:,} leaves. Prune it to {most:,} or fewer.")
+        self._alike = Counter(str(column).lower() for column in schema.positions)
+        self._quoted = {column: self._checked_name(str(column)) for column in program.inputs}
+        self._values = {column: self._value(asked) for column, asked in program.inputs.items()}
 
     def expression(self) -> str:
-        program = self.program
-        checks = [
-            self._type_check(each.feature)
-            for each in program.inputs.values()
-            if self._name == "sqlite"
-        ]
-        if not program.body.guards:
-            checks = [f"  WHEN 1 = 1 THEN {self._result(program.body.otherwise)}"]
-        case = "\n".join(["CASE", *checks, *self._clauses(program.body, "  "), "END"])
-        is_double = program.returns is float and program.output == "prediction"
-        return self._dialect.as_double.format(case) if is_double else case
+        body = self.program.body
+        first = (
+            self._checks() if body.guards else [f"  WHEN 1 = 1 THEN {self._result(body.otherwise)}"]
+        )
+        return "\n".join(["CASE", *first, *self._clauses(body, "  "), "END"])
+
+    def _checks(self) -> list[str]:
+        return []
 
     def _refuse(self, what: str) -> NoReturn:
         raise ExportError(f"The {self._name} dialect cannot take {what}")
@@ -72,32 +94,35 @@ class _Printer(Printer):
             self._refuse(f"{options.show(text)}: it has a NUL or is not UTF-8.")
         return text
 
-    def _quoted(self, name: str) -> str:
-        dialect, shown = self._dialect, options.show(name)
-        if not self._storable(name) or (dialect.forbidden_in_names or "\0") in name:
-            self._refuse(f"the column name {shown}. Rename the column.")
-        if dialect.longest_name is not None and len(name.encode()) > dialect.longest_name:
+    def _checked_name(self, name: str) -> str:
+        if (fault := self._fault_in_name(self._storable(name))) is not None:
             self._refuse(
-                f"the column name {shown}: it is over {dialect.longest_name} bytes. Rename it."
+                f"the column name {options.show(name)}: {fault}. Rename it, with rename(tree, ...)."
             )
+        return self._dialect.quoted(name)
+
+    def _fault_in_name(self, name: str) -> str | None:
+        dialect = self._dialect
+        if re.search(dialect.bad_names, name):
+            return "the engine does not allow it"
+        if name.lower() in dialect.builtin_names:
+            return "without such a column it would mean something else"
+        if dialect.longest_name is not None and len(name.encode()) > dialect.longest_name:
+            return f"it is over {dialect.longest_name} bytes"
         if dialect.ignores_case and self._alike[name.lower()] > 1:
-            self._refuse(f"the column {shown}: another differs from it only by case. Rename one.")
-        return dialect.quote + name.replace(dialect.quote, 2 * dialect.quote) + dialect.quote
+            return "another differs from it only by case"
+        return None
 
-    def _column(self, feature: Feature) -> str:
-        quoted = self._quoted(feature.name)
-        if feature.takes_booleans:
-            quoted = self._dialect.as_flag.format(quoted)
-        return self._dialect.as_number.format(quoted) if feature.kind == "number" else quoted
-
-    def _type_check(self, feature: Feature) -> str:
-        """SQLite lets any column hold anything, and ranks text above numbers. A bad path raises."""
-        column = self._columns[feature.name]
-        message = self._literal(f"wrong type in {feature.name}: ")
-        return (
-            f"  WHEN typeof({column}) IN {_SQLITE_TYPES[feature.kind]} "
-            f"THEN json_extract('0', {message} || typeof({column}))"
-        )
+    def _value(self, asked: Input) -> str:
+        """What is compared of a column."""
+        dialect, feature, column = self._dialect, asked.feature, self._quoted[asked.feature.name]
+        if reader_of(feature) != "text":
+            return dialect.as_flag.format(column) if feature.takes_booleans else column
+        text = dialect.as_text.format(column)
+        if not feature.exact:
+            lower = "LOWER({})" if all(map(str.isascii, asked.known)) else dialect.lower_a_to_z
+            text = lower.format(dialect.trimmed.format(text))
+        return dialect.as_key.format(text)
 
     def _clauses(self, block: Block, margin: str) -> Iterator[str]:
         step = self._dialect.longest_case or len(block.guards) or 1
@@ -120,36 +145,132 @@ class _Printer(Printer):
         if deepest is not None and len(margin) // 2 > deepest:
             self._refuse(f"over {deepest} levels of CASE. Prune the tree to {2**deepest:,} leaves.")
         for guard, then in guards:
-            when = f"{margin}WHEN {self.spelt(self.lowered(guard))} THEN"
+            when = f"{margin}WHEN {self.guard(guard, margin + '  ')} THEN"
             if isinstance(then, Block):
-                yield f"{when} CASE"
-                yield from self._clauses(then, margin + "  ")
-                yield f"{margin}END"
+                yield from (f"{when} CASE", *self._clauses(then, margin + "  "), f"{margin}END")
             else:
                 yield f"{when} {self._result(then)} -- {then.note}"
+
+    def guard(self, conditions: Sequence[Condition], margin: str) -> str:
+        """A line break inside quotes is text, so it is hidden while the lines are indented."""
+        return super().guard(conditions, margin).replace("\0", "\n")
 
     def _literal(self, value: Value) -> str:
         if isinstance(value, str):
             return self._dialect.text(self._storable(value))
-        return self._dialect.number(value) if isinstance(value, float) else str(value).upper()
+        return self._dialect.double(value) if isinstance(value, float) else str(value).upper()
 
     def _result(self, outcome: Outcome) -> str:
         if not isinstance(outcome.value, list):
             return self._literal(outcome.value)
-        spell = repr if self._name == "sqlite" else self._dialect.number
-        return self._dialect.array.format(", ".join(map(spell, outcome.value)))
+        return self._dialect.array.format(", ".join(map(self._dialect.double, outcome.value)))
+
+    def _column(self, feature: Feature, *, bare: bool = False) -> str:
+        """What is compared, or the `bare` name. Line breaks are NUL until `guard` restores them."""
+        return (self._quoted if bare else self._values)[feature.name].replace("\n", "\0")
 
     def blanks(self, feature: Feature) -> Sequence[Blank]:
-        return (Blank("null", passes_none_of=False),)
+        null, reader = Blank("null", passes_none_of=False), reader_of(feature)
+        if reader == "text" and not feature.exact:
+            return null, Blank("empty", value="")
+        if reader in ("number", "flag") and self._dialect.nan_tests:
+            return null, Blank("nan", passes_greater=self._dialect.nan_is_highest)
+        return (null,)
 
     def compare(self, test: Compare) -> str:
-        return f"{self._columns[test.feature.name]} {test.sign} {self._dialect.number(test.bound)}"
+        x, bound, dialect = self._column(test.feature), test.bound, self._dialect
+        if not isinstance(bound, date):
+            return f"{x} {test.sign} {dialect.threshold(bound)}"
+        if not isinstance(bound, datetime):
+            return f"{x} {test.sign} DATE '{bound}'"
+        if (
+            test.feature.zoned and self._name == "mysql"
+        ):  # its literals follow the connection's zone
+            return f"UNIX_TIMESTAMP({x}) {test.sign} {Decimal(micros(bound)) / 10**6:f} /* {iso_text(bound)} */"
+        template = dialect.instant if test.feature.zoned else dialect.timestamp
+        return f"{x} {test.sign} {template.format(bound.replace(tzinfo=None))}"
 
     def one_of(self, test: OneOf) -> str:
-        x, listed = self._columns[test.feature.name], list(map(self._literal, test.values))
+        x, feature = self._column(test.feature), test.feature
+        if feature.kind == "boolean":
+            passing = [flag for flag in (False, True) if (flag in test.values) != test.negated]
+            return (
+                self._dialect.boolean_tests[passing[0]].format(x)
+                if len(passing) == 1
+                else f"{x} {'=' if passing else '<>'} {x}"
+            )
+        # A whole number that a four-byte float cannot hold must be compared as a float64 too.
+        values = [
+            v if isinstance(v, str) or as_float32(v) == v else float(v)
+            for v in map(feature.key, test.values)
+        ]
+        listed = [self._literal(value).replace("\n", "\0") for value in values]
         if len(listed) == 1:
             return f"{x} {'<>' if test.negated else '='} {listed[0]}"
-        return f"{x} {'NOT IN' if test.negated else 'IN'} ({', '.join(listed)})"
+        return bracketed(f"{x} {'NOT IN' if test.negated else 'IN'} (", listed, ")", "  ")
 
     def is_blank(self, test: IsBlank) -> str:
-        return f"{self._columns[test.feature.name]} IS {'NOT NULL' if test.negated else 'NULL'}"
+        if test.form == "null":
+            return f"{self._column(test.feature, bare=True)} IS {'NOT NULL' if test.negated else 'NULL'}"
+        tests = self._dialect.nan_tests if test.form == "nan" else None
+        return (tests or ("{} = ''", "{} <> ''"))[test.negated].format(self._column(test.feature))
+
+
+class _SqlitePrinter(_Printer):
+    """SQLite lets any column hold anything, and has no type for times but ISO text."""
+
+    def _checks(self) -> list[str]:
+        """It ranks text above numbers, so a value of the wrong type raises, as a bad JSON path."""
+        checks = []
+        for name, asked in self.program.inputs.items():
+            column, reader = self._quoted[name], reader_of(asked.feature)
+            wrong = f"typeof({column}) IN ('text', 'blob')"
+            if reader == "text":
+                wrong = f"typeof({column}) IN ('integer', 'real', 'blob')"
+            elif is_time(asked.feature.type):
+                wrong = self._is_not_iso(f"TRIM({column})", asked.feature.zoned)
+            checks.append(
+                f"  WHEN {wrong} THEN json_extract('0', {self._literal(f'wrong type in {name}')})"
+            )
+        return checks
+
+    def _is_not_iso(self, text: str, zoned: bool) -> str:
+        faults = [
+            f"{text} NOT LIKE '____-__-__%'",
+            f"date({text}) IS NULL",
+            f"substr({text}, 12) GLOB '* *'",
+            f"substr({text}, 11) {'NOT GLOB' if zoned else 'GLOB'} '*[Z+-]*'",
+        ]
+        return f"{text} <> '' AND (\n    " + "\n    OR ".join(faults) + "\n  )"
+
+    def _value(self, asked: Input) -> str:
+        feature, column = asked.feature, self._quoted[asked.feature.name]
+        if feature.zoned:  # without its fraction, which SQLite would round up
+            text = f"TRIM({column})"
+            return f"datetime(substr({text}, 1, 19) || ltrim(substr({text}, 20), '.0123456789'))"
+        if is_time(feature.type):
+            text = f"NULLIF(TRIM({column}), '')"
+            return text if feature.type == "date" else f"REPLACE({text}, 'T', ' ')"
+        return (
+            f"{column} COLLATE BINARY"
+            if feature.exact and reader_of(feature) == "text"
+            else super()._value(asked)
+        )
+
+    def _column(self, feature: Feature, *, bare: bool = False) -> str:
+        return super()._column(feature, bare=bare and not is_time(feature.type))
+
+    def _result(self, outcome: Outcome) -> str:
+        if isinstance(outcome.value, list):
+            return f"'{outcome.value}'"
+        return (
+            str(int(outcome.value)) if isinstance(outcome.value, bool) else super()._result(outcome)
+        )
+
+    def compare(self, test: Compare) -> str:
+        if not isinstance(test.bound, date):
+            return super().compare(test)
+        sign, text = as_sortable_text(test.sign, test.bound)
+        if test.feature.zoned and "." in text:
+            self._refuse(f"a cut within a second, {text}, in a column with time zones.")
+        return f"{self._column(test.feature)} {sign} '{text}'"

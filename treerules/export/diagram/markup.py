@@ -5,6 +5,9 @@ import re
 import textwrap
 from collections.abc import Sequence
 
+from treerules.model.values import is_legible
+from treerules.reading.layout import isolated
+
 INK, MUTED, TRACK = "#1F2933", "#5B6672", "#E4E8EC"
 BAR_WIDTH = 144
 
@@ -15,12 +18,16 @@ _LONGEST_TOOLTIP = 2000
 
 def _printable(text: str) -> str:
     """Control characters would make an invalid SVG, so they are spelt out."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return "".join(c if is_legible(c) else ascii(c)[1:-1] for c in text)
 
 
 def escaped(text: str) -> str:
     """Text that is drawn just as it was typed."""
-    return html.escape(_printable(text), quote=False).replace("\\", "\\\\").replace("]", "&#93;")
+    return (
+        html.escape(isolated(_printable(text)), quote=False)
+        .replace("\\", "\\\\")
+        .replace("]", "&#93;")
+    )
 
 
 def tooltip(lines: Sequence[str]) -> str:
@@ -33,25 +40,33 @@ def tooltip(lines: Sequence[str]) -> str:
     return "&#10;".join(html.escape(line) for line in safe)
 
 
-def font(text: str, size: int, color: str = INK, *, bold: bool = False, width: int = 200) -> str:
+def font(
+    text: str,
+    size: int,
+    color: str = INK,
+    *,
+    bold: bool = False,
+    width: int = 200,
+    most_lines: int = _MOST_LINES,
+) -> str:
     """Styled text, wrapped at `width` characters and cut short if it is very long."""
-    lines = [text] if len(text) <= width else _wrapped(text, width)
+    lines = [text] if len(text) <= width else _wrapped(text, width, most_lines)
     inner = "<br/>".join(escaped(line if line.strip() else repr(line)) for line in lines)
     return (
         f'<font point-size="{size}" color="{color}">{f"<b>{inner}</b>" if bold else inner}</font>'
     )
 
 
-def _wrapped(text: str, width: int) -> list[str]:
+def _wrapped(text: str, width: int, most_lines: int) -> list[str]:
     # A comparison stays whole and last, so that no threshold is ever broken or cut off.
-    name, *ending = re.split(r" (?=[≤>] \S+$)", _printable(text))
-    words = re.sub(rf"(\S{{{_LONGEST_WORD}}})(?=\S)", r"\1 ", name[: 2 * width * _MOST_LINES])
+    name, *ending = re.split(r" (?=[≤≥<>] \S+$)", _printable(text))
+    words = re.sub(rf"(\S{{{_LONGEST_WORD}}})(?=\S)", r"\1 ", name[: 2 * width * most_lines])
     lines = textwrap.wrap(
         words,
         width,
         break_long_words=False,
         break_on_hyphens=False,
-        max_lines=_MOST_LINES,
+        max_lines=most_lines,
         placeholder=" …",
     )
     lines = lines or [name[:width]]

@@ -1,7 +1,9 @@
 """Drawing a diagram to a file."""
 
 import os
+import re
 import shutil
+import subprocess
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -26,13 +28,36 @@ def render(tree: Tree, path: str | os.PathLike[str], **diagram: Unpack[DiagramOp
     kind = target.suffix.lower().removeprefix(".")
     if kind not in _FORMATS:
         raise OptionError(f"path must end in .svg, .png or .pdf, not {options.show(target.name)}.")
-    picture = draw(to_graphviz(tree, **diagram), kind)
+    graph = to_graphviz(tree, **diagram)
+    if kind != "svg":  # which holds text, for its viewer's fonts to draw
+        _refuse_letters_without_a_font(graph.source)
+    picture = draw(graph, kind)
     try:
         _write_whole(target.resolve(), picture)
     except (OSError, ValueError) as fault:
         reason = getattr(fault, "strerror", fault)
         raise ExportError(f"Cannot write {str(target)!r}: {reason}.") from fault
     return target
+
+
+def _refuse_letters_without_a_font(source: str) -> None:
+    """They would be drawn as boxes. Graphviz finds its fonts as fontconfig's `fc-list` does."""
+    labels = re.sub(r'tooltip="[^"]*"', "", source)
+    letters = {letter for letter in labels if letter.isalpha() and not letter.isascii()}
+    # One letter stands for each block of Unicode.
+    for letter in (
+        {ord(each) >> 7: each for each in sorted(letters)}.values()
+        if shutil.which("fc-list")
+        else ()
+    ):
+        found = subprocess.run(
+            ["fc-list", f":charset={ord(letter):x}", "family"], capture_output=True, check=False
+        )
+        if not found.returncode and not found.stdout.strip():
+            raise ExportError(
+                f"No installed font has the character {letter!r}. Install one, such as Noto Sans CJK, and "
+                "name it in font=; or write an .svg, which is drawn with its viewer's fonts."
+            )
 
 
 def _write_whole(target: Path, content: bytes) -> None:

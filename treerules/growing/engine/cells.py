@@ -32,10 +32,14 @@ class Cells:
         self.bin += first_bin
         self.ranking = rankings.ranking_of_bin.take(self.bin)
         self.code = rankings.code_of_bin.take(self.bin)
+        self.direction = rankings.direction.take(self.ranking)
+        self.is_rare = rankings.is_rare.take(self.bin) if rankings.is_rare.any() else None
         self.group = node * n_rankings + (self.ranking - self.ranking[0])
         self.node = node + nodes.start
+        # By group:
         self.group_sizes = np.bincount(self.group)
         self.group_starts = starts_of(self.group_sizes)
+        self.node_of_group = self.node.take(self.group_starts)
 
     def sums(self, amount: Amount) -> Ints:
         """The total of an amount in each cell."""

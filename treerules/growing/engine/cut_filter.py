@@ -4,9 +4,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from treerules.arrays.basics import Flags, Floats, Ints
-from treerules.growing.engine.frontier import Frontier
+from treerules.growing.engine.frontier import FIXED_POINT, Amount, Frontier
+
+# Means this close, as a share of their node's range, may be in either order once they are rounded.
+_MARGIN = 1e-9
 
 
 class Cuts(NamedTuple):
@@ -18,36 +22,73 @@ class Cuts(NamedTuple):
     allowed: Flags
 
 
-class CutFilter:
-    """Judges the cuts of one frontier by the number of rows, and by `amounts`, on their left."""
+class Bounds:
+    """The range, `low` to `high` by node, that the mean of each side must lie within."""
 
-    def __init__(self, frontier: Frontier, min_rows: int, min_cost: float) -> None:
-        self._frontier, self._min_rows = frontier, min_rows
+    def __init__(self, frontier: Frontier, values: Floats, low: Floats, high: Floats) -> None:
+        lowest = np.minimum.reduceat(values, frontier.starts)
+        extent = np.maximum(np.maximum.reduceat(values, frontier.starts) - lowest, 1e-300)
+        # Values are scaled to 0..1 in their node, and without weights to fixed point as well.
+        self._unit = FIXED_POINT / frontier.total if frontier.weight is None else np.ones(len(low))
+        scaled = (values - frontier.spread(lowest)) * frontier.spread(self._unit / extent)
+        self.amount = Amount(frontier, np.ceil(frontier.weighted(scaled)).astype(np.int64))
+        self._low, self._high = (low - lowest) / extent, (high - lowest) / extent
+
+    def allow(self, cuts: Cuts, left_sum: NDArray[Any], direction: Any) -> Flags:
+        """Whether both means are in range, and in the order that `direction`, if not 0, asks."""
+        unit, low, high = (each.take(cuts.node) for each in (self._unit, self._low, self._high))
+        left = left_sum / (cuts.left * unit)
+        right = (self.amount.total.take(cuts.node) - left_sum) / (cuts.right * unit)
+        is_within = (np.minimum(left, right) > low + _MARGIN) & (
+            np.maximum(left, right) < high - _MARGIN
+        )
+        return np.asarray(is_within & ((direction == 0) | ((right - left) * direction > _MARGIN)))
+
+
+class CutFilter:
+    """Judges the cuts of one frontier by what lies on their left: rows, and then `amounts`."""
+
+    def __init__(
+        self,
+        frontier: Frontier,
+        min_rows: int = 1,
+        min_cost: float = 0.0,
+        bounds: Bounds | None = None,
+    ) -> None:
+        self._frontier, self._min_rows, self._bounds = frontier, min_rows, bounds
         self._min_weight = frontier.scale * (min_cost * (1 - 1e-9)) if min_cost else None
         self.amounts = [] if frontier.weight is None else [frontier.weight]
         self.weight_line = len(self.amounts)  # without weights, the rows stand for them
-        self.allows_any = min_rows == 1 and not min_cost
+        if bounds is not None:
+            self.amounts.append(bounds.amount)
+        self.allows_any = min_rows == 1 and not min_cost and bounds is None
 
-    def cuts(self, node: Ints, left: Any) -> Cuts:
-        """`left[0]` is each cut's number of rows on the left, and then come the `amounts`."""
+    def cuts(self, node: Ints, left: Any, direction: Any = 0, rare_side: Any = None) -> Cuts:
+        """The cuts with these sums on their left.
+
+        `direction` is 1 or -1 where the mean must rise or fall from left to right. `rare_side` is
+        1 or -1 where pooled rare categories go left or right: that must be the heavier side.
+        """
         frontier, rows = self._frontier, left[0]
         sides = rows, frontier.sizes.take(node) - rows
         allowed = np.minimum(*sides) >= self._min_rows
         if frontier.weight is not None:
             sides = left[1], frontier.weight.total.take(node) - left[1]
-        left_weight, right_weight = np.maximum(sides[0], 1.0), np.maximum(sides[1], 1.0)
+        cuts = Cuts(node, np.maximum(sides[0], 1.0), np.maximum(sides[1], 1.0), allowed)
         if self._min_weight is not None:
-            allowed = allowed & (
-                np.minimum(left_weight, right_weight) >= self._min_weight.take(node)
-            )
-        return Cuts(node, left_weight, right_weight, allowed)
+            allowed = allowed & (np.minimum(cuts.left, cuts.right) >= self._min_weight.take(node))
+        if self._bounds is not None:
+            allowed = allowed & self._bounds.allow(cuts, left[len(self.amounts)], direction)
+        if rare_side is not None:
+            allowed = allowed & ((rare_side == 0) | ((cuts.left - cuts.right) * rare_side > 0))
+        return Cuts(node, cuts.left, cuts.right, allowed)
 
-    def through(self, samples: Ints) -> Cuts:
+    def through(self, samples: Ints, direction: Any) -> Cuts:
         """The cut at each position of a block of sorted rankings."""
         if not self.amounts:
             return self._by_position
         left = [self._rows_left, *[amount.left_sums(samples) for amount in self.amounts]]
-        return self.cuts(self._frontier.node, left)
+        return self.cuts(self._frontier.node, left, direction)
 
     @cached_property
     def _rows_left(self) -> Ints:

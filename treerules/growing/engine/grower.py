@@ -6,25 +6,17 @@ each, and divides their samples. A *sample* is one tree's copy of a row.
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from treerules.arrays.basics import Floats, Ints, starts_of
-from treerules.arrays.criteria import GINI, MeanCriterion, criterion_named
-from treerules.data.targets import Outcomes
-from treerules.growing.engine.class_scorer import ClassScorer
-from treerules.growing.engine.cut_filter import CutFilter
-from treerules.growing.engine.frontier import Frontier
+from treerules.arrays.basics import Flags, Floats, Ints, starts_of
 from treerules.growing.engine.journal import Journal
-from treerules.growing.engine.keys import FULL_SCORE, rounded_scores
-from treerules.growing.engine.mean_scorer import MeanScorer
-from treerules.growing.engine.rankings import SAMPLE_MASK
+from treerules.growing.engine.keys import FULL_SCORE, last_left_codes, rounded_scores
+from treerules.growing.engine.objective import Objective
+from treerules.growing.engine.rankings import SAMPLE_MASK, along
 from treerules.growing.engine.search import Choice, Problem, Search, Sides
-from treerules.growing.engine.subsets import Scorer
 from treerules.growing.settings import Progress, Settings
-from treerules.model.schema import Schema
 
 
 class Nodes(NamedTuple):
@@ -32,6 +24,7 @@ class Nodes(NamedTuple):
 
     ids: Ints
     roots: Ints  # by node: which of the trees it is in
+    bounds: Floats | None  # (2, nodes): the range that each one's children's means must lie within
     sizes: Ints
     samples: Ints  # node after node
     n_left: int  # the number of samples in left children
@@ -42,6 +35,7 @@ class OpenNodes(NamedTuple):
 
     ids: Ints
     roots: Ints
+    bounds: Floats | None
     problem: Problem
 
 
@@ -49,49 +43,40 @@ class Grower:
     """Grows one tree for each run of samples in the search, and notes it in the journal."""
 
     def __init__(
-        self,
-        schema: Schema,
-        outcomes: Outcomes,
-        settings: Settings,
-        search: Search,
-        journal: Journal,
+        self, objective: Objective, settings: Settings, search: Search, journal: Journal
     ) -> None:
-        self._settings, self._search, self._journal = settings, search, journal
-        self._criterion = criterion_named(schema.criterion)
-        self._target, self._weight = outcomes
-        self._cost = outcomes.cost(schema)
-        self._n_classes = len(schema.class_codes)
-        if self._n_classes:
-            self._target = self._target.astype(np.min_scalar_type(self._n_classes))
-        self._min_rows, self._min_cost = settings.min_samples_leaf, settings.min_weight_leaf
-        if outcomes.weight is None:
-            self._min_rows, self._min_cost = max(self._min_rows, math.ceil(self._min_cost)), 0
-        self._min_cost *= min(schema.class_weight or [1.0])
+        self._objective, self._settings = objective, settings
+        self._search, self._journal = search, journal
 
     def grow(
         self, root_sizes: Sequence[int], picks: Ints | None, progress: Progress | None
     ) -> None:
         """Grow the trees. `picks[tree, depth]` makes one take a runner-up column near its top."""
-        sizes, n_samples = np.array(root_sizes), len(self._target)
-        ids = self._journal.plant(len(sizes))
-        nodes = Nodes(ids, np.arange(len(sizes)), sizes, np.arange(n_samples), n_samples)
-        root_cost = sizes if self._cost is None else np.add.reduceat(self._cost, starts_of(sizes))
+        sizes, n_samples = np.array(root_sizes), sum(root_sizes)
+        ids, bounds = self._journal.plant(len(sizes)), self._objective.root_bounds(len(sizes))
+        nodes = Nodes(ids, np.arange(len(sizes)), bounds, sizes, np.arange(n_samples), n_samples)
+        root_cost, root_impurity = np.ones((2, len(sizes)))
         depth = 0
         while len(nodes.ids) and (opened := self._open(nodes, depth)) is not None:
-            frontier, scorer = opened.problem[:2]
+            frontier = opened.problem.frontier
             if progress is not None:
                 progress(1 - self._work(frontier.sizes, depth) / self._work(sizes, 0))
             scores = self._search.score(opened.problem)
             pick = None if picks is None or depth >= picks.shape[1] else picks[opened.roots, depth]
             choice = self._search.choose(scores, pick)
-            if self._settings.min_gain:
-                # Nudged above rounding, so that a gain of exactly `min_gain` is enough.
-                gains = (
-                    rounded_scores(choice.key) * ((1 + 1e-9) / FULL_SCORE) * self._impurity(scorer)
+            if self._settings.min_gain or self._settings.least_impurity:
+                impurity = self._objective.impurity(opened.problem.scorer)
+                if depth == 0:
+                    root_cost[opened.roots], root_impurity[opened.roots] = (
+                        frontier.total / frontier.scale,
+                        impurity,
+                    )
+                is_worth_it = self._is_worth_it(
+                    choice, impurity, root_cost[opened.roots], root_impurity[opened.roots]
                 )
-                choice.key[gains / root_cost[opened.roots] < self._settings.min_gain] = 0
+                choice.key[~is_worth_it] = 0
             nodes = self._divide(opened, choice, self._search.sides(frontier, scores, choice))
-            del opened, frontier, scorer  # together they are as large as several columns
+            del opened, frontier  # together they are as large as several columns
             depth += 1
 
     def _work(self, sizes: Ints, depth: int) -> float:
@@ -100,17 +85,24 @@ class Grower:
         depths = np.log2(sizes).clip(max=math.inf if limit is None else limit - depth)
         return float((sizes * depths).sum())
 
+    def _is_worth_it(
+        self, choice: Choice, impurity: Floats, root_cost: Floats, root_impurity: Floats
+    ) -> Flags:
+        # Nudged above rounding, so that a gain of exactly `min_gain` is enough.
+        gains = rounded_scores(choice.key) * ((1 + 1e-9) / FULL_SCORE) * impurity
+        is_enough = gains / root_cost >= self._settings.min_gain
+        return np.asarray(is_enough & (impurity >= self._settings.least_impurity * root_impurity))
+
     def _open(self, nodes: Nodes, depth: int) -> OpenNodes | None:
         """The nodes that are impure, and large and shallow enough to split."""
-        ids, roots, sizes, samples, n_left = nodes
+        ids, roots, bounds, sizes, samples, n_left = nodes
         self._journal.arrive(ids, sizes, samples, depth)
         if depth == self._settings.max_depth:
             return None
-        target, starts = self._target.take(samples), starts_of(sizes)
+        target, starts = self._objective.target.take(samples), starts_of(sizes)
         lowest = np.minimum.reduceat(target, starts).astype(np.float64)
         extent = np.maximum.reduceat(target, starts) - lowest
-        fewest = max(self._settings.min_samples_split, 2 * self._min_rows)
-        may_split = (extent > 0) & (sizes >= fewest)
+        may_split = (extent > 0) & (sizes >= self._objective.fewest_to_split)
         kept = may_split.nonzero()[0]
         if not len(kept):
             return None
@@ -118,32 +110,11 @@ class Grower:
         self._search.follow(samples, n_left, is_open)
         if is_open is not None:
             samples, target = samples.compress(is_open), target.compress(is_open)
-        frontier = Frontier(samples, sizes[kept], self._cost, len(self._target))
-        scorer = self._scorer(frontier, target, lowest[kept], extent[kept])
-        return OpenNodes(ids[kept], roots[kept], self._problem(frontier, scorer))
-
-    def _scorer(
-        self, frontier: Frontier, target: NDArray[Any], lowest: Floats, extent: Floats
-    ) -> Scorer:
-        criterion = self._criterion
-        # For two classes, Gini is twice the variance of their codes, which is quicker to score.
-        if isinstance(criterion, MeanCriterion) or (criterion is GINI and self._n_classes <= 2):
-            return MeanScorer(frontier, target, lowest, extent)
-        return ClassScorer(frontier, self._target, criterion)
-
-    def _impurity(self, scorer: Scorer) -> Floats:
-        """Each node's impurity times its weight."""
-        return scorer.impurity * (2 if self._n_classes and isinstance(scorer, MeanScorer) else 1)
-
-    def _problem(self, frontier: Frontier, scorer: Scorer) -> Problem:
-        settings, price = self._settings, None
-        if settings.level_price:
-            weight = self._weight
-            price = settings.level_price / (
-                frontier.sizes if weight is None else frontier.sum(weight[frontier.samples])
-            )
-        cut_filter = CutFilter(frontier, self._min_rows, self._min_cost)
-        return Problem(frontier, scorer, cut_filter, price)
+        bounds = None if bounds is None else bounds[:, kept]
+        problem = self._objective.problem(
+            samples, sizes[kept], (target, lowest[kept], extent[kept]), bounds
+        )
+        return OpenNodes(ids[kept], roots[kept], bounds, problem)
 
     def _divide(self, nodes: OpenNodes, choice: Choice, sides: Sides) -> Nodes:
         """Make the cuts, and return the children."""
@@ -159,5 +130,27 @@ class Grower:
         n_left = np.bincount(frontier.node.take(left), minlength=len(nodes.ids))[splits]
         sizes = np.concatenate([n_left, frontier.sizes[splits] - n_left])
         entries, roots = sides.entries.take(np.concatenate([left, right])), nodes.roots[splits]
-        ids = self._journal.split(nodes.ids[splits], choice.ranking[splits], entries, sizes)
-        return Nodes(ids, np.concatenate([roots, roots]), sizes, entries & SAMPLE_MASK, len(left))
+        ranking, samples, bounds = choice.ranking[splits], entries & SAMPLE_MASK, None
+        if nodes.bounds is not None and len(splits):
+            direction = along(
+                self._search.rankings.direction[ranking], last_left_codes(choice.key[splits])
+            )
+            bounds = child_bounds(
+                nodes.bounds[:, splits], self._objective.means(samples, sizes), direction
+            )
+        ids = self._journal.split(nodes.ids[splits], ranking, entries, sizes)
+        return Nodes(ids, np.concatenate([roots, roots]), bounds, sizes, samples, len(left))
+
+
+def child_bounds(bounds: Floats, means: Floats, direction: Ints) -> Floats:
+    """The bounds of left children and then right ones, whose `means` are in that order.
+
+    A cut along a monotone column divides its node's range midway between its two sides' means. All
+    below one side then stays under all below the other, in the tree and in every pruning of it.
+    """
+    middle, side = (
+        np.tile(means.reshape(2, -1).mean(axis=0), 2),
+        np.outer([-1, 1], direction * np.ones(len(means) // 2)).ravel(),
+    )
+    low, high = np.tile(bounds, 2)
+    return np.array([np.where(side > 0, middle, low), np.where(side < 0, middle, high)])

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treerules.arrays.basics import Floats, Ints
+from treerules.arrays.criteria import MeanCriterion
 from treerules.growing.engine.cells import Cells
 from treerules.growing.engine.cut_filter import Cuts
 from treerules.growing.engine.frontier import FIXED_POINT, Amount, Frontier
@@ -59,3 +60,35 @@ class MeanScorer:
         scores: Floats = np.square(left[0], dtype=np.float64)
         scores *= shared[1]
         return scores
+
+
+class DivergenceScorer(MeanScorer):
+    """For a criterion other than squared error: a cut gains each side's divergence from the mean.
+
+    The best subset of categories is still a cut in order of their means.
+    """
+
+    def __init__(
+        self,
+        frontier: Frontier,
+        target: Floats,
+        lowest: Floats,
+        extent: Floats,
+        criterion: MeanCriterion,
+    ) -> None:
+        super().__init__(frontier, target, lowest, extent)
+        self._divergence = criterion.divergence
+        self._mean = frontier.sum(frontier.weighted(target)) / frontier.total
+        self._to_target = self.to_standard_units * np.sqrt(
+            self.impurity * frontier.scale / frontier.total
+        )
+        rows = self._divergence(target, frontier.spread(self._mean))
+        self._whole = np.maximum(frontier.sum(frontier.weighted(rows)), 1e-300)
+        self.impurity = self._whole / frontier.scale
+
+    def score(self, left: NDArray[Any], cuts: Cuts) -> Floats:
+        """The score of cuts, given the tally of each one's left side."""
+        mean, shift = self._mean.take(cuts.node), left[0] * self._to_target.take(cuts.node)
+        gain = cuts.left * self._divergence(np.maximum(mean + shift / cuts.left, 0), mean)
+        gain += cuts.right * self._divergence(np.maximum(mean - shift / cuts.right, 0), mean)
+        return np.asarray(np.clip(gain / self._whole.take(cuts.node), 0, 1) * FULL_SCORE)

@@ -7,13 +7,14 @@ A numeric column with blanks is ranked twice, blanks first and blanks last. A pl
 either ranking then tries one direction for missing values, and the search needs no special case.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from treerules.arrays.basics import Flags, Floats, Ints
+from treerules.model.feature import Feature
 from treerules.threads import Mapper
 
 CODE_SHIFT = 32
@@ -40,6 +41,8 @@ class Rankings(NamedTuple):
     ranking_of_bin: Ints
     code_of_bin: Ints
     is_whole: Flags  # by feature: whether it holds whole numbers only
+    direction: Ints  # by ranking: 1 or -1 if the mean must rise or fall along it, and otherwise 0
+    is_rare: Flags  # by bin: whether it pools the categories that are too rare to list
 
     def of_subsets(self, subsets: Sequence[Ints]) -> "Rankings":
         """Rankings with one root for each subset of rows. Samples number them end to end."""
@@ -59,6 +62,11 @@ class Rankings(NamedTuple):
         return self._replace(entries=entries, bins=self.bins.take(rows, axis=1))
 
 
+def along(direction: Ints, code: Ints) -> Any:
+    """The direction that binds cuts after some codes. A cut that sets blanks apart is free."""
+    return direction * (code != MISSING_FIRST) if direction.any() else 0
+
+
 def spans(start: int, stop: int, width: int) -> list[slice]:
     """Runs of rankings that make cache-sized blocks, when each is `width` samples long."""
     step = max(1, BLOCK_ENTRIES // width)
@@ -72,13 +80,14 @@ class _Binned(NamedTuple):
 
 
 def rank_columns(
-    columns: dict[int, NDArray[Any]], categorical: Collection[int], most_bins: int, run: Mapper
+    columns: dict[int, NDArray[Any]], features: Sequence[Feature], most_bins: int, run: Mapper
 ) -> Rankings:
     """Rank columns, by feature. A numeric one of up to `most_bins` values is binned."""
-    numeric = [at for at in columns if at not in categorical]
+    numeric = [at for at in columns if features[at].type != "category"]
+    categorical = [at for at in columns if features[at].type == "category"]
     n_rows = len(next(iter(columns.values())))
     entries = np.empty((2 * len(numeric), n_rows), np.int64)  # unused room is never touched
-    n_values, is_whole = np.zeros(len(numeric), np.int64), np.zeros(max(columns) + 1, np.bool_)
+    n_values, is_whole = np.zeros(len(numeric), np.int64), np.zeros(len(features), np.bool_)
 
     def sort(span: slice) -> None:
         values = np.array([columns[at] for at in numeric[span]], np.float64)
@@ -99,6 +108,9 @@ def rank_columns(
     bins = np.empty((len(binned), n_rows), np.min_scalar_type(first_bin[-1]))
     for at, each in enumerate(binned):
         np.add(each.bins, first_bin[at], out=bins[at], casting="unsafe")
+    ranking_of_bin = np.arange(len(many), len(feature)).repeat(sizes)
+    code_of_bin = np.concatenate([np.zeros(0, np.int64), *[each.codes for each in binned]])
+    n_known = np.array([len(each.categories or ()) for each in features])
     return Rankings(
         feature,
         twin,
@@ -108,9 +120,11 @@ def rank_columns(
         (n_values[many] < n_rows).tolist(),
         bins,
         first_bin,
-        np.arange(len(many), len(feature)).repeat(sizes),
-        np.concatenate([np.zeros(0, np.int64), *[each.codes for each in binned]]),
+        ranking_of_bin,
+        code_of_bin,
         is_whole,
+        np.array([{"up": 1, "down": -1, None: 0}[each.monotone] for each in features])[feature],
+        (ranking_of_bin >= n_numeric) & (code_of_bin > n_known[feature[ranking_of_bin]]),
     )
 
 

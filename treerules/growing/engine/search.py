@@ -12,7 +12,7 @@ from treerules.growing.engine.cells import Cells
 from treerules.growing.engine.cut_filter import CutFilter
 from treerules.growing.engine.frontier import Frontier
 from treerules.growing.engine.keys import charged, last_left_codes, make_keys, rounded_scores
-from treerules.growing.engine.rankings import CODE_SHIFT, SAMPLE_MASK, Rankings, spans
+from treerules.growing.engine.rankings import CODE_SHIFT, SAMPLE_MASK, Rankings, along, spans
 from treerules.growing.engine.subsets import CellSearch, Scorer
 from treerules.threads import Mapper, in_turn
 
@@ -105,7 +105,7 @@ class Search:
         frontier, cut_filter = problem.frontier, problem.cut_filter
         entries = self._regrouped(span, len(frontier.samples))
         codes, samples = entries >> CODE_SHIFT, entries & SAMPLE_MASK
-        cuts = cut_filter.through(samples)
+        cuts = cut_filter.through(samples, along(self.rankings.direction[span, None], codes))
         keys = make_keys(problem.scorer.score_sorted(samples, cuts), codes)
         if any(self.rankings.has_repeats[span]) or not cut_filter.allows_any:
             value_changes = np.empty(codes.shape, np.bool_)
@@ -138,7 +138,7 @@ class Search:
                 levels = np.maximum(cells.group_sizes - 2, 0) * (
                     cells.ranking[first] >= rankings.n_numeric
                 )
-                keys = charged(keys, levels * problem.level_price.take(cells.node[first]))
+                keys = charged(keys, levels * problem.level_price.take(cells.node_of_group))
         scores.keys[n_sorted:][span, nodes] = keys.reshape(-1, span.stop - span.start).T
 
     def choose(self, scores: Scores, pick: Ints | None = None) -> Choice:
@@ -180,7 +180,7 @@ class Search:
         lists = (choice.ranking >= rankings.n_numeric) & (choice.key > 0)
         if not lists.any():
             return Sides(entries, goes_left, None)
-        owner, cell_bin, rank = _chosen_cells(rankings, scores, np.where(lists, choice.ranking, -1))
+        owner, cell_bin, rank = chosen_cells(rankings, scores, np.where(lists, choice.ranking, -1))
         is_left, n_bins = rank <= last_left.take(owner), rankings.first_bin[-1]
         listing = lists.take(node).nonzero()[0]
         cell = (owner * n_bins + cell_bin).searchsorted((node * n_bins + bins).take(listing))
@@ -188,7 +188,7 @@ class Search:
         return Sides(entries, goes_left, (owner, rankings.code_of_bin.take(cell_bin), is_left))
 
 
-def _chosen_cells(rankings: Rankings, scores: Scores, chosen: Ints) -> tuple[Ints, Ints, Ints]:
+def chosen_cells(rankings: Rankings, scores: Scores, chosen: Ints) -> tuple[Ints, Ints, Ints]:
     """The node, bin and rank of the cells in the ranking that each node has chosen, in order."""
     node, bins, rank = map(np.concatenate, zip(*scores.categories, strict=True))
     kept = (rankings.ranking_of_bin.take(bins) == chosen.take(node)).nonzero()[0]

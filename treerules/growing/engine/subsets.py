@@ -18,6 +18,7 @@ from treerules.growing.engine.class_scorer import ClassScorer
 from treerules.growing.engine.cut_filter import CutFilter
 from treerules.growing.engine.keys import last_left_codes, make_keys, rounded_scores
 from treerules.growing.engine.mean_scorer import MeanScorer
+from treerules.growing.engine.rankings import along
 
 Scorer = MeanScorer | ClassScorer
 
@@ -43,6 +44,9 @@ class CellSearch:
         self._cells, self._scorer, self._filter = cells, scorer, cut_filter
         sums = [cells.rows, *map(cells.sums, cut_filter.amounts)]
         self._weight = sums[cut_filter.weight_line]
+        if cells.is_rare is not None:
+            sums.append(cells.is_rare.astype(np.int64))
+            self._has_rare = np.logical_or.reduceat(cells.is_rare, cells.group_starts)
         self._first_scored = len(sums)  # the filter's lines come first, and then the scorer's
         self._tally = np.concatenate([sums, scorer.tally(cells)])
 
@@ -63,8 +67,12 @@ class CellSearch:
             best = self._better(best, self._try_orders(is_free))
         return best
 
-    def _keys(self, node: Ints, left: NDArray[Any], codes: Ints | int) -> Ints:
-        cuts = self._filter.cuts(node, left)
+    def _keys(self, group: Ints, left: NDArray[Any], codes: Ints | int, direction: Any = 0) -> Ints:
+        """The keys of cuts through some groups, given the tally of each one's left side."""
+        cells, rare_side = self._cells, None
+        if cells.is_rare is not None:
+            rare_side = self._has_rare.take(group) * (2 * left[self._first_scored - 1] - 1)
+        cuts = self._filter.cuts(cells.node_of_group.take(group), left, direction, rare_side)
         keys = make_keys(self._scorer.score(left[self._first_scored :], cuts), codes)
         keys *= cuts.allowed
         return keys
@@ -73,6 +81,8 @@ class CellSearch:
         """The best cut through each group in order of `value`, and then of code."""
         cells, tally, rank = self._cells, self._tally, self._cells.code
         if value is not None:
+            if cells.is_rare is not None:  # as an average category, they fall to the heavier side
+                value = np.where(cells.is_rare, 0.0, value)
             # Rounded, values that are equal but for rounding keep their order.
             rounded = np.rint(value / (1 + np.abs(value)) * 2.0**30).astype(np.int64)
             order = (rounded + (cells.group << 32)).argsort(kind="stable")
@@ -81,7 +91,7 @@ class CellSearch:
         left = tally.cumsum(axis=1)
         before = left.take(cells.group_starts, axis=1) - tally.take(cells.group_starts, axis=1)
         left -= before.repeat(cells.group_sizes, axis=1)
-        keys = self._keys(cells.node, left, cells.code)
+        keys = self._keys(cells.group, left, cells.code, along(cells.direction, cells.code))
         return Best(np.maximum.reduceat(keys, cells.group_starts), rank.copy())
 
     def _try_all(self, n_levels: Ints, best: Best) -> None:
@@ -99,7 +109,7 @@ class CellSearch:
                 is_real = place < n_levels[groups, None]
                 cell = np.where(is_real, first + place, n_cells)
                 left = tally.take(cell, axis=1).reshape(-1, width) @ (1 - goes_right)
-                keys = self._keys(cells.node[first], left.reshape(len(tally), len(groups), -1), 0)
+                keys = self._keys(groups[:, None], left.reshape(len(tally), len(groups), -1), 0)
                 best.key[groups] = keys.max(axis=1)
                 best.rank[cell[is_real]] = goes_right.T[keys.argmax(axis=1)][is_real]
 

@@ -1,0 +1,108 @@
+"""Counting a tree's leaves on rows."""
+
+import math
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from treerules import options
+from treerules.arrays.basics import Flags, Ints
+from treerules.arrays.flat import flatten
+from treerules.arrays.stats import UNKNOWN_CLASS, tally
+from treerules.arrays.to_nodes import make_leaves, with_root
+from treerules.data.matching import Inputs, Rows, read_labelled_rows
+from treerules.data.targets import Outcomes, refuse_negative_rates
+from treerules.errors import DataError
+from treerules.model.figures import plural
+from treerules.model.inputs import inputs
+from treerules.model.nodes import Leaf, Node
+from treerules.model.summaries import ClassCounts
+from treerules.model.traversal import descend, fold, with_children
+from treerules.model.tree import Tree
+from treerules.routing.router import router
+
+
+def refit(tree: Tree, X: Any, y: Any, *, sample_weight: Any = None) -> Tree:
+    """Keep the splits and overrides, and count the leaves again on new rows.
+
+    A leaf that no row reaches keeps its prediction, with no rows behind it.
+
+    >>> tree = refit(build({"x": [1, 2, 3]}, ["a", "b", "b"]), {"x": [0, 1]}, ["b", "b"])
+    >>> [(rule.prediction, rule.rows) for rule in rules(tree)]
+    [('b', 2), ('b', 0)]
+    """
+    rows, outcomes = read_known_rows(tree, X, y, sample_weight, inputs(tree))
+    return recounted(tree, leaf_of_rows(tree, rows), outcomes)
+
+
+def read_known_rows(
+    tree: Tree, X: Any, y: Any, sample_weight: Any, needed: Inputs
+) -> tuple[Rows, Outcomes]:
+    """Labelled rows that the tree's leaves can count."""
+    schema = tree.schema
+    rows, outcomes = read_labelled_rows(X, y, sample_weight, schema, needed)
+    if schema.criterion == "poisson":
+        refuse_negative_rates(outcomes.target)
+    if schema.classes is not None and (unknown := outcomes.target == UNKNOWN_CLASS).any():
+        raise DataError(
+            f"y holds a label that is not one of the tree's classes, {options.show_some(schema.classes)}, "
+            f"in {unknown.sum():,} rows. Drop those rows, or build a new tree."
+        )
+    return rows, outcomes
+
+
+def leaf_of_rows(tree: Tree, rows: Rows) -> Ints:
+    """The leaf of each row, counting from 0."""
+    return router(tree).route(rows, flatten(tree).first_leaf)
+
+
+def rows_at(tree: Tree, path: str, rows: Rows) -> Flags:
+    """Which rows reach the node at a path."""
+    above, node = descend(tree, path)
+    first = sum(
+        branch.left.n_leaves for branch, step in zip(above, path, strict=True) if step == "R"
+    )
+    leaf = leaf_of_rows(tree, rows)
+    here: Flags = (first <= leaf) & (leaf < first + node.n_leaves)
+    if not here.any():
+        raise DataError(
+            f"No row of X reaches the node at {path!r}. Pass the training rows, or call refit first."
+        )
+    return here
+
+
+def refuse_other_rows(tree: Tree, path: str, outcomes: Outcomes) -> None:
+    """New leaves that counted other rows would not add up with the rest of the tree."""
+    own: Any = descend(tree, path)[1].summary
+    group = np.zeros(len(outcomes.target), np.int64)
+    found: Any = make_leaves(tally(tree.schema, group, 1, *outcomes), group[:1])[0].summary
+    if isinstance(own, ClassCounts):
+        is_same = own.labels == found.labels and np.allclose(own.weights, found.weights, 1e-6, 0)
+    else:
+        scale = math.sqrt(found.squared_error / found.weight)
+        is_same = np.allclose(
+            [own.weight, own.mean], [found.weight, found.mean], 1e-6, [0, 1e-6 * scale]
+        )
+    if own.rows != found.rows or not is_same:
+        raise DataError(
+            f"These are not the rows that the tree counted: {plural(found.rows, 'row')} reach {path!r}, "
+            f"which holds {own.rows:,}, or their targets or weights differ. Pass the training table "
+            "with its sample_weight, or call refit on this one first."
+        )
+
+
+def recounted(tree: Tree, leaf_of_row: Ints, outcomes: Outcomes) -> Tree:
+    """The tree with the summaries of these rows."""
+    reached, group = np.unique(leaf_of_row, return_inverse=True)
+    counted = make_leaves(
+        tally(tree.schema, group, len(reached), *outcomes), np.arange(len(reached))
+    )
+    summaries = {at: leaf.summary for at, leaf in zip(reached.tolist(), counted, strict=True)}
+    position = count()
+
+    def recount(leaf: Leaf) -> Node:
+        summary = summaries.get(next(position)) or leaf.summary.emptied()
+        return leaf if summary == leaf.summary else Leaf(summary, leaf.override)
+
+    return with_root(tree, fold(tree, recount, with_children))

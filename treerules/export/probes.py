@@ -1,0 +1,141 @@
+"""The values of each column that can tell a faithful copy of a tree from a faulty one."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, assert_never
+
+from treerules.arrays.flat import flatten
+from treerules.data.matching import category_of
+from treerules.model.column_types import Bound, bound_at, has_levels, is_time
+from treerules.model.conditions import Condition, Interval, Membership, Presence
+from treerules.model.feature import Feature
+from treerules.model.inputs import Input, inputs
+from treerules.model.spelling import gist
+from treerules.model.times import DAY, next_after
+from treerules.model.tree import Tree
+from treerules.model.values import Name
+
+_NEW_TEXT = "a new value"
+
+
+class Probes:
+    """Each column's probes are in order, with None last. A set of them is the bits of an integer."""
+
+    def __init__(self, tree: Tree) -> None:
+        bounds: dict[Name, set[Bound]] = {name: set() for name in inputs(tree)}
+        for branch in flatten(tree).branches:
+            for each in branch.split.side(True):
+                bounds[each.feature].update(_ends(each))
+        self._inputs = inputs(tree)
+        self._values = {
+            name: _of_levels(asked)
+            if has_levels(asked.feature.type)
+            else [*_of_a_scale(bounds[name], asked.feature), None]
+            for name, asked in self._inputs.items()
+        }
+        self._places = {
+            name: {value: at for at, value in enumerate(each)}
+            for name, each in self._values.items()
+        }
+        self.anything = {name: (1 << len(each)) - 1 for name, each in self._values.items()}
+
+    def meeting(self, condition: Condition) -> int:
+        """The probes that meet a condition."""
+        values, places = self._values[condition.feature], self._places[condition.feature]
+        if isinstance(condition, Interval):
+            first = 0 if condition.low is None else places[condition.low] + 1
+            stop = len(values) - 1 if condition.high is None else places[condition.high] + 1
+            return max(0, (1 << stop) - (1 << first)) | condition.missing << places[None]
+        asked = self._inputs[condition.feature]
+        read = [
+            value
+            if value is None or not has_levels(asked.feature.type)
+            else category_of(value, asked)
+            for value in values
+        ]
+        return sum(condition.holds(value) << at for at, value in enumerate(read))
+
+    def telling(self, condition: Condition, reachable: int) -> list[int]:
+        """Each probe, as a set of one, that a faulty copy of this condition might send astray."""
+        values, places = self._values[condition.feature], self._places[condition.feature]
+        present = reachable & ~(1 << places[None])
+        extremes = (
+            [(present & -present).bit_length() - 1, present.bit_length() - 1] if present else []
+        )
+        match condition:
+            case Interval():
+                wanted = [places[end] + step for end in _ends(condition) for step in (0, -1, 1)]
+                wanted = [at for at in wanted if 0 <= at < places[None]]
+                wanted += extremes if not all(reachable >> at & 1 for at in wanted) else []
+            case Membership():
+                known, wanted = (
+                    self._inputs[condition.feature].feature.codes,
+                    [places[each] for each in condition.values],
+                )
+                # If a listed value cannot get here, a copy that lists any other in its place differs.
+                takes_all = self._inputs[condition.feature].feature.type == "ordered" or not all(
+                    reachable >> at & 1 for at in wanted
+                )
+                wanted += [
+                    at
+                    for at, value in enumerate(values)
+                    if takes_all or value not in known or isinstance(value, bool)
+                ]
+                wanted += (
+                    [(failing & -failing).bit_length() - 1]
+                    if (failing := present & ~sum(1 << at for at in set(wanted)))
+                    else []
+                )
+            case Presence():
+                wanted = extremes[:1] + [
+                    at
+                    for at, value in enumerate(values)
+                    if isinstance(value, str) and not value.strip()
+                ]
+            case _:
+                assert_never(condition)
+        return [1 << at for at in dict.fromkeys([*wanted, places[None]]) if reachable >> at & 1]
+
+    def row(self, allowed: Mapping[Name, int]) -> dict[Name, Any]:
+        """The first probe that is allowed in each column."""
+        return {
+            name: self._values[name][(bits & -bits).bit_length() - 1]
+            for name, bits in allowed.items()
+        }
+
+
+def _ends(condition: Condition) -> list[Bound]:
+    return (
+        [end for end in condition[1:3] if end is not None]
+        if isinstance(condition, Interval)
+        else []
+    )
+
+
+def _of_a_scale(bounds: set[Bound], feature: Feature) -> list[Any]:
+    """Each bound, the very next value, and one that is plainly lower."""
+    if not bounds:
+        return [bound_at(0.0, feature.type, feature.zoned) if is_time(feature.type) else 0.0]
+    if is_time(feature.type):
+        return sorted(bounds | set(map(next_after, bounds)) | {each - DAY for each in bounds})
+    after = {math.nextafter(each, math.inf) for each in bounds}
+    return sorted(
+        bounds | after | {min(each - 1, math.nextafter(each, -math.inf)) for each in bounds}
+    )
+
+
+def _of_levels(asked: Input) -> list[Any]:
+    """Every category, a new one, and for text a listed value as someone might type it, and a blank."""
+    feature, values = asked.feature, list[Any](asked.feature.codes)
+    if feature.kind == "boolean":
+        return [False, True, None]
+    if feature.kind == "number":
+        return [*values, min(set(range(len(values) + 1)) - set(values)), None]
+    new = _NEW_TEXT
+    while gist(new) in map(gist, values):
+        new += "!"
+    listed = [str(each) for each in values if each in asked.listed][:1]
+    typed = [
+        " " + "".join(c.swapcase() if c.isascii() else c for c in each) + " " for each in listed
+    ]
+    return [*dict.fromkeys([*values, new, *typed, " "]), None]

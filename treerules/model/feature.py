@@ -1,0 +1,145 @@
+"""What a tree knows about one column."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Literal, assert_never, get_args
+
+import attrs
+
+from treerules import options
+from treerules.errors import InvalidTreeError
+from treerules.model.column_types import COLUMN_TYPES, ColumnType, has_levels
+from treerules.model.conditions import Condition, Interval, Membership, Presence
+from treerules.model.spelling import folded
+from treerules.model.values import (
+    Name,
+    Value,
+    ValueKind,
+    as_category,
+    kind_of,
+    of_one_kind,
+    plain_name,
+    sorted_categories,
+)
+
+Direction = Literal["up", "down"]
+DIRECTIONS: tuple[Direction, Direction] = ("up", "down")
+LeftOut = Literal["identifier", "groups"]
+
+
+@attrs.frozen(init=False)
+class Feature:
+    """A column. Its `type` is "number", or "category" if it has `categories`, unless you say.
+
+    Args:
+        name: Text, or a number or tuple if that is how the table names it.
+        categories: The values seen in training or, for an ordered column, its levels in order.
+        has_missing: Whether training saw blanks.
+        takes_booleans: Whether a numeric column also accepts True and False, as 1 and 0.
+        type: "number", "category", "ordered", "date" or "timestamp".
+        zoned: Whether timestamps carry a time zone, and so are compared as instants.
+        exact: Whether case and spaces count in its text. They must if categories differ only so.
+        monotone: "up" or "down", if the tree was grown to move one way as the column rises.
+        left_out: "identifier" or "groups", if that is why it was not split on.
+    """
+
+    name: Name
+    categories: tuple[Value, ...] | None
+    has_missing: bool
+    takes_booleans: bool
+    type: ColumnType
+    zoned: bool
+    exact: bool
+    monotone: Direction | None
+    left_out: LeftOut | None
+
+    def __init__(
+        self,
+        name: Name,
+        categories: Iterable[Value] | None = None,
+        has_missing: bool = False,
+        takes_booleans: bool = False,
+        *,
+        type: ColumnType | None = None,
+        zoned: bool = False,
+        exact: bool = False,
+        monotone: Direction | None = None,
+        left_out: LeftOut | None = None,
+    ) -> None:
+        usual = "number" if categories is None else "category"
+        type = options.one_of("type", usual if type is None else type, COLUMN_TYPES)
+        levels = _levels(categories, type)
+        self.__attrs_init__(
+            plain_name(name),
+            levels,
+            options.flag("has_missing", has_missing),
+            _only_for("takes_booleans", takes_booleans, type == "number", "numeric columns"),
+            type,
+            _only_for("zoned", zoned, type == "timestamp", "timestamps"),
+            options.flag("exact", exact) or _needs_exact_matching(levels or ()),
+            None if monotone is None else options.one_of("monotone", monotone, DIRECTIONS),
+            None if left_out is None else options.one_of("left_out", left_out, get_args(LeftOut)),
+        )
+        _only_for("monotone", monotone is not None, type != "category", "columns with an order")
+
+    @cached_property
+    def kind(self) -> ValueKind:
+        """The kind of value that a column of numbers or categories holds."""
+        if self.categories is None:
+            return "number"
+        return kind_of(self.categories[0]) if self.categories else "text"
+
+    @cached_property
+    def codes(self) -> dict[Value, int]:
+        """Each category's code, from 1. Code 0 is missing, and the code after the last is new."""
+        return {value: code for code, value in enumerate(self.categories or (), 1)}
+
+    @cached_property
+    def by_key(self) -> dict[Value, Value]:
+        """Each category, by its `key`."""
+        return {self.key(value): value for value in self.codes}
+
+    def key(self, value: Value) -> Value:
+        """What is compared when a value is matched to the categories."""
+        return folded(value) if isinstance(value, str) and not self.exact else value
+
+
+def _only_for(name: str, value: object, applies: bool, what: str) -> bool:
+    if options.flag(name, value) and not applies:
+        raise InvalidTreeError(f"{name} is for {what}.")
+    return bool(value)
+
+
+def _levels(
+    categories: Iterable[Value] | None, column_type: ColumnType
+) -> tuple[Value, ...] | None:
+    if has_levels(column_type) != (categories is not None):
+        needs = "needs" if categories is None else "cannot have"
+        raise InvalidTreeError(f"A column of the type {column_type!r} {needs} categories.")
+    if categories is None:
+        return None
+    if column_type == "category":
+        return sorted_categories(categories)
+    levels = tuple(map(as_category, of_one_kind("the levels", categories)))
+    if len(set(levels)) < len(levels):
+        raise InvalidTreeError(f"An order names each level once, unlike {options.show(levels)}.")
+    return levels
+
+
+def _needs_exact_matching(levels: Sequence[Value]) -> bool:
+    keys = [folded(level) for level in levels if isinstance(level, str)]
+    return "" in keys or len(set(keys)) < len(keys)
+
+
+def orders_of(condition: Condition, feature: Feature) -> list[bool]:
+    """True if values that meet a condition lie below some that do not, and False if above some."""
+    match condition:
+        case Interval(_, low, high, _):
+            return [is_lower for is_lower, end in ((True, high), (False, low)) if end is not None]
+        case Membership():
+            meets = list(map(condition.holds, feature.codes))
+            return sorted({before for before, after in pairwise(meets) if before != after})
+        case Presence():
+            return []
+    assert_never(condition)

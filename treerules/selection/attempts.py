@@ -1,0 +1,133 @@
+"""What `fit` tries, and what it tries next if that finds nothing."""
+
+from typing import Any
+
+import attrs
+
+from treerules import options
+from treerules.arrays.basics import Floats
+from treerules.data.request import Request
+from treerules.data.training import read_training_set
+from treerules.growing.forest import RankedSet, ranked_set
+from treerules.growing.settings import Progress, checked_progress, checked_settings, portion
+from treerules.model.schema import Loss
+from treerules.pruning.curve import Curve
+from treerules.selection.by_budget import sized_by_budget
+from treerules.selection.by_price import sized_by_price
+from treerules.selection.choice import Sized
+from treerules.selection.evidence import Evidence, guarded, weigh
+from treerules.selection.folds import make_folds
+from treerules.selection.taming import without_heavy_tails, without_wild_values
+from treerules.selection.trial import Job
+from treerules.selection.tuning import TUNING
+from treerules.threads import thread_count
+
+# With evidence this strong, a target's tails have hidden nothing that matters.
+_AMPLE_EVIDENCE = 4.0
+_FLOOR_STEP = 30
+# Each run of the builder takes this share of the progress that is left, as more may follow.
+_SHARE_OF_PROGRESS = 0.8
+
+
+def choose_curve(request: Request) -> Curve:
+    """The curve behind `fit`."""
+    max_leaves = options.optional_whole_number("max_leaves", request.max_leaves, 1)
+    progress, threads = checked_progress(request.progress), thread_count(request.threads)
+    if request.criterion is None and isinstance(request.loss, str) and request.loss == "poisson":
+        request = request._replace(criterion="poisson")
+    evidence = weigh(read_training_set(request, guards_against_leaks=True))
+    loss = evidence.training.schema.loss(request.loss)
+    with ranked_set(evidence.training, threads) as data:
+        attempts = _Attempts(request, evidence, data, max_leaves, progress)
+        if loss == "squared_error" and data.training.schema.criterion == "squared_error":
+            sized = attempts.with_tails_tamed()
+        elif loss == "mistakes":
+            sized = attempts.run(data, loss, TUNING.least_rows_for_label)
+            if sized.is_single_leaf and request.loss is None:
+                risk = attempts.ranking_risk()
+                sized = sized if risk.is_single_leaf else risk
+        elif loss == "brier":
+            sized = attempts.ranking_risk()
+        else:
+            sized = attempts.run(data, loss, TUNING.least_rows_for_mean)
+    if progress is not None:
+        progress(1.0)
+    return sized.curve
+
+
+class _Attempts:
+    def __init__(
+        self,
+        request: Request,
+        evidence: Evidence,
+        data: RankedSet,
+        max_leaves: int | None,
+        progress: Progress | None,
+    ) -> None:
+        self._request, self._evidence, self._data = request, evidence, data
+        self._max_leaves, self._progress, self._done = max_leaves, progress, 0.0
+        self._settings = checked_settings(request, data.training.n_rows)
+        self._folds = make_folds(request.folds, request.seed, evidence)
+
+    def ranking_risk(self) -> Sized:
+        """Score probabilities. Where a class is rare, Gini would cut off a few lucky rows."""
+        schema, training = self._data.training.schema, self._data.training
+        criterion: Any = self._request.criterion or "entropy"
+        schema = attrs.evolve(schema, criterion=criterion, ranks_risk=schema.positive is not None)
+        data = self._data._replace(training=training._replace(schema=schema))
+        return self.run(data, "brier", TUNING.least_rows_for_mean)
+
+    def with_tails_tamed(self) -> Sized:
+        """Pull in any wild values and then, if little is found, heavy tails as a whole."""
+        outcomes = self._data.training.outcomes
+        tamed = without_wild_values(outcomes, self._evidence.row_weight)
+        sized = self.run(
+            self._with_target(tamed), "squared_error", TUNING.least_rows_for_mean, tamed is not None
+        )
+        if sized.evidence >= _AMPLE_EVIDENCE or (tamed := without_heavy_tails(outcomes)) is None:
+            return sized
+        other = self.run(
+            self._with_target(tamed), "squared_error", TUNING.least_rows_under_heavy_tails
+        )
+        return (
+            other
+            if other.evidence > max(sized.evidence, _AMPLE_EVIDENCE)
+            or sized.is_single_leaf > other.is_single_leaf
+            else sized
+        )
+
+    def _with_target(self, tamed: Floats | None) -> RankedSet:
+        if tamed is None:
+            return self._data
+        training = self._data.training
+        outcomes = training.outcomes._replace(target=tamed)
+        return self._data._replace(
+            training=training._replace(outcomes=outcomes), true_target=training.outcomes.target
+        )
+
+    def run(
+        self, data: RankedSet, loss: Loss, least_leaf: int, charges_distortion: bool = False
+    ) -> Sized:
+        """Grow and size a tree. Most keep few leaves, so small nodes are split only if need be."""
+        settings = guarded(self._settings, self._request, self._evidence, least_leaf)
+        while True:
+            start, self._done = self._done, self._done + _SHARE_OF_PROGRESS * (1 - self._done)
+            stage = portion(self._progress, start, self._done)
+            job = Job(
+                data,
+                self._folds,
+                settings,
+                loss,
+                self._evidence.dependence,
+                stage,
+                charges_distortion,
+            )
+            sized = (
+                sized_by_price(job)
+                if self._max_leaves is None
+                else sized_by_budget(job, self._max_leaves)
+            )
+            if not sized.stopped_too_soon:
+                return sized
+            floor = settings.least_impurity / _FLOOR_STEP
+            settings = settings._replace(least_impurity=floor if floor > 1e-5 else 0.0)

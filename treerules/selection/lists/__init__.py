@@ -1,0 +1,1 @@
+"""`fit_rules`: a table into an ordered list of rules. Start at `fit_rules.py`."""

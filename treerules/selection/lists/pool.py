@@ -1,0 +1,85 @@
+"""Candidate rules, from the nodes of a few trees."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from typing import cast
+
+import numpy as np
+
+from treerules.arrays.basics import Floats, members_by_group
+from treerules.growing.forest import Forest, RankedSet, Subset, grow_many
+from treerules.growing.settings import Progress, Settings
+from treerules.pruning.cost_complexity import collapse_prices
+from treerules.selection.folds import random_state
+from treerules.selection.lists.space import BLANK, Draft, Space, test_of, up_to
+from treerules.selection.tuning import TUNING
+
+_SHARE_OF_ROWS = 0.7
+_DEEPEST = 7
+# A rule in a list seldom needs its whole path, since earlier rules have taken rows away.
+_LONGEST_ENDING = 3
+_RUNNERS_UP = 3
+
+
+def cuts_of(forest: Forest) -> dict[int, Floats]:
+    """The thresholds near the top of a forest, by feature."""
+    table = forest.table
+    used = np.flatnonzero(~np.isnan(table.threshold) & (forest.shape.depth < _DEEPEST))
+    return {at: table.threshold[used[these]] for at, these in members_by_group(table.feature[used])}
+
+
+def varied_forest(
+    data: RankedSet, settings: Settings, seed: int, progress: Progress | None
+) -> Forest:
+    """Trees on some of the rows each, which take runner-up columns near their tops."""
+    random, n_rows = random_state(seed), data.training.n_rows
+    subsets = [
+        Subset(np.sort(random.permutation(n_rows)[: math.ceil(_SHARE_OF_ROWS * n_rows)]))
+        for _ in range(TUNING.pool_trees)
+    ]
+    picks = random.randint(0, min(_RUNNERS_UP, len(data.training.columns)), (len(subsets), 2))
+    return grow_many(data, subsets, settings._replace(max_depth=_DEEPEST - 1), progress, picks)
+
+
+def paths(
+    forest: Forest, space: Space, alpha: float, *, is_coded: bool
+) -> Iterator[tuple[list[tuple[int, int]], int, bool]]:
+    """The tests that lead to each node worth a price of `alpha`, its label, and if it is a leaf."""
+    stats, table = forest.stats.rolled_up(forest.shape), forest.table
+    shape = forest.shape.cut_at(collapse_prices(forest.shape, stats.impurity()) <= alpha)
+    pending: list[tuple[int, list[tuple[int, int]]]] = [(root, []) for root in forest.roots]
+    while pending:
+        node, path = pending.pop()
+        yield path, int(stats.prediction[node]), not shape.is_branch[node]
+        if shape.is_branch[node]:
+            at, threshold = int(table.feature[node]), table.threshold[node]
+            if np.isnan(threshold):
+                test = test_of(
+                    table.listed_code[
+                        slice(*table.listed_at.searchsorted([node, node + 1]))
+                    ].tolist()
+                )
+            else:
+                test = up_to(
+                    int(threshold if is_coded else space.edges[at].searchsorted(threshold, "right"))
+                )
+            test |= BLANK if table.blank_is_yes[node] else 0
+            pending += (
+                (shape.left[node], [*path, (at, test)]),
+                (shape.right[node], [*path, (at, ~test)]),
+            )
+
+
+def drafted(path: Sequence[tuple[int, int]], space: Space) -> Draft:
+    """A path's tests, merged by column."""
+    return reduce(lambda draft, pair: space.narrowed(draft, *pair), path, cast("Draft", ()))
+
+
+def candidates(path: Sequence[tuple[int, int]], space: Space) -> Iterator[Draft]:
+    """A whole path, and its last few tests."""
+    draft: Draft = ()
+    for count, pair in enumerate(reversed(path), 1):
+        draft = space.narrowed(draft, *pair)
+        if count <= _LONGEST_ENDING or count == len(path):
+            yield draft
