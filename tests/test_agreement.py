@@ -168,7 +168,8 @@ def test_large_trees(engine, shape):
 def test_four_byte_floats(engine):
     tree = tr.Tree(tr.Branch(tr.Threshold("x", 0.1, "left"), tr.Leaf(1.0), tr.Leaf(2.0)))
     rows = [{"x": float(np.float32(x))} for x in (0.1, 0.09999999, math.nan)]
-    assert expected(job := Job(tree, rows, number_type="single")) == [2.0, 1.0, 1.0]
+    job = Job(tree, rows, number_type="single")
+    assert expected(job) == [2.0, 1.0, 1.0]
     assert_agrees(engine, [job])
 
 

@@ -13,9 +13,10 @@ from support.languages import load_python
 import treerules as tr
 
 LEVELS = ["low", "mid", "high", "top", "beyond"]
-labelled = lambda values: st.lists(
-    st.tuples(values | st.none(), st.sampled_from("abc")), min_size=1, max_size=30
-)  # noqa: E731
+
+
+def labelled(values):
+    return st.lists(st.tuples(values | st.none(), st.sampled_from("abc")), min_size=1, max_size=30)
 
 
 @given(labelled(st.integers(0, 4)))

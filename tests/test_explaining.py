@@ -19,7 +19,7 @@ def test_rules_merge_conditions_by_column_and_line_up(loans):
         rule 3 [LRR]: if 18 < age <= 30 and plan not in {free, trial}          then yes (75% of 20 rows)
         rule 4 [RL]:  if (age > 30 or missing) and income is missing           then no  (75% of 4 rows)
         rule 5 [RR]:  if (age > 30 or missing) and income is not missing       then yes (100% of 40 rows)""")
-    )  # noqa: E501
+    )
 
 
 @given(strategies.trees_and_labelled_rows())

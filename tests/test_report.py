@@ -64,10 +64,16 @@ def test_figures(task, is_weighted):
         else [np.average(y == label, weights=weight) for label in found["prediction"]]
     )
     expected = {
-        "rows": own["rows"], "share": own["share"], level: own["level"], "lift": own["level"] / overall,
-        "capture": captured / captured.iloc[-1], "precision": captured / own["share"].cumsum(),
-        "held_out_rows": held["rows"], "held_out_share": held["share"], f"held_out_{level}": held["level"],
-    }  # fmt: skip
+        "rows": own["rows"],
+        "share": own["share"],
+        level: own["level"],
+        "lift": own["level"] / overall,
+        "capture": captured / captured.iloc[-1],
+        "precision": captured / own["share"].cumsum(),
+        "held_out_rows": held["rows"],
+        "held_out_share": held["share"],
+        f"held_out_{level}": held["level"],
+    }
     for name, values in expected.items():
         np.testing.assert_allclose(found[name], values, err_msg=name)
     assert made.psi == pytest.approx(

@@ -143,3 +143,17 @@ def test_rename_and_shares_of_the_rows(penguins):
     assert tree == tr.build(X, y, min_samples_leaf=35)
     names = {name: name.upper() for name in X}
     assert (tr.apply(tr.rename(tree, names), X.rename(columns=names)) == tr.apply(tree, X)).all()
+
+
+@pytest.mark.parametrize(
+    "use",
+    [tr.refit, tr.prune, tr.report, lambda tree, *rows, **w: tr.best_splits(tree, "", *rows, **w)],
+)
+def test_rates_without_their_exposure_are_refused(use):
+    X, rates, years = {"age": [20, 21, 50, 51]}, [2.5, 1.25, 0.0, 0.5], [0.4, 0.8, 1.0, 2.0]
+    tree = tr.build(X, rates, criterion="poisson", sample_weight=years, max_depth=1)
+    with pytest.raises(tr.DataError, match="exposures"):
+        use(tree, X, rates)
+    assert use(tree, X, rates, sample_weight=years) is not None
+    with pytest.raises(tr.OptionError, match="A rate"):
+        tr.override(tree, 1, -1, reason="policy")

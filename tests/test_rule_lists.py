@@ -122,7 +122,7 @@ def _reader_follows(condition, row):
             or condition == f"{name} is {'' if row[name] is None else 'not '}missing"
         )
     condition = re.sub(r"\b[pqrst]\b", r"'\g<0>'", condition.replace(" = ", " == "))
-    return eval(compile(ast.parse(condition, mode="eval"), "<rule>", "eval"), dict(row))  # noqa: S307
+    return eval(compile(ast.parse(condition, mode="eval"), "<rule>", "eval"), dict(row))
 
 
 @given(classified, st.booleans(), st.randoms(use_true_random=True))

@@ -22,7 +22,10 @@ LOOSE = {
     "duckdb": ([], "TEXT COLLATE NOCASE.NOACCENT"),
     "postgres": (
         [
-            "CREATE COLLATION loose (provider = icu, locale = 'und-u-ks-level1', deterministic = false)"
+            (
+                "CREATE COLLATION loose (provider = icu, locale = 'und-u-ks-level1', "
+                "deterministic = false)"
+            )
         ],
         "TEXT COLLATE loose",
     ),
@@ -52,7 +55,8 @@ def test_loose_collations_change_no_answer(name, tmp_path):
         if name in ("postgres", "duckdb"):
             run.execute("CREATE TYPE plan AS ENUM ('pro')")
             assert run.execute(
-                f"SELECT {tr.to_sql(by_value(PLANS), dialect=name)} FROM (SELECT 'pro'::plan AS c) t"
+                f"SELECT {tr.to_sql(by_value(PLANS), dialect=name)} FROM (SELECT 'pro'::plan AS "
+                "c) t"
             ) == [(3,)]
         if name == "sqlite":
             flag = tr.to_sql(tr.build({"c": [True, False]}, [True, False]), dialect=name)

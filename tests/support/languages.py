@@ -47,7 +47,8 @@ def _node_calls(at, job, ending):
     ]
     return (
         f'import {{ predict as f{at} }} from "./{at}.{ending}";\n'
-        f"console.log(JSON.stringify([[{'], ['.join(rows)}]].map(r => f{at}(Object.fromEntries(r)))));"
+        f"console.log(JSON.stringify([[{'], ['.join(rows)}]].map(r => "
+        f"f{at}(Object.fromEntries(r)))));"
     )
 
 

@@ -23,12 +23,17 @@ SECTIONS = {
     "Grow and choose": "fit_rules fit cross_validate build plot_curve Curve CurvePoint",
     "Use": "predict predict_proba predict_one apply error",
     "Prune": "prune prune_cost_complexity prune_to_leaves simplify pruning_curve",
-    "Read": "rules explain to_text report feature_importance walk fold Rule Rules Explanation Report",
+    "Read": (
+        "rules explain to_text report feature_importance walk fold Rule Rules Explanation Report"
+    ),
     "Edit": "node_at collapse override with_cutoff rename best_splits split_at regrow refit",
-    "Export and keep": "to_python to_sql to_javascript to_typescript to_java to_c to_excel to_expression "
+    "Export and keep": "to_python to_sql to_javascript to_typescript to_java to_c to_excel "
+    "to_expression "
     "example_rows to_graphviz render to_json from_json",
-    "scikit-learn": "from_sklearn sklearn.RuleListClassifier sklearn.TreeClassifier sklearn.TreeRegressor",
-    "Values": "Tree Leaf Branch Threshold InSet IsMissing UpTo AllOf Interval Membership Presence Override ClassCounts Moments Schema "
+    "scikit-learn": "from_sklearn sklearn.RuleListClassifier sklearn.TreeClassifier "
+    "sklearn.TreeRegressor",
+    "Values": "Tree Leaf Branch Threshold InSet IsMissing UpTo AllOf Interval Membership "
+    "Presence Override ClassCounts Moments Schema "
     "Feature",
     "Errors": "TreeRulesError DataError OptionError WrongTypeError InvalidTreeError "
     "ExportError MissingExtraError",

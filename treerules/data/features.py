@@ -114,6 +114,7 @@ def _has_missing(values: NDArray[Any]) -> bool:
         return False
     if (infinite := np.isinf(values)).any():
         raise ColumnError(
-            f"holds the infinite value {values[infinite][0]}. Replace it with NaN or a finite number."
+            f"holds the infinite value {values[infinite][0]}. "
+            "Replace it with NaN or a finite number."
         )
     return True

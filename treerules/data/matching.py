@@ -161,11 +161,13 @@ def category_of(value: Value, asked: Input) -> Value | None:
         return value
     if (meant := asked.watched[said]) is None:
         raise ColumnError(
-            f"holds {value!r}, which training never saw and which may stand for a blank. Use None for a missing value."
+            f"holds {value!r}, which training never saw and which may stand for a blank. "
+            "Use None for a missing value."
         )
     raise ColumnError(
         f"holds {value[:60]!a}, which differs from the known {meant[:60]!a} only by an unseen "
-        "character, spacing, notation, or the case or encoding of an accent. Spell it as in training."
+        "character, spacing, notation, or the case or encoding of an accent. "
+        "Spell it as in training."
     )
 
 
@@ -197,7 +199,7 @@ def _encode(column: Column, feature: Feature) -> NDArray[Any] | Times:
 
 
 def only_value(column: Column, feature: Feature) -> Any:
-    """The value in a matched column of one row: a float, category or moment, or None for missing."""
+    """One row's value in a matched column: a float, category or moment, or None for missing."""
     if isinstance(column, Times):
         count = column[:][0]
         if np.isnan(count):

@@ -98,7 +98,8 @@ def read_target(table: Table, y: object, keep: Flags | None) -> Column:
     missing &= True if keep is None else keep
     if missing.any():
         raise DataError(
-            f"The target y is missing (None, NaN or blank) in {missing.sum():,} of {table.n_rows:,} rows, "
+            f"The target y is missing (None, NaN or blank) in {missing.sum():,} of "
+            f"{table.n_rows:,} rows, "
             f"first in row {missing.argmax()}. Drop those rows from both X and y; "
             "they may be empty rows or notes in a file."
         )

@@ -40,5 +40,6 @@ def clashing_codes(column: Categories) -> str | None:
     first, second, *_ = min(clashes.values())
     return (
         f"has short codes that differ only by letter case, such as {first!r} and {second!r}, "
-        "and case may carry meaning. If it does not, spell them one way"
+        "and case may carry meaning. If it does not, spell them one way, or list the levels "
+        "in ordered="
     )

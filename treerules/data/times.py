@@ -17,7 +17,7 @@ from treerules.model.values import LARGEST_EXACT_INTEGER
 NOT_A_TIME = np.iinfo(np.int64).min  # as NumPy holds it
 
 _MICROS = {"D": MICROS_A_DAY, "s": 10**6, "ms": 1000, "us": 1}
-FIRST, LAST = micros(date.min), micros(datetime.max)  # noqa: DTZ901
+FIRST, LAST = micros(date.min), micros(datetime.max)
 
 
 @attrs.frozen(eq=False)

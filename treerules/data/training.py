@@ -52,7 +52,7 @@ class TrainingSet(NamedTuple):
 
 
 def read_training_set(request: Request, *, guards_against_leaks: bool) -> TrainingSet:
-    """Check everything that is given about the data. `fit` guards against leaks; `build` does not."""
+    """Check all that is given about the data. `fit` guards against leaks; `build` does not."""
     table = read_table(request.X, whole=True)
     if not table.n_columns:
         raise DataError(

@@ -21,6 +21,7 @@ from treerules.model.summaries import ClassCounts
 from treerules.model.traversal import descend, fold, with_children
 from treerules.model.tree import Tree
 from treerules.routing.router import router
+from treerules.routing.scoring import refuse_missing_exposure
 
 
 def refit(tree: Tree, X: Any, y: Any, *, sample_weight: Any = None) -> Tree:
@@ -44,9 +45,11 @@ def read_known_rows(
     rows, outcomes = read_labelled_rows(X, y, sample_weight, schema, needed)
     if schema.criterion == "poisson":
         refuse_negative_rates(outcomes.target)
+        refuse_missing_exposure(tree, outcomes, sample_weight)
     if schema.classes is not None and (unknown := outcomes.target == UNKNOWN_CLASS).any():
         raise DataError(
-            f"y holds a label that is not one of the tree's classes, {options.show_some(schema.classes)}, "
+            "y holds a label that is not one of the tree's classes, "
+            f"{options.show_some(schema.classes)}, "
             f"in {unknown.sum():,} rows. Drop those rows, or build a new tree."
         )
     return rows, outcomes
@@ -67,7 +70,8 @@ def rows_at(tree: Tree, path: str, rows: Rows) -> Flags:
     here: Flags = (first <= leaf) & (leaf < first + node.n_leaves)
     if not here.any():
         raise DataError(
-            f"No row of X reaches the node at {path!r}. Pass the training rows, or call refit first."
+            f"No row of X reaches the node at {path!r}. Pass the training rows, "
+            "or call refit first."
         )
     return here
 
@@ -85,10 +89,14 @@ def refuse_other_rows(tree: Tree, path: str, outcomes: Outcomes) -> None:
             [own.weight, own.mean], [found.weight, found.mean], 1e-6, [0, 1e-6 * scale]
         )
     if own.rows != found.rows or not is_same:
+        difference = (
+            f"their targets or weights at {path!r} differ"
+            if own.rows == found.rows
+            else f"{plural(found.rows, 'row')} reach {path!r}, which holds {own.rows:,}"
+        )
         raise DataError(
-            f"These are not the rows that the tree counted: {plural(found.rows, 'row')} reach {path!r}, "
-            f"which holds {own.rows:,}, or their targets or weights differ. Pass the training table "
-            "with its sample_weight, or call refit on this one first."
+            f"These are not the rows that the tree counted: {difference}. Pass the training "
+            "table with its sample_weight, or call refit on this one first."
         )
 
 

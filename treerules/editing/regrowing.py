@@ -138,7 +138,7 @@ def _candidate(node: _NodeRows, schema: Schema, column: int, least_leaf: float) 
             if schema.classes is None
             else f"{rate_text(stats.rate()[at])} {value_text(label)}"
         )
-        sides.append((str(condition), f"{level}, {plural(stats.rows[at], 'row')}"))
+        sides.append((str(condition), f"{level} ({plural(stats.rows[at], 'row')})"))
     return Candidate(feature.name, root.split, gain, root.left.summary, root.right.summary, sides)
 
 
@@ -153,7 +153,8 @@ def best_split_of(feature: Feature, tree: Tree, path: str, data: Data) -> Split:
     )
     if found is None:
         raise DataError(
-            f"No cut of {options.show(feature.name)} improves the rows at {path!r}: it or the target is constant there."
+            f"No cut of {options.show(feature.name)} improves the rows at {path!r}: "
+            "it or the target is constant there."
         )
     return found.split
 
@@ -227,7 +228,8 @@ def _present(schema: Schema, X: Any, columns: object) -> list[Feature]:
         ]
     if not found:
         raise DataError(
-            f"There is no column to split on. The tree's are {options.show_some(list(schema.positions))}."
+            "There is no column to split on. The tree's are "
+            f"{options.show_some(list(schema.positions))}."
         )
     return found
 
@@ -251,7 +253,8 @@ def _node_rows(tree: Tree, path: str, features: Sequence[Feature], data: Data) -
 def _as_in_training(values: NDArray[Any], feature: Feature) -> Any:
     if np.isinf(values).any() or (feature.type == "ordered" and values.max() > len(feature.codes)):
         raise DataError(
-            f"Column {options.show(feature.name)} holds an infinite or undeclared value, which no cut can place."
+            f"Column {options.show(feature.name)} holds an infinite or undeclared value, "
+            "which no cut can place."
         )
     if feature.type == "date":
         return np.floor(values / MICROS_A_DAY) * MICROS_A_DAY

@@ -19,7 +19,7 @@ _NEW_TEXT = "a new value"
 
 
 class Probes:
-    """Each column's probes are in order, with None last. A set of them is the bits of an integer."""
+    """A column's probes are in order, with None last. A set of them is the bits of an integer."""
 
     def __init__(self, tree: Tree) -> None:
         bounds: dict[Name, set[Bound]] = {name: set() for name in inputs(tree)}
@@ -72,7 +72,7 @@ class Probes:
                     self._inputs[condition.feature].feature.codes,
                     [places[each] for each in condition.values],
                 )
-                # If a listed value cannot get here, a copy that lists any other in its place differs.
+                # If a listed value cannot get here, a copy that lists another instead differs.
                 takes_all = self._inputs[condition.feature].feature.type == "ordered" or not all(
                     reachable >> at & 1 for at in wanted
                 )
@@ -125,7 +125,7 @@ def _of_a_scale(bounds: set[Bound], feature: Feature) -> list[Any]:
 
 
 def _of_levels(asked: Input) -> list[Any]:
-    """Every category, a new one, and for text a listed value as someone might type it, and a blank."""
+    """Every category and a new one. For text, also a blank and a listed value typed loosely."""
     feature, values = asked.feature, list[Any](asked.feature.codes)
     if feature.kind == "boolean":
         return [False, True, None]

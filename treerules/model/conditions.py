@@ -91,7 +91,8 @@ def checked_condition(condition: object) -> Condition:
     """A condition that was made by hand, with its parts checked and as built-in types."""
     if not isinstance(condition, (Interval, Membership, Presence)):
         raise WrongTypeError(
-            f"A condition must be an Interval, Membership or Presence, not {options.show(condition)}."
+            "A condition must be an Interval, Membership or Presence, "
+            f"not {options.show(condition)}."
         )
     name, missing = plain_name(condition.feature), options.flag("missing", condition.missing)
     match condition:

@@ -147,7 +147,8 @@ class Schema:
         classes, label = self.classes or (), plain("A class", label)
         if label not in self.class_codes or kind_of(label) != kind_of(classes[0]):
             raise InvalidTreeError(
-                f"{options.show(label)} is not one of the tree's classes: {options.show_some(classes) or 'it has none'}."
+                f"{options.show(label)} is not one of the tree's classes: "
+                f"{options.show_some(classes) or 'it has none'}."
             )
         return classes[self.class_codes[label]]
 

@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, date, datetime, timedelta
 
-EPOCH = datetime(1970, 1, 1)  # noqa: DTZ001
+EPOCH = datetime(1970, 1, 1)
 MICROSECOND, DAY = timedelta(microseconds=1), timedelta(days=1)
 MICROS_A_DAY = DAY // MICROSECOND
 

@@ -75,7 +75,8 @@ def path_to(tree: Tree, at: object) -> str:
     if not options.is_whole(at):
         if not isinstance(at, str) or at.strip("LR"):
             raise OptionError(
-                f'path must be a rule\'s number, or a string of L and R such as "LR", not {options.show(at)}.'
+                'path must be a rule\'s number, or a string of L and R such as "LR", '
+                f"not {options.show(at)}."
             )
         return at
     if not 1 <= (number := int(at)) <= node.n_leaves:

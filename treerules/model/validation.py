@@ -147,6 +147,8 @@ def fitting_override(override: Override, schema: Schema) -> Override:
     """The override, with its prediction in the type that the tree predicts."""
     if schema.classes is not None:
         return Override(schema.known_class(override.prediction), override.reason)
+    if schema.criterion == "poisson":
+        options.finite_number("A rate", override.prediction, 0)
     number = options.finite_number("A regression tree's prediction", override.prediction)
     return Override(Moments(number).mean, override.reason)
 

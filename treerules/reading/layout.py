@@ -65,7 +65,10 @@ def rule_lines(rules: Sequence[Rule], *, exact: bool) -> Iterator[str]:
         notes = f"rule {rule.number}: {notes_of(rule)}" if is_list else notes_of(rule)
         yield from first
         word = "then" if opening else "    "
-        yield f"{_padded(last, width if rule.path else 0)}{gap}{word} {_padded(lead, label_width)}{gap}({notes})"
+        yield (
+            f"{_padded(last, width if rule.path else 0)}{gap}{word} "
+            f"{_padded(lead, label_width)}{gap}({notes})"
+        )
 
 
 def text_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:
@@ -87,14 +90,18 @@ def html_table(
     def line(tag: str, cells: Sequence[str]) -> str:
         sides = ["left" if at in text_columns else "right" for at in range(len(cells))]
         inner = [
-            f'<{tag} style="text-align:{side}" data-label="{html.escape(name)}">{html_text(cell)}</{tag}>'
+            f'<{tag} style="text-align:{side}" '
+            f'data-label="{html.escape(name)}">{html_text(cell)}</{tag}>'
             for cell, side, name in zip(cells, sides, header, strict=True)
         ]
         return f"<tr>{''.join(inner)}</tr>"
 
     body = "\n".join(line("td", row) for row in rows)
     # The class stops a notebook from reading what lies between two dollar signs as mathematics.
-    return f'<table class="tex2jax_ignore mathjax_ignore"><thead>{line("th", header)}</thead><tbody>\n{body}\n</tbody></table>'
+    return (
+        '<table class="tex2jax_ignore '
+        f'mathjax_ignore"><thead>{line("th", header)}</thead><tbody>\n{body}\n</tbody></table>'
+    )
 
 
 def html_text(text: str) -> str:
@@ -103,7 +110,7 @@ def html_text(text: str) -> str:
 
 
 def isolated(text: str) -> str:
-    """Text in which each right-to-left run is fenced, so that it cannot mirror what is around it."""
+    """Text with each right-to-left run fenced, so that it cannot mirror what is around it."""
     return text if text.isascii() else _RIGHT_TO_LEFT.sub("\u200e\u2067\\g<0>\u2069\u200e", text)
 
 

@@ -18,7 +18,7 @@ from treerules.reading.rules import rules
 
 
 def broken_constraints(tree: Tree) -> dict[Name, tuple[int, int]]:
-    """For each column that breaks its constraint, two rules that show it, the lower values' first."""
+    """For each column that breaks its constraint, two rules that show it, lower values first."""
     flat, broken = flatten(tree), dict[Name, tuple[int, int]]()
     if not any(feature.monotone for feature in tree.schema.features):
         return broken

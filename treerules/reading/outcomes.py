@@ -63,7 +63,10 @@ class Voice(NamedTuple):
 
     def risk(self, summary: Summary, text: Callable[[str], str] = value_text) -> str:
         """Such as "31% churn"."""
-        return f"{rate_text(self.rate(summary))} {self.class_name(cast('Value', self.schema.positive), text)}"
+        return (
+            f"{rate_text(self.rate(summary))} "
+            f"{self.class_name(cast('Value', self.schema.positive), text)}"
+        )
 
     def lift(self, summary: Summary) -> str:
         """Such as "lift 3.5"."""

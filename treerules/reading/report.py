@@ -240,7 +240,8 @@ def findings(made: Report) -> list[str]:
                 shares["missing"] and schema.from_training and not schema.feature(name).has_missing
             )
             notes.append(
-                f"Column {value_text(name)}: {', '.join(found)}{' (training had no blanks)' if unseen else ''}."
+                f"Column {value_text(name)}: "
+                f"{', '.join(found)}{' (training had no blanks)' if unseen else ''}."
             )
     weighted = [
         side
@@ -254,7 +255,8 @@ def findings(made: Report) -> list[str]:
     notes += [f"{side} shares and rates are by {unit}; rows are plain counts." for side in weighted]
     if schema.cutoff is not None:
         notes.append(
-            f"A rule predicts {value_text(schema.positive)} from a rate of {100 * schema.cutoff:g}%."
+            f"A rule predicts {value_text(schema.positive)} from a rate of "
+            f"{100 * schema.cutoff:g}%."
         )
     for feature in (each for each in schema.features if each.monotone):
         pair = made.broken.get(feature.name)
@@ -265,6 +267,7 @@ def findings(made: Report) -> list[str]:
     for number, leaf in enumerate(flatten(made.tree).leaves, 1):
         if leaf.override is not None:
             notes.append(
-                f"Rule {number} is overridden to {value_text(leaf.override.prediction)}: {value_text(leaf.override.reason)}"
+                f"Rule {number} is overridden to {value_text(leaf.override.prediction)}: "
+                f"{value_text(leaf.override.reason)}"
             )
     return notes

@@ -24,11 +24,17 @@ def _caption(tree: Tree) -> str:
     voice, schema = voice_of(tree), tree.schema
     rows = plural(sum(leaf_facts(tree).rows), "training row")
     if schema.classes is None:
-        return f"The mean of {value_text(schema.target or 'the target')} is {amount(voice.overall_rate)} over {rows}."
+        return (
+            f"The mean of {value_text(schema.target or 'the target')} is "
+            f"{amount(voice.overall_rate)} over {rows}."
+        )
     if schema.positive is None:
         return f"Each rate is that of the rule's own label, over {rows}."
     of_target = f"{value_text(schema.target)} = " if schema.target else ""
-    return f"The rate of {of_target}{value_text(schema.positive)} is {rate_text(voice.overall_rate)} over {rows}."
+    return (
+        f"The rate of {of_target}{value_text(schema.positive)} is {rate_text(voice.overall_rate)} "
+        f"over {rows}."
+    )
 
 
 def _cells(records: list[dict[str, Any]], tree: Tree) -> tuple[list[str], list[list[str]]]:

@@ -122,7 +122,7 @@ def rules(
     loss: Loss | None = None,
     sample_weight: Any = None,
 ) -> Rules:
-    """One `Rule` for each leaf. The first that a row meets decides, and in a tree it meets just one.
+    """One `Rule` for each leaf. The first that a row meets decides; in a tree it meets only one.
 
     Given held-out rows, each rule also has the number that it covers and its `error` on them.
 
@@ -180,7 +180,10 @@ def _held_out(tree: Tree, routed: Routed, loss: Loss) -> Iterator[tuple[int, flo
             yield (
                 n_rows,
                 error,
-                f"{plural(n_rows, 'row')}, {'weighted ' if voice.is_weighted else ''}mean {amount(mean)}",
+                (
+                    f"{plural(n_rows, 'row')}, {'weighted ' if voice.is_weighted else ''}mean "
+                    f"{amount(mean)}"
+                ),
             )
         else:
             yield n_rows, error, voice.share_of(mean, n_rows)

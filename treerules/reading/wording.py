@@ -132,7 +132,8 @@ def closing_line(schema: Schema, *, exact: bool) -> list[str]:
     notes = []
     if schema.from_training and not exact:
         notes.append(
-            "Blanks and values that training never saw have a place too: to_text(tree, exact=True) shows it."
+            "Blanks and values that training never saw have a place too: to_text(tree, "
+            "exact=True) shows it."
         )
     for why, words in (
         ("identifier", "Left out as an identifier"),

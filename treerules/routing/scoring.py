@@ -9,7 +9,7 @@ from treerules.arrays.flat import FlatTree, flatten
 from treerules.arrays.stats import RowLoss, Stats
 from treerules.data.matching import read_labelled_rows
 from treerules.data.targets import Outcomes, refuse_negative_rates
-from treerules.errors import OptionError
+from treerules.errors import DataError, OptionError
 from treerules.model.inputs import inputs
 from treerules.model.schema import Loss
 from treerules.model.tree import Tree, check_tree
@@ -43,6 +43,18 @@ class Routed(NamedTuple):
         return totals
 
 
+def refuse_missing_exposure(tree: Tree, outcomes: Outcomes, sample_weight: Any) -> None:
+    """A plain mean of rates over unequal exposures is not the rate that the tree estimates."""
+    if tree.schema.criterion != "poisson" or sample_weight is not None:
+        return
+    stats = flatten(tree).leaf_stats
+    if (outcomes.target % 1).any() and not np.allclose(stats.sample_weight(), stats.rows):
+        raise DataError(
+            "The tree counted its rates over exposures, so pass these rows' as sample_weight "
+            "(all ones, if they are equal)."
+        )
+
+
 def route_labelled(
     tree: Tree, X: Any, y: Any, sample_weight: Any, threads: int | None = 1
 ) -> Routed:
@@ -59,7 +71,9 @@ def route_if_given(tree: Tree, X: Any, y: Any, sample_weight: Any) -> Routed | N
         return None
     if X is None or y is None:
         raise OptionError("Give both X and y to score on rows, or neither, nor sample_weight.")
-    return route_labelled(tree, X, y, sample_weight)
+    routed = route_labelled(tree, X, y, sample_weight)
+    refuse_missing_exposure(tree, routed.outcomes, sample_weight)
+    return routed
 
 
 def loss_as_leaf(

@@ -1,4 +1,4 @@
-"""How much a table's rows can be trusted to show: what one row weighs, and which are independent."""
+"""How far a table's rows can be trusted: what one row weighs, and which are independent."""
 
 from typing import NamedTuple
 

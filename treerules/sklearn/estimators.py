@@ -95,7 +95,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
 
 def _as_typed(classes: NDArray[Any], y: Any) -> NDArray[Any]:
-    """The classes with any spaces that `y` has around them, since scikit-learn compares with that."""
+    """The classes with any spaces that `y` has around them, as scikit-learn compares with `y`."""
     if classes.dtype != object:
         return classes
     counts = Counter(map(str, np.ravel(np.asarray(y, object))))

@@ -160,7 +160,8 @@ def _member(estimator: Any, index: object) -> Any:
     is_forest = ensemble is not None and isinstance(estimator, ensemble.BaseForest)
     if not (is_forest or (trees is not None and isinstance(estimator, trees.BaseDecisionTree))):
         raise WrongTypeError(
-            "estimator must be a scikit-learn decision tree or forest, or a pipeline or search that "
+            "estimator must be a scikit-learn decision tree or forest, "
+            "or a pipeline or search that "
             f"ends in one, not {options.show(estimator)}."
         )
     kind = type(estimator).__name__

@@ -15,7 +15,7 @@ _SCALERS = ("StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler")
 
 
 class Origin(NamedTuple):
-    """A column on its way through the steps: still "raw", or "scaled", or "coded" as a few values."""
+    """A column on its way through the steps: "raw", "scaled", or "coded" as a few values."""
 
     raw: int
     state: Literal["raw", "scaled", "coded"] = "raw"
@@ -55,8 +55,10 @@ class Tracer:
         if name and hasattr(step, "get_support"):
             return list(compress(given, step.get_support()))
         refuse(
-            f"the step {type(step).__name__}. It undoes scalers, SimpleImputer, OneHotEncoder, OrdinalEncoder and "
-            "the choice of columns. Fit the pipeline without that step, or give the raw table to treerules.fit"
+            f"the step {type(step).__name__}. It undoes scalers, SimpleImputer, OneHotEncoder, "
+            "OrdinalEncoder and "
+            "the choice of columns. Fit the pipeline without that step, "
+            "or give the raw table to treerules.fit"
         )
 
     def _imputed(self, step: Any, given: list[Origin]) -> list[Origin]:

@@ -26,7 +26,7 @@ _SIGN = np.uint64(1 << 63)
 
 
 class Prober:
-    """Asks which way the tree's `records` send raw values. `source` is by record: its raw column."""
+    """Asks which way the tree's `records` send raw values. `source` is each one's raw column."""
 
     def __init__(
         self, steps: Sequence[Any], features: Sequence[Feature], records: Any, source: Ints
@@ -128,7 +128,7 @@ class Prober:
             }
 
     def _boundaries(self, records: Ints) -> list[tuple[float | None, bool]]:
-        """The last number on each record's low side, if it has two sides, and whether that is left."""
+        """The last number on each record's low side, if it has two, and whether that is left."""
         if not len(records):
             return []
         low, high = (np.full(len(records), _rank(end), np.uint64) for end in (-_HUGE, _HUGE))

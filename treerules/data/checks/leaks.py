@@ -21,7 +21,8 @@ _FEWEST_ROWS_TO_TELL = 50
 
 UNNAMED = r"Unnamed: \d+|_duplicated_\d+|"
 _NAME_OF_IDENTIFIER = re.compile(
-    r"(?i:(^|[\W_])(id|uid|uuid|guid|pk|key|idx|index|rownames?|(row|record|case|serial)[\W_]?(id|no|nr|num|number))$|^id[\W_]|^row$)"
+    r"(?i:(^|[\W_])(id|uid|uuid|guid|pk|key|idx|index|rownames?)$|^id[\W_]|^row$|\w[\W_]n[or]$"
+    r"|(^|[\W_])(row|record|case|serial|policy|account|invoice|order)[\W_]?(id|no|nr|num|number)$)"
     r"|[a-z](Id|ID|Key)$"
 )
 
@@ -75,7 +76,8 @@ def refuse_target_among_columns(
             )
         if is_target:
             raise DataError(
-                f"The target is among the columns, as {options.show(feature.name)}, so a rule would "
+                f"The target is among the columns, as {options.show(feature.name)}, "
+                "so a rule would "
                 "only repeat it. Drop that column from X or, if it is meant to be there, use build."
             )
 

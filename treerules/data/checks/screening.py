@@ -79,7 +79,8 @@ def numbers_as_text(column: Categories) -> str | None:
     mends = []
     if blanks := list(filter(_is_placeholder, others)):
         mends.append(
-            f"make {options.show_some(blanks, 3)} missing (na_values= in pandas.read_csv, null_values= in polars)"
+            f"make {options.show_some(blanks, 3)} missing (na_values= in pandas.read_csv, "
+            "null_values= in polars)"
         )
     if words:
         mends.append(f"decide which number {options.show_some(words, 3)} should be")
@@ -105,7 +106,10 @@ def _measurements_as_text(column: Categories) -> str | None:
     found = [match for match in matches if match]
     if len(found) < 0.9 * len(levels) or len({match[1].rstrip("s") for match in found}) > 1:
         return None
-    return f"is numbers with a unit, such as {found[0][0]!r}. Remove the unit and convert it to numbers"
+    return (
+        f"is numbers with a unit, such as {found[0][0]!r}. "
+        "Remove the unit and convert it to numbers"
+    )
 
 
 def _dates_as_text(column: Categories) -> str | None:
@@ -115,7 +119,8 @@ def _dates_as_text(column: Categories) -> str | None:
         return None
     stray = next((level for level in levels if from_iso(level) is None), dates[0])
     return (
-        f"is text that is mostly dates or times, but {options.show(stray)} is not a date in the one "
+        f"is text that is mostly dates or times, but {options.show(stray)} is not a date in the "
+        "one "
         "form that cannot be misread, YYYY-MM-DD. Convert it to dates (pandas.to_datetime with "
         "format=), with None for blanks"
     )
@@ -141,7 +146,8 @@ def near_misses(column: Categories) -> str | None:
         is_stray = counts[usual] >= STRAY_RATIO * counts[at]
         if usual != at and (is_stray or gist(levels[at]) == gist(levels[usual])):
             return (
-                f"has {levels[at][:60]!a} beside {levels[usual][:60]!a}, from which it differs only "
+                f"has {levels[at][:60]!a} beside {levels[usual][:60]!a}, "
+                "from which it differs only "
                 "by letter case, spacing, a full stop, an unseen character or its encoding. "
                 "Spell them one way"
             )

@@ -138,10 +138,14 @@ def _double(number: float) -> str:
 
 def _give(outcome: Outcome) -> str:
     if not isinstance(value := outcome.value, list):
-        return f"return {_double(value).removeprefix('(double)') if isinstance(value, float) else _literal(value)};"
+        text = _double(value) if isinstance(value, float) else _literal(value)
+        return f"return {text.removeprefix('(double)')};"
     shares = ", ".join(map(repr, value))
     # The outer brackets keep the commas together where `memcpy` is a macro.
-    return f"return memcpy(probabilities, ((const double[]){{{shares}}}), {len(value)} * sizeof(double));"
+    return (
+        f"return memcpy(probabilities, ((const double[]){{{shares}}}), "
+        f"{len(value)} * sizeof(double));"
+    )
 
 
 class _Printer(Printer):

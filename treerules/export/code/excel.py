@@ -62,8 +62,10 @@ def to_excel(
     levels = max(accumulate({"(": 1, ")": -1}.get(letter, 0) for letter in outside_quotes))
     if len(formula) > _MOST_CHARACTERS or levels > _MOST_LEVELS:
         raise ExportError(
-            f"The formula would have {len(formula):,} characters and {levels:,} levels, and Excel allows "
-            f"{_MOST_CHARACTERS:,} and {_MOST_LEVELS}. Prune the tree, or give cells=, which are shorter than names."
+            f"The formula would have {len(formula):,} characters and {levels:,} levels, "
+            "and Excel allows "
+            f"{_MOST_CHARACTERS:,} and {_MOST_LEVELS}. Prune the tree, or give cells=, "
+            "which are shorter than names."
         )
     return formula
 
@@ -77,7 +79,8 @@ def _references(tree: Tree, table: object, cells: object) -> dict[Name, str]:
             str(name).isprintable() and name != "" for name in inputs(tree)
         ):
             raise ExportError(
-                "A table's column names must be printable and differ by more than case. Give cells=."
+                "A table's column names must be printable and differ by more than case. "
+                "Give cells=."
             )
         return {
             name: "{}[[#This Row],[{}]]".format(table, re.sub(r"([][#'@])", r"'\1", str(name)))
@@ -92,7 +95,8 @@ def _references(tree: Tree, table: object, cells: object) -> dict[Name, str]:
             and re.fullmatch(r"(\w+!|'[^']+'!)?\$?[A-Za-z]{1,3}\$?\d+", cell)
         ):
             raise OptionError(
-                f'cells needs a cell such as "B2" for {options.show(name)}, not {options.show(cell)}.'
+                f'cells needs a cell such as "B2" for {options.show(name)}, '
+                f"not {options.show(cell)}."
             )
     return given
 
@@ -102,7 +106,8 @@ def _literal(value: Value) -> str:
         return number_text(value).upper() if isinstance(value, float) else str(value).upper()
     if len(value) > _LONGEST_TEXT or re.search("[\0\ud800-\udfff]", value):
         raise ExportError(
-            f"A formula cannot hold {options.show(value)}: it is too long, has a NUL or is not UTF-8."
+            f"A formula cannot hold {options.show(value)}: it is too long, "
+            "has a NUL or is not UTF-8."
         )
     parts = re.split(r"([\x00-\x1f])", value.replace('"', '""'))
     return "&".join(
@@ -117,7 +122,8 @@ class _Printer(Printer):
         for asked in program.inputs.values():
             if asked.feature.zoned:
                 raise ExportError(
-                    f"A spreadsheet has no time zones, and {options.show(asked.feature.name)} needs them."
+                    f"A spreadsheet has no time zones, and {options.show(asked.feature.name)} "
+                    "needs them."
                 )
             if len({" ".join(each.split()).lower() for each in asked.known}) < len(asked.known):
                 raise ExportError(

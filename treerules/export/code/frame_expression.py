@@ -49,7 +49,8 @@ def to_expression(tree: Tree, *, output: Output = "prediction") -> "nw.Expr":
         raise OptionError('An expression gives one value a row. Ask for output="probability".')
     if program.n_rules > MOST_LEAVES or tree.depth > _DEEPEST:
         raise ExportError(
-            f"An expression takes up to {MOST_LEAVES:,} leaves and a depth of {_DEEPEST}. Prune the tree."
+            f"An expression takes up to {MOST_LEAVES:,} leaves and a depth of {_DEEPEST}. "
+            "Prune the tree."
         )
     if not all(isinstance(name, str) for name in program.inputs):
         raise ExportError(

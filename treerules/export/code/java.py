@@ -69,12 +69,13 @@ def to_java(
     Its static method takes a map by column name. For `output="probabilities"` it returns an array
     in the order of the class's `CLASSES`.
 
-    >>> "public static String predict(Map<String, ?> row)" in to_java(build({"x": [1, 2]}, ["a", "b"]))
+    >>> "String predict(Map<String, ?> row)" in to_java(build({"x": [1, 2]}, ["a", "b"]))
     True
     """
     if check_tree(tree).n_leaves > MOST_LEAVES:
         raise ExportError(
-            f"A Java class cannot take {tree.n_leaves:,} leaves. Prune the tree to {MOST_LEAVES:,} or fewer."
+            f"A Java class cannot take {tree.n_leaves:,} leaves. "
+            f"Prune the tree to {MOST_LEAVES:,} or fewer."
         )
     name, class_name = (function_name(each, _is_reserved, "Java") for each in (name, class_name))
     return _Printer(lower(tree, output)).source(name, class_name)
@@ -127,7 +128,10 @@ class _Printer(Printer):
         if program.output == "probabilities":
             classes = _fitting(", ".join(map(self._literal, program.classes)))
             lines += [
-                f"    public static final java.util.List<Object> CLASSES = java.util.List.<Object>of({classes});",
+                (
+                    "    public static final java.util.List<Object> CLASSES = "
+                    f"java.util.List.<Object>of({classes});"
+                ),
                 "",
             ]
         lines += [
@@ -153,7 +157,8 @@ class _Printer(Printer):
         ]
         if len(self._constants) > _MOST_CONSTANTS:
             raise ExportError(
-                f"A Java class cannot take over {_MOST_CONSTANTS:,} distinct numbers and strings. Prune the tree."
+                f"A Java class cannot take over {_MOST_CONSTANTS:,} distinct numbers and strings. "
+                "Prune the tree."
             )
         helpers = {
             readers.VALUE: used,
@@ -172,7 +177,8 @@ class _Printer(Printer):
         feature, name = asked.feature, self._literal(str(asked.feature.name))
         match reader := reader_of(feature):
             case "text" if not feature.exact:
-                return f"text(row, {', '.join([name, self._literal(feature.has_missing), *map(self._literal, asked.known)])})"
+                facts = self._literal(feature.has_missing), *map(self._literal, asked.known)
+                return f"text(row, {name}, {', '.join(facts)})"
             case "text" | "boolean":
                 return f"value(row, {name}, {_TYPES[reader]}.class)"
             case "number" | "flag":

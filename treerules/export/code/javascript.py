@@ -63,7 +63,10 @@ def _reading(asked: Input) -> str:
     feature, name = asked.feature, json.dumps(str(asked.feature.name))
     match reader := reader_of(feature):
         case "text" if not feature.exact:
-            return f"readText(row, {name}, {json.dumps(asked.known)}{', true' if feature.has_missing else ''})"
+            return (
+                f"readText(row, {name}, {json.dumps(asked.known)}"
+                f"{', true' if feature.has_missing else ''})"
+            )
         case "text" | "boolean":
             return f'read(row, {name}, "{_TYPES[reader]}")'
         case "number" | "flag":  # null compares as 0, but NaN fails every comparison
@@ -120,7 +123,10 @@ class _Printer(Printer):
         program = self.program
         yield "export interface Row {"
         for column, asked in program.inputs.items():
-            yield f"  {json.dumps(str(column))}: {_TYPES[reader_of(asked.feature)]} | null | undefined;"
+            yield (
+                f"  {json.dumps(str(column))}: {_TYPES[reader_of(asked.feature)]} | null | "
+                "undefined;"
+            )
         yield from ("}", "")
         if program.classes:
             yield from (f"export type Label = {' | '.join(map(json.dumps, program.classes))};", "")

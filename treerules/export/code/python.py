@@ -120,9 +120,8 @@ class _Printer(Printer):
 
     def signature(self, name: str) -> Iterator[str]:
         program = self.program
-        parameters = [
-            f"row: Mapping[{'str' if all(isinstance(n, str) for n in program.inputs) and not self._is_numbered else 'Any'}, Any]"
-        ]
+        by_name = all(isinstance(n, str) for n in program.inputs) and not self._is_numbered
+        parameters = [f"row: Mapping[{'str' if by_name else 'Any'}, Any]"]
         if self._by_keyword:
             typed = [
                 f"{self._variables[n]}: {_TYPES[reader_of(each.feature)]} | None"
@@ -139,7 +138,10 @@ class _Printer(Printer):
             pairs = [f"{_literal(name)}: {variable}" for name, variable in self._variables.items()]
             yield _indented(bracketed("row = {", pairs, "}"))
         elif self._is_numbered and self._variables:
-            yield f"    if {_literal(next(iter(self._variables)))} not in row:  # a frame without names numbers its columns"
+            yield (
+                f"    if {_literal(next(iter(self._variables)))} not in row: "
+                " # a frame without names numbers its columns"
+            )
             yield '        row = {f"x{key}": value for key, value in row.items()}'
         yield from (_indented(self._reading(each)) for each in self.program.inputs.values())
         if self._variables:

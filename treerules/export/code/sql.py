@@ -58,8 +58,10 @@ def to_sql(
         and tree.n_leaves > _MOST_LEAVES_UNDER_JIT
     ):
         raise ExportError(
-            f"PostgreSQL would take far longer to compile {tree.n_leaves:,} leaves than to run them. "
-            f"Prune the tree to {_MOST_LEAVES_UNDER_JIT:,}, or run SET jit = off before the query and pass jit_is_off=True."
+            f"PostgreSQL would take far longer to compile {tree.n_leaves:,} leaves than to run "
+            "them. "
+            f"Prune the tree to {_MOST_LEAVES_UNDER_JIT:,}, "
+            "or run SET jit = off before the query and pass jit_is_off=True."
         )
     return printer.expression()
 
@@ -186,7 +188,10 @@ class _Printer(Printer):
         if (
             test.feature.zoned and self._name == "mysql"
         ):  # its literals follow the connection's zone
-            return f"UNIX_TIMESTAMP({x}) {test.sign} {Decimal(micros(bound)) / 10**6:f} /* {iso_text(bound)} */"
+            return (
+                f"UNIX_TIMESTAMP({x}) {test.sign} {Decimal(micros(bound)) / 10**6:f} /* "
+                f"{iso_text(bound)} */"
+            )
         template = dialect.instant if test.feature.zoned else dialect.timestamp
         return f"{x} {test.sign} {template.format(bound.replace(tzinfo=None))}"
 
@@ -211,7 +216,10 @@ class _Printer(Printer):
 
     def is_blank(self, test: IsBlank) -> str:
         if test.form == "null":
-            return f"{self._column(test.feature, bare=True)} IS {'NOT NULL' if test.negated else 'NULL'}"
+            return (
+                f"{self._column(test.feature, bare=True)} IS "
+                f"{'NOT NULL' if test.negated else 'NULL'}"
+            )
         tests = self._dialect.nan_tests if test.form == "nan" else None
         return (tests or ("{} = ''", "{} <> ''"))[test.negated].format(self._column(test.feature))
 

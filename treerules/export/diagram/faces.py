@@ -80,7 +80,7 @@ def _class_colors(order: list[int], schema: Schema, colors: object) -> dict[int,
 
 
 def _legend_order(stats: ClassStats, shares: Floats) -> list[int]:
-    """The positive class first; or the target's own order; or, of too many, those that are shown."""
+    """The positive class first; or the target's own order; or, of too many, those shown."""
     schema = stats.schema
     order = [schema.class_codes[label] for label in schema.shown_classes]
     if len(order) > len(PALETTE):

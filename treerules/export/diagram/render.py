@@ -55,7 +55,8 @@ def _refuse_letters_without_a_font(source: str) -> None:
         )
         if not found.returncode and not found.stdout.strip():
             raise ExportError(
-                f"No installed font has the character {letter!r}. Install one, such as Noto Sans CJK, and "
+                f"No installed font has the character {letter!r}. Install one, "
+                "such as Noto Sans CJK, and "
                 "name it in font=; or write an .svg, which is drawn with its viewer's fonts."
             )
 

@@ -99,7 +99,8 @@ def _read_classes(request: Request) -> TrainingSet:
                 request._replace(task="classification"), guards_against_leaks=True
             )
     raise DataError(
-        'fit_rules is for classes, and y holds amounts. Use fit or, if each value is a class, pass task="classification".'
+        "fit_rules is for classes, and y holds amounts. Use fit or, if each value is a class, "
+        'pass task="classification".'
     )
 
 

@@ -236,7 +236,7 @@ class ListSearch:
         return [[draft for key in each for draft in self._answered.get(key, ())] for each in keys]
 
     def _extend(self) -> None:
-        """Add rules from the pool at the back or the front. In a short or full list, replace rules too."""
+        """Add rules from the pool at either end. In a short or full list, replace rules too."""
         for end in (None, 0):
             while len(self.best.drafts) < self._limits.most_rules:
                 at = len(self.best.drafts) if end is None else end

@@ -37,7 +37,7 @@ def list_as_tree(drafts: Sequence[Draft], space: Space, schema: Schema) -> Tree:
 
 
 def _conditions(draft: Draft, space: Space, rows: Ints) -> tuple[list[Condition], Flags]:
-    """A draft's conditions, the most telling first, and which of the rows that reach it meet them."""
+    """A draft's conditions, the most telling first, and which of its rows meet them."""
     passes = np.array([np.isin(space.codes[at][rows], codes_of(test)) for at, test in draft])
     conditions = []
     for place, (at, test) in enumerate(draft):
