@@ -97,7 +97,7 @@ def test_refit_recounts_each_leaf(case):
     assert tr.from_json(tr.to_json(again)) == again
     assert tr.predict(tr.simplify(again), X).tolist() == tr.predict(again, X).tolist()
     assert tr.error(tr.prune(again, X, y), X, y) <= tr.error(again, X, y) * (1 + 1e-9)
-    assert "n0" in tr.to_graphviz(again).source
+    assert "ule 1" in tr.to_graphviz(again).source
 
 
 @pytest.mark.parametrize(("label", "side"), [("a", "left"), ("b", "right")])

@@ -1,22 +1,20 @@
-"""Test error and size of `fit` against scikit-learn: python tests/benchmarks/accuracy.py FOLDER"""
+"""Test error and size of `fit` against scikit-learn: python tests/benchmarks/accuracy.py"""
 
 import argparse
 
 import numpy as np
-from protocol import one_hot, outer_folds, read_tables, relative_error, sklearn_cv, sklearn_tree
+from protocol import one_hot, outer_folds, relative_error, sklearn_cv, sklearn_tree, tables_named
 
 import treerules as tr
 
-BUDGETS = (4, 8, 16, 32)
 
-
-def measure(table, seed):
+def measure(table, seeds, budgets):
     """(error, leaves) as means over the folds, for each (budget, tool). No budget is None."""
     _, X, y, task = table
     encoded, results = one_hot(X), {}
-    for train, test in outer_folds(len(y), seed):
+    for train, test in (pair for seed in seeds for pair in outer_folds(len(y), seed)):
         y_train, rows = y.iloc[train], encoded.iloc[train]
-        for budget in (None, *BUDGETS):
+        for budget in (None, *budgets):
             ours = tr.fit(X.iloc[train], y_train, task=task, max_leaves=budget)
             if budget is None:
                 theirs = sklearn_cv(task, rows, y_train)
@@ -38,18 +36,19 @@ def across_tables(results, key):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?")
-    parser.add_argument("--seed", type=int, default=0, help="of the outer folds")
+    parser.add_argument("--tables", choices=["public", "tuning", "unseen"], default="public")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2], help="of outer folds")
+    parser.add_argument("--budgets", type=int, nargs="*", default=[4, 8, 16, 32])
     arguments = parser.parse_args()
     print("| Table | `fit` error | leaves | Grid search error | leaves |\n|---|--:|--:|--:|--:|")
     results = []
-    for table in read_tables(arguments.folder):
-        results.append(found := measure(table, arguments.seed))
+    for table in tables_named(arguments.tables):
+        results.append(found := measure(table, arguments.seeds, arguments.budgets))
         cells = ["{:.3f} | {:.1f}".format(*found[None, tool]) for tool in ("ours", "theirs")]
         print(f"| {table.name} | {' | '.join(cells)} |", flush=True)
     print("\n| Budget | Error | scikit-learn's | Ratio | Leaves | scikit-learn's | Ratio |")
     print("|---|--:|--:|--:|--:|--:|--:|")
-    for budget in (None, *BUDGETS):
+    for budget in (None, *arguments.budgets):
         ours, theirs = (across_tables(results, (budget, tool)) for tool in ("ours", "theirs"))
         print(
             f"| {budget or 'none'} | {ours[0]:.4f} | {theirs[0]:.4f} | {ours[0] / theirs[0]:.3f} "

@@ -13,7 +13,9 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from protocol import one_hot, read_tables, sklearn_cv, sklearn_tree
+from protocol import one_hot, read_tables, sklearn_cv, sklearn_tree, tables_named
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from timing import continuous, duration, print_header, print_row, ratio, seconds
 
 import treerules as tr
@@ -81,15 +83,25 @@ def lightgbm(sizes):
         print_row(f"{n_rows:,} rows", *cells)
 
 
+def spread(ratios):
+    return f"{geometric_mean(ratios):.1f}x ({min(ratios):.1f}x to {max(ratios):.1f}x)"
+
+
 def tables(sizes):
-    print_header("`build` from a frame", "against scikit-learn")
-    ratios = []
-    for name, X, y, task in read_tables():
-        ours = seconds(partial(tr.build, X, y, task=task))
-        theirs = seconds(lambda X=X, y=y, task=task: sklearn_tree(task).fit(one_hot(X), y))
-        print_row(name, ratio(ours, theirs))
-        ratios.append(theirs / ours)
-    print_row("geometric mean", f"{geometric_mean(ratios):.1f}x")
+    print_header("`build` in full, from a frame", "against scikit-learn")
+    for which in ("public", "unseen"):
+        ratios = [
+            seconds(lambda X=X, y=y, task=task: sklearn_tree(task).fit(one_hot(X), y), patience=0.1)
+            / seconds(partial(tr.build, X, y, task=task), patience=0.1)
+            for _, X, y, task in tables_named(which)
+        ]
+        print_row(f"{len(ratios)} {which} tables", spread(ratios))
+    X, y = continuous(40_000, 16, n_classes=7)
+    ours = seconds(partial(tr.build, X, y, task="classification"))
+    print_row(
+        "7 classes, 40,000 x 16",
+        ratio(ours, seconds(partial(sklearn_tree("classification").fit, X, y))),
+    )
 
 
 def rpart_seconds(X, y, task):
@@ -99,22 +111,18 @@ def rpart_seconds(X, y, task):
 
 
 def fit(sizes):
-    print_header(
-        "Table",
-        "`fit` against the grid search",
-        "against rpart",
-        "`max_leaves=16` against the grid search",
-    )
+    print_header("`fit` on the public tables", "Mean and range")
     ratios = []
-    for name, X, y, task in read_tables():
+    for _, X, y, task in read_tables():
         ours, budgeted = (
-            seconds(partial(tr.fit, X, y, task=task, max_leaves=k)) for k in (None, 16)
+            seconds(partial(tr.fit, X, y, task=task, max_leaves=k), patience=0.2)
+            for k in (None, 16)
         )
-        recipe = seconds(lambda X=X, y=y, task=task: sklearn_cv(task, one_hot(X), y))
-        rpart = rpart_seconds(X, y, task)
-        print_row(name, ratio(ours, recipe), f"{rpart / ours:.1f}x", ratio(budgeted, recipe))
-        ratios.append((recipe / ours, rpart / ours, recipe / budgeted))
-    print_row("geometric mean", *[f"{geometric_mean(each):.1f}x" for each in np.transpose(ratios)])
+        recipe = seconds(lambda X=X, y=y, task=task: sklearn_cv(task, one_hot(X), y), patience=0.2)
+        ratios.append((recipe / ours, recipe / budgeted, rpart_seconds(X, y, task) / ours))
+    names = "against the grid search", "the same, with `max_leaves=16`", "against rpart"
+    for name, each in zip(names, np.transpose(ratios), strict=True):
+        print_row(name, spread(each))
 
 
 def as_frame(X):
@@ -139,6 +147,28 @@ def predict(sizes):
                 )
             )
         print_row(f"{tree.n_leaves:,} leaves", *cells)
+
+
+def mixed(sizes):
+    """scikit-learn's time includes turning text and dates into numbers."""
+    print_header("`predict`, 1,000,000 rows, 32 leaves", "against scikit-learn")
+    X, y = continuous(1_000_000, 6)
+    levels = np.array([f"level {at}" for at in range(12)], object)
+    text = as_frame(levels[(X * 2 + 6).clip(0, 11).astype(int)])
+    dates = as_frame((X * 400 + 19_000).astype(int).astype("M8[D]"))
+    to_numbers = FunctionTransformer(lambda frame: frame.astype("int64"))
+    for name, rows, encoder, learn in (
+        ("text", text, OneHotEncoder(), partial(tr.fit, max_leaves=32)),
+        ("dates", dates, to_numbers, partial(tr.fit, max_leaves=32)),
+        ("a rule list", as_frame(X), "passthrough", partial(tr.fit_rules, max_rules=32)),
+    ):
+        model = make_pipeline(encoder, sklearn_tree("classification", max_leaf_nodes=32))
+        tree, _ = learn(rows[:20_000], y[:20_000]), model.fit(rows[:20_000], y[:20_000])
+        ours, theirs = (
+            seconds(partial(tr.predict, tree, rows)),
+            seconds(partial(model.predict, rows)),
+        )
+        print_row(name, ratio(ours, theirs))
 
 
 def one_row(sizes):
@@ -220,23 +250,21 @@ def footprint(sizes):
         "`import treerules`, as a multiple of `import numpy`",
         f"{ours / numpy:.2f}x ({duration(ours)})",
     )
-    for kind in ("2 classes", "10 classes", "regression", "blanks"):
+    for learn, kind in ((tr.build, "2 classes"), (tr.build, "regression"), (tr.fit, "2 classes")):
         X, y = continuous(1_000_000, n_classes=KINDS[kind])
-        if kind == "blanks":
-            X[np.random.default_rng(1).random(X.shape) < 0.1] = np.nan
         tracemalloc.start()
-        tr.build(X, y, task="classification" if KINDS[kind] else "regression")
+        learn(X, y)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         print_row(
-            f"Peak memory of `build` over its 1,000,000 x 20 input, {kind}",
+            f"Peak memory of `{learn.__name__}` over its 1,000,000 x 20 input, {kind}",
             f"{peak / X.nbytes:.1f}x",
         )
 
 
 SECTIONS = {
     each.__name__: each
-    for each in (build, lightgbm, tables, fit, predict, one_row, tools, footprint)
+    for each in (build, lightgbm, tables, fit, predict, mixed, one_row, tools, footprint)
 }
 
 if __name__ == "__main__":

@@ -30,3 +30,8 @@ def starts_of(sizes: Ints) -> Ints:
     """The first index of each run, when runs of these sizes lie end to end."""
     starts: Ints = sizes.cumsum() - sizes
     return starts
+
+
+def gather(values: NDArray[Any], places: NDArray[Any], axis: int | None = None) -> NDArray[Any]:
+    """`values.take`, for places that are known to be in range. This mode is a third faster."""
+    return values.take(places, axis, None, "wrap")

@@ -35,6 +35,7 @@ from treerules.reading.statistics import (
 )
 from treerules.routing.predicting import leaf_probabilities
 from treerules.routing.router import router
+from treerules.routing.scoring import refuse_missing_exposure
 
 
 @attrs.frozen(repr=False, eq=False)
@@ -149,6 +150,7 @@ def _held_out(
         outcomes = Outcomes(
             targets.known_target(targets.read_target(table, y, keep), schema), weight
         )
+        refuse_missing_exposure(tree, outcomes, sample_weight)
         with np.errstate(invalid="ignore", divide="ignore"):
             by_rule |= _actual(tree, leaf, outcomes)
         whole["auc"] = _auc(tree, leaf, outcomes)

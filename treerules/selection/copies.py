@@ -20,6 +20,7 @@ _FEWEST_ROWS = 20
 _MOST_TWINS_BY_CHANCE = 0.01
 # A row that makes up more of the table than this is a common case, such as all zeros.
 _LARGEST_SHARE = 0.02
+FEWEST_ROWS_TO_SHOW_COPIES = 2 / _LARGEST_SHARE
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 

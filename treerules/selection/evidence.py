@@ -8,7 +8,7 @@ from treerules.arrays.basics import Floats, sum_by
 from treerules.data.request import Request
 from treerules.data.training import TrainingSet
 from treerules.growing.settings import Settings
-from treerules.selection.copies import is_table_of_counts, original_rows
+from treerules.selection.copies import FEWEST_ROWS_TO_SHOW_COPIES, is_table_of_counts, original_rows
 from treerules.selection.tuning import TUNING
 
 # Larger whole weights, such as a survey's, say how much rows matter, not how often they were seen.
@@ -67,6 +67,8 @@ def _dependence(training: TrainingSet, row_weight: float) -> float:
     if weight is None and training.groups is None:
         return 1.0
     rows = np.ones(len(target)) if weight is None else weight / row_weight
+    if training.groups is None and rows.sum() < FEWEST_ROWS_TO_SHOW_COPIES and not (rows % 1).any():
+        return 1.0  # as for the repeated rows that these weights stand for
     if training.schema.classes is not None:
         target = target == sum_by(target, rows, 0).argmax()
     residual = target - np.average(target, weights=rows)
@@ -91,11 +93,21 @@ def _with_rare_categories_pooled(training: TrainingSet, least_weight: float) -> 
 def guarded(settings: Settings, request: Request, evidence: Evidence, least_leaf: int) -> Settings:
     """A user's settings, with guards against overfitting and against needless work."""
     least_leaf = evidence.at_most_a_tenth(least_leaf) if request.min_samples_leaf is None else 0
-    has_categories = any(each.type == "category" for each in evidence.training.schema.features)
     return settings._replace(
         max_depth=TUNING.deepest if settings.max_depth is None else settings.max_depth,
         row_weight=evidence.row_weight,
         least_leaf=least_leaf if least_leaf > 1 else 0,
-        level_price=TUNING.level_price if has_categories else 0.0,
+        level_price=_level_price(evidence.training),
         least_impurity=TUNING.first_floor,
     )
+
+
+def _level_price(training: TrainingSet) -> float:
+    """Noise in many classes points many ways, and one split can gain from only some of it."""
+    if all(each.type != "category" for each in training.schema.features):
+        return 0.0
+    if training.schema.classes is None:
+        return TUNING.level_price
+    weights = sum_by(*training.outcomes, 0)
+    effective_classes = 1 / np.square(weights / weights.sum()).sum()
+    return float(TUNING.level_price / np.sqrt(max(1, effective_classes - 1)))

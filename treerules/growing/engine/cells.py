@@ -6,7 +6,7 @@ one ranking. Cells are in order of node, ranking and code.
 
 import numpy as np
 
-from treerules.arrays.basics import Ints, starts_of
+from treerules.arrays.basics import Ints, gather, starts_of
 from treerules.growing.engine.frontier import Amount, Frontier
 from treerules.growing.engine.rankings import Rankings
 
@@ -22,10 +22,10 @@ class Cells:
         self._positions = slice(
             start, frontier.starts[nodes.stop - 1] + frontier.sizes[nodes.stop - 1]
         )
-        first_bin = rankings.first_bin[span.start]
+        self._ranking_of_bin, first_bin = rankings.ranking_of_bin, rankings.first_bin[span.start]
         n_bins, n_rankings = rankings.first_bin[span.stop] - first_bin, span.stop - span.start
         offset = (frontier.node[self._positions] - nodes.start) * n_bins - first_bin
-        keys = rankings.bins[span].take(frontier.samples[self._positions], axis=1) + offset
+        keys = gather(rankings.bins[span], frontier.samples[self._positions], 1) + offset
         used, self._of_entry, self.rows = _distinct(keys, (nodes.stop - nodes.start) * n_bins)
         # By cell:
         node, self.bin = np.divmod(used, n_bins)
@@ -40,6 +40,10 @@ class Cells:
         self.group_sizes = np.bincount(self.group)
         self.group_starts = starts_of(self.group_sizes)
         self.node_of_group = self.node.take(self.group_starts)
+
+    def n_codes(self) -> Ints:
+        """By cell: how many codes its ranking has in the whole table."""
+        return np.bincount(self._ranking_of_bin).take(self.ranking)
 
     def sums(self, amount: Amount) -> Ints:
         """The total of an amount in each cell."""
@@ -67,4 +71,4 @@ def _distinct(keys: Ints, n_possible: int) -> tuple[Ints, Ints, Ints]:
     used = (table > 0).nonzero()[0]
     counts = table.take(used)
     table[used] = np.arange(len(used))
-    return used, table.take(keys), counts
+    return used, gather(table, keys), counts

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from treerules.arrays.basics import Floats, Ints, starts_of
+from treerules.arrays.basics import Floats, Ints, gather, starts_of
 
 # Sums are kept as integers, which are exact in any order and ten times as fast to accumulate.
 # A node's total is scaled to just below this.
@@ -67,6 +67,6 @@ class Amount:
 
     def left_sums(self, samples: Ints) -> Ints:
         """The sum left of each cut through a block of (sorted rankings, positions)."""
-        running = self.by_sample.take(samples)
+        running = gather(self.by_sample, samples)
         running[:, self._starts[1:]] -= self.total[:-1]  # so that each node's sum starts afresh
         return running.cumsum(axis=1, out=running)

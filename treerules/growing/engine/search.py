@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from treerules.arrays.basics import Flags, Floats, Ints, starts_of
+from treerules.arrays.basics import Flags, Floats, Ints, gather, starts_of
 from treerules.growing.engine.cells import Cells
 from treerules.growing.engine.cut_filter import CutFilter
 from treerules.growing.engine.frontier import Frontier
@@ -93,8 +93,8 @@ class Search:
         block = self.rankings.entries[span, :width]
         if self._fate is not None:
             old = self.rankings.entries[span, : self._width].ravel()
-            fate = self._fate.take(old & SAMPLE_MASK)
-            left, right = (old.take((fate == side).nonzero()[0]) for side in (_LEFT, _RIGHT))
+            fate = gather(self._fate, old & SAMPLE_MASK)
+            left, right = (gather(old, (fate == side).nonzero()[0]) for side in (_LEFT, _RIGHT))
             np.concatenate(
                 [left.reshape(len(block), -1), right.reshape(len(block), -1)], axis=1, out=block
             )

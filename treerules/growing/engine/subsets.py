@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from treerules.arrays.basics import Flags, Floats, Ints
+from treerules.arrays.basics import Flags, Floats, Ints, gather
 from treerules.growing.engine.cells import Cells
 from treerules.growing.engine.class_scorer import ClassScorer
 from treerules.growing.engine.cut_filter import CutFilter
@@ -24,6 +24,8 @@ Scorer = MeanScorer | ClassScorer
 
 EXACT_LEVELS = 10
 _LEADING_CLASSES = 6
+# Past this many categories in a column, those orders would more than double the time.
+_MOST_LEVELS_FOR_CLASS_ORDERS = 1000
 _AXIS_STEPS = 8
 _IMPROVEMENTS = 2
 _MOST_CANDIDATE_COUNTS = 1 << 18
@@ -86,7 +88,7 @@ class CellSearch:
             # Rounded, values that are equal but for rounding keep their order.
             rounded = np.rint(value / (1 + np.abs(value)) * 2.0**30).astype(np.int64)
             order = (rounded + (cells.group << 32)).argsort(kind="stable")
-            tally, rank = tally.take(order, axis=1), np.empty_like(rank)
+            tally, rank = gather(tally, order, 1), np.empty_like(rank)
             rank[order] = cells.code
         left = tally.cumsum(axis=1)
         before = left.take(cells.group_starts, axis=1) - tally.take(cells.group_starts, axis=1)
@@ -126,8 +128,12 @@ class CellSearch:
             np.arange(len(weight)),
         )
         commonest = np.argsort(-overall, axis=0, kind="stable")[:_LEADING_CLASSES]
-        for classes in commonest:
-            best = self._better(best, self._cut_in_order(offsets[classes.take(cells.group), cell]))
+        is_modest = (is_free & (cells.n_codes() <= _MOST_LEVELS_FOR_CLASS_ORDERS))[
+            cells.group_starts
+        ]
+        for classes in commonest if is_modest.any() else ():
+            key, rank = self._cut_in_order(offsets[classes.take(cells.group), cell])
+            best = self._better(best, Best(key * is_modest, rank))
         for _ in range(_IMPROVEMENTS):
             goes_right = best.rank > last_left_codes(best.key).take(cells.group)
             best = self._better(

@@ -7,6 +7,7 @@ kept only if the whole list, labelled afresh, costs less.
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -19,8 +20,9 @@ from treerules.selection.lists.space import Draft, Space
 
 _MOST_SWEEPS = 4
 _TRIES = 3
-# Reordering, and trying the whole pool in each place, are slow and gain nothing in longer lists.
+# Trying the whole pool in each place, and reordering, are slow and gain nothing in longer lists.
 _SHORT_LIST = 4
+_LONGEST_REORDERED = 6
 # Replacing a rule must gain this share of the price, so that the search does not chase noise.
 _LEAST_GAIN = 0.5
 
@@ -114,8 +116,15 @@ class ListSearch:
             if (longer := self.listing((*self.best.drafts, draft))).mistakes < math.inf:
                 self.best = longer
 
+    def _without_idle_rules(self, drafts: Sequence[Draft]) -> Listing:
+        """A wider or earlier rule may leave a later one with no rows."""
+        listing = self.listing(drafts)
+        if listing.mistakes < math.inf:
+            return listing
+        return self.listing(list(compress(drafts, listing.weights[:-1].any(axis=1))))
+
     def _try(self, drafts: Sequence[Draft], least_gain: float = 1e-9) -> bool:
-        other = self.listing(drafts)
+        other = self._without_idle_rules(drafts)
         is_better = self.cost(other) < self.cost(self.best) - least_gain * self.price
         self.best = other if is_better else self.best
         return is_better
@@ -172,9 +181,9 @@ class ListSearch:
     def reorder(self) -> None:
         """Try each rule of a short list first, since the others may then be able to say less."""
         at = 1
-        while at < len(self.best.drafts) <= _SHORT_LIST:
+        while at < len(self.best.drafts) <= _LONGEST_REORDERED:
             before, now = self.best, self.best.drafts
-            self.best = self.listing((now[at], *now[:at], *now[at + 1 :]))
+            self.best = self._without_idle_rules((now[at], *now[:at], *now[at + 1 :]))
             self._shorten()
             if self.cost(self.best) >= self.cost(before) - 1e-9 * self.price:
                 self.best = before
@@ -243,5 +252,6 @@ class ListSearch:
                 if not self._try_at(at, at, self._pool):
                     break
         if (count := len(self.best.drafts)) >= self._limits.most_rules or count <= _SHORT_LIST:
-            for at in range(len(self.best.drafts)):
-                self._try_at(at, at + 1, self._pool)
+            for at in range(count):
+                if at < len(self.best.drafts):
+                    self._try_at(at, at + 1, self._pool)
