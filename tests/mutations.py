@@ -10,59 +10,34 @@ ROOT = Path(__file__).parents[1]
 
 # (file, text, its replacement, the tests that must then fail)
 MUTATIONS = [
-    (
-        "pruning/reduced_error.py",
-        "as_leaf) * (1 + ROUNDING))",
-        "as_leaf) * (1 - 1e-9) - 1e-99)",
-        "pruning",
-    ),
-    ("pruning/reduced_error.py", "protected & shape.is_branch", "protected & False", "pruning"),
-    (
-        "pruning/cost_complexity.py",
-        "(prices <= alpha * _SAME_PRICE)",
-        "(prices < alpha)",
-        "pruning",
-    ),
+    ("pruning/reduced_error.py", "<= if_kept * (1 + ROUNDING)", "< if_kept", "pruning"),
+    ("pruning/reduced_error.py", " and not flat.holds_override[branch]", "", "pruning"),
+    ("pruning/cost_complexity.py", "prices <= alpha * _SAME_PRICE", "prices < alpha", "pruning"),
     ("pruning/knapsack.py", "(root)[:most]) + 1", "(root)[: most - 1 or 1]) + 1", "pruning"),
     ("model/conditions.py", "value <= self.high", "value < self.high", "agreement"),
     (
         "model/splits.py",
-        'self.value, None, self.missing != "left"',
-        'self.value, None, self.missing == "left"',
+        'None, self.missing != "left"',
+        'None, self.missing == "left"',
         "agreement",
     ),
-    ("routing/router.py", "value <= gather", "value < gather", "agreement"),
+    ("routing/router.py", "value <= self._table", "value < self._table", "agreement"),
     ("routing/router.py", "column <= table", "column < table", "agreement"),
-    (
-        "routing/router.py",
-        "and table.missing_left[node]",
-        "and not table.missing_left[node]",
-        "agreement",
-    ),
-    ("export/lowering.py", '("<=", side.high)', '("<", side.high)', "agreement"),
-    (
-        "export/python.py",
-        "condition.missing != condition.negated",
-        "condition.missing",
-        "agreement",
-    ),
-    ("export/sql.py", 'f"{test} OR {x} IS NULL" if', "test if", "agreement"),
-    ("growing/describing.py", "(left_is_heavier & ~seen", "(~left_is_heavier & ~seen", "growing"),
+    ("routing/router.py", "and table.blank_is_yes", "and not table.blank_is_yes", "agreement"),
+    ("export/code/python.py", "signs[test.negated]", "signs[False]", "agreement"),
+    ("growing/describing.py", "(heavier_left & ~seen", "(~heavier_left & ~seen", "growing"),
     (
         "growing/describing.py",
-        "values_left > 0, left_is_heavier)",
+        "values_left > 0, heavier_left)",
         "values_left > 0, False)",
         "growing",
     ),
-    (
-        "growing/scanning.py",
-        "scores.argmax(axis=0)",
-        "len(scores) - 1 - scores[::-1].argmax(axis=0)",
-        "growing",
-    ),
-    ("growing/level.py", "self.rows_right) >= min_rows", "self.rows_right) > min_rows", "growing"),
-    ("model/stats.py", "np.minimum.at(prediction,", "np.maximum.at(prediction,", "growing"),
+    ("growing/engine/cut_filter.py", ">= self._min_rows", "> self._min_rows", "growing"),
+    ("arrays/stats.py", "np.minimum.at(prediction,", "np.maximum.at(prediction,", "growing"),
+    ("selection/lists/search.py", "if listing.mistakes < math.inf:", "if True:", "rule_lists"),
 ]
+# The engines that take long to start add nothing here.
+QUICK = "not (spark or bigquery or mysql or mariadb or postgres or excel or java_ or public)"
 
 
 def is_noticed(file, text, replacement, tests):
@@ -81,7 +56,7 @@ def is_noticed(file, text, replacement, tests):
             "-x",
             f"tests/test_{tests}.py",
             "-k",
-            "not spark",
+            QUICK,
         ]
         return subprocess.run(command, cwd=folder, capture_output=True, check=False).returncode == 1
 

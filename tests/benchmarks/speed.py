@@ -238,16 +238,14 @@ def footprint(sizes):
     print_header("Footprint", "Measured")
 
     def importing(module):
-        script = (
-            f"import time; t = time.perf_counter(); import {module}; print(time.perf_counter() - t)"
-        )
+        script = f"import time; t = time.perf_counter(); {module}; print(time.perf_counter() - t)"
         return min(
             float(subprocess.check_output([sys.executable, "-c", script])) for _ in range(15)
         )
 
-    ours, numpy = importing("treerules"), importing("numpy")
+    ours, numpy = importing("from treerules import from_json, predict"), importing("import numpy")
     print_row(
-        "`import treerules`, as a multiple of `import numpy`",
+        "Importing `from_json` and `predict`, as a multiple of `import numpy`",
         f"{ours / numpy:.2f}x ({duration(ours)})",
     )
     for learn, kind in ((tr.build, "2 classes"), (tr.build, "regression"), (tr.fit, "2 classes")):

@@ -86,7 +86,8 @@ def rank_columns(
     numeric = [at for at in columns if features[at].type != "category"]
     categorical = [at for at in columns if features[at].type == "category"]
     n_rows = len(next(iter(columns.values())))
-    entries = np.empty((2 * len(numeric), n_rows), np.int64)  # unused room is never touched
+    n_twins = sum(bool(np.isnan(columns[at].min())) for at in numeric)
+    entries = np.empty((len(numeric) + n_twins, n_rows), np.int64)
     n_values, is_whole = np.zeros(len(numeric), np.int64), np.zeros(len(features), np.bool_)
 
     def sort(span: slice) -> None:
