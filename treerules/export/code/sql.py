@@ -23,7 +23,7 @@ from treerules.model.times import iso_text, micros
 from treerules.model.tree import Tree
 from treerules.model.values import Value
 
-# PostgreSQL compiles a costly query before it runs it, which takes about a second at this size.
+# PostgreSQL compiles a costly query before it runs it, which takes 3 seconds at this size.
 _MOST_LEAVES_UNDER_JIT = 1000
 
 

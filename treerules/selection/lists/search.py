@@ -121,7 +121,7 @@ class ListSearch:
         listing = self.listing(drafts)
         if listing.mistakes < math.inf:
             return listing
-        return self.listing(list(compress(drafts, listing.weights[:-1].any(axis=1))))
+        return self.listing(list(compress(drafts, listing.weights[:-1].sum(axis=1))))
 
     def _try(self, drafts: Sequence[Draft], least_gain: float = 1e-9) -> bool:
         other = self._without_idle_rules(drafts)
