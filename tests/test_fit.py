@@ -35,7 +35,7 @@ def test_the_curve_describes_its_trees(training, max_leaves, max_depth):
         tree = curve.tree_at(index)
         assert tree.n_leaves == point.leaves <= (max_leaves or len(y))
         assert tree.depth <= (max_depth or len(y))
-        error = tr.error(tree, X, y, sample_weight=options.get("sample_weight"))
+        error = tr.error(tree, X, y, loss=curve.loss, sample_weight=options.get("sample_weight"))
         assert point.training_loss == pytest.approx(error)
         assert min(point.validation_loss, point.standard_error) >= 0
 
