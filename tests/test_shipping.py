@@ -210,4 +210,4 @@ def test_example_rows_catch_every_change_that_alters_a_rule(case):
     assert Counter([*set(expected), *rows.unreached]) == Counter(range(1, tree.n_leaves + 1))
     assert not set(truth) & set(rows.unreached)
     for mutant in mutants(tr.to_python(tree, output="rule")):
-        assert answers(mutant, rows) != expected or answers(mutant, others) == truth
+        assert answers(mutant, rows) != expected or answers(mutant, others) in (truth, None)

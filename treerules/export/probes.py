@@ -64,7 +64,10 @@ class Probes:
         )
         match condition:
             case Interval():
-                wanted = [places[end] + step for end in _ends(condition) for step in (0, -1, 1)]
+                # Code may name the moment just after a bound, so a time needs one beyond that too.
+                on_clock = is_time(self._inputs[condition.feature].feature.type)
+                steps = (0, -1, 1, 2) if on_clock else (0, -1, 1)
+                wanted = [places[end] + step for end in _ends(condition) for step in steps]
                 wanted = [at for at in wanted if 0 <= at < places[None]]
                 wanted += extremes if not all(reachable >> at & 1 for at in wanted) else []
             case Membership():
@@ -113,11 +116,12 @@ def _ends(condition: Condition) -> list[Bound]:
 
 
 def _of_a_scale(bounds: set[Bound], feature: Feature) -> list[Any]:
-    """Each bound, the very next value, and one that is plainly lower."""
+    """Each bound, the very next value, and one that is plainly lower or, for times, higher."""
     if not bounds:
         return [bound_at(0.0, feature.type, feature.zoned) if is_time(feature.type) else 0.0]
     if is_time(feature.type):
-        return sorted(bounds | set(map(next_after, bounds)) | {each - DAY for each in bounds})
+        near = {moved for each in bounds for moved in (each - DAY, next_after(each) + DAY)}
+        return sorted(bounds | set(map(next_after, bounds)) | near)
     after = {math.nextafter(each, math.inf) for each in bounds}
     return sorted(
         bounds | after | {min(each - 1, math.nextafter(each, -math.inf)) for each in bounds}

@@ -36,7 +36,7 @@ class Tuning(NamedTuple):
     doubt_of_search: float = 2.0
 
     # In a rule list a condition costs this many standard deviations of the count of mistakes.
-    price_of_condition: float = 0.42
+    price_of_condition: float = 0.44
     least_mistakes: float = 4
     # As shares of that: a rule, each further listed category, and each of a column of many.
     price_of_rule: float = 0.7
