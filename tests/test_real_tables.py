@@ -2,7 +2,6 @@
 
 import tracemalloc
 
-import narwhals as nw
 import numpy as np
 import pandas as pd
 import pytest
@@ -142,36 +141,6 @@ def test_numbered_identifiers_are_left_out_and_ages_are_not(learn):
     assert learn({"age": range(20, 70)}, np.arange(50) > 30).n_leaves == 2
 
 
-@learners
-def test_the_target_is_not_among_the_columns(learn):
-    frame = pd.DataFrame({"x": range(60), "churn": ["y", "n", "n"] * 20})
-    for y in (frame["churn"], frame["churn"] == "y", frame["churn"].tolist()):
-        with pytest.raises(tr.DataError, match="target is among the columns"):
-            learn(frame, y)
-
-
-def test_years_as_column_names_are_a_header():
-    values = draws(0).integers(900, 3300, (3, 40))
-    X = {"region": ["north", "south"] * 20, "2021": values[0], "2022": values[1], "2023": values[2]}
-    assert tr.build(X, values[0] > 2000).n_leaves == 2
-    odd = {"1000": values[0], "2.5e3": values[1], "1500.5": values[2], "2000": values[0]}
-    with pytest.raises(tr.DataError, match="no header.*feature_names"):
-        tr.build(odd, values[0] > 2000)
-    assert tr.build(odd, values[0] > 2000, feature_names=list(odd)).n_leaves == 2
-
-
-def test_a_wrapped_frame_is_still_held_to_its_index():
-    frame = pd.DataFrame({"x": [1, 2, 3]})
-    with pytest.raises(tr.DataError, match="index"):
-        tr.build(nw.from_native(frame), pd.Series(list("abb"))[::-1])
-
-
-def test_predict_names_a_wrong_separator():
-    tree = tr.build({"a": [1, 2], "b": [1, 1]}, ["x", "y"])
-    with pytest.raises(tr.DataError, match="separator"):
-        tr.predict(tree, {"a;b": ["1;1", "2;1"]})
-
-
 def test_column_names_keep_their_type():
     from sklearn.tree import DecisionTreeClassifier
 
@@ -179,15 +148,3 @@ def test_column_names_keep_their_type():
     for tree in (tr.build(frame, y), tr.from_sklearn(DecisionTreeClassifier().fit(frame, y))):
         assert list(map(load_python(tr.to_python(tree)), frame.to_dict("records"))) == y
     assert list(tr.from_json(tr.to_json(tr.build(frame, y))).schema.positions) == [0, 1]
-
-
-def test_split_at_refuses_another_table():
-    X, y = {"x": [1, 2, 3]}, list("aab")
-    with pytest.raises(tr.DataError, match="refit"):
-        tr.split_at(
-            tr.build(X, y, max_depth=0),
-            "",
-            tr.Threshold("x", 49),
-            {"x": range(100)},
-            list("ab") * 50,
-        )

@@ -1,5 +1,6 @@
 """Typed text gives the tree and the answers of clean text, and near misses are refused alike."""
 
+import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 from support.engines import ENGINES
@@ -66,3 +67,17 @@ def test_near_misses_are_refused_alike(language, tmp_path):
                 tr.predict(tree, {"c": [text]})
             with pytest.raises((ValueError, RuntimeError), match="misspells"):
                 run([Job(tree, [{"c": text}])])
+
+
+def test_a_stored_form_that_is_a_category_of_its_own_stays_apart():
+    for values in (["(0, 25]", "(0.0, 25.0]"], [0.1, float(np.float32(0.1))], [2**24, 2**24 + 1]):
+        tree = tr.build({"x": values}, list("ab"), categorical=["x"])
+        with ENGINES["python"](None) as run:
+            assert run([Job(tree, [{"x": each} for each in values])]) == [list("ab")]
+        assert tr.predict(tree, {"x": values}).tolist() == list("ab")
+
+
+def test_a_stored_form_that_two_categories_share_is_neither():
+    values = [1 / 3, 1 / 3 + 1e-12, 1e-60, *[5.0] * 4]
+    tree = tr.build({"x": values}, list("abcdddd"), categorical=["x"])
+    assert tr.predict(tree, {"x": np.float32(values)}).tolist() == ["d"] * 7

@@ -199,3 +199,39 @@ def test_a_split_that_is_already_decided_is_refused(first, path, second):
 )
 def test_a_side_may_wait_for_rows_to_come(second):
     assert 0 in [rule.rows for rule in tr.rules(divided_twice(EARLY_RULE, "R", second))]
+
+
+def test_splits_by_hand_take_levels_and_dates():
+    X, y = {"grade": list("ABCC"), "day": ["2024-01-05", "2024-02-05"] * 2}, list("aabb")
+    tree = tr.build(X, y, ordered={"grade": list("ABC")}, max_depth=0)
+    tree = tr.split_at(
+        tr.split_at(tree, 1, tr.Threshold("grade", "B"), X, y),
+        2,
+        tr.Threshold("day", "2024-01-31"),
+        X,
+        y,
+    )
+    assert [rule.when for rule in tr.rules(tree)][:2] == [
+        "grade <= B",
+        "grade >= C and day < 2024-02-01",
+    ]
+
+
+def test_rename_and_shares_of_the_rows(penguins):
+    X, y = penguins
+    tree = tr.build(X, y, min_samples_leaf=0.1)
+    assert tree == tr.build(X, y, min_samples_leaf=35)
+    names = {name: name.upper() for name in X}
+    assert (tr.apply(tr.rename(tree, names), X.rename(columns=names)) == tr.apply(tree, X)).all()
+
+
+def test_split_at_refuses_another_table():
+    X, y = {"x": [1, 2, 3]}, list("aab")
+    with pytest.raises(tr.DataError, match="refit"):
+        tr.split_at(
+            tr.build(X, y, max_depth=0),
+            "",
+            tr.Threshold("x", 49),
+            {"x": range(100)},
+            list("ab") * 50,
+        )

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import pytest
 from hypothesis import given, strategies as st
-from support import oracles, strategies
+from support import oracles, plain_cart, strategies
 
 import treerules as tr
 
@@ -183,3 +183,17 @@ def test_three_ways_to_repair_an_outlier():
     for repaired in (tr.build(X, y, min_samples_split=5), tr.build(X, y, max_depth=1), pruned):
         assert tr.error(repaired, *test) == 0
     assert (pruned.n_leaves, pruned.root.split.feature, pruned.root.split.value) == (2, "x", 5)
+
+
+@given(strategies.trees_and_labelled_rows(strategies.made_trees(overrides=False)))
+def test_prune_is_plain_reduced_error_pruning(case):
+    tree, X, y = case
+    loss = "mistakes" if tree.schema.classes else "squared_error"
+
+    def error_as_leaf(node, examples):
+        return sum(oracles.row_loss(node, tree.schema, truth, loss) for _, truth in examples)
+
+    leaves, _ = plain_cart.prune(
+        tree.root, list(zip(X, y, strict=True)), oracles.goes_left, error_as_leaf
+    )
+    assert oracles.leaves(tr.prune(tree, X, y).root) == [tr.Leaf(node.summary) for node in leaves]

@@ -1,24 +1,18 @@
-"""scikit-learn, both ways."""
+"""`from_sklearn` on trees and forests."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-from sklearn.metrics import get_scorer
 from sklearn.model_selection import (
     GridSearchCV,
-    GroupKFold,
     TunedThresholdClassifierCV,
-    cross_val_score,
 )
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeRegressor
-from sklearn.utils.estimator_checks import parametrize_with_checks
-from support import oracles
 
 import treerules as tr
-from treerules.sklearn import RuleListClassifier, TreeClassifier, TreeRegressor
 
 HAS_CATEGORIES = "categorical_features" in DecisionTreeClassifier().get_params()
 
@@ -140,84 +134,6 @@ def test_what_cannot_be_imported_is_named(model, y, cause):
         tr.from_sklearn(model if y is None else model.fit([[0], [1]], y))
 
 
-def compare_down_to_ties(tree, model, X):
-    """How many splits divide the rows alike. Where two differ, their gains must be tied."""
-    theirs, paths, n_alike = model.tree_, model.decision_path(X).tocsc(), 0
-    cost = theirs.impurity * theirs.weighted_n_node_samples
-    pending = [(tree.root, 0)]
-    while pending:
-        node, at = pending.pop()
-        left, right = theirs.children_left[at], theirs.children_right[at]
-        assert isinstance(node, tr.Leaf) == (left < 0)
-        if left < 0:
-            continue
-        rows = paths[:, at].indices
-        ours = set(
-            rows[
-                X[rows, tree.schema.positions[node.split.feature]].astype(float) <= node.split.value
-            ]
-        )
-        if ours == set(paths[:, right].indices):
-            left, right = right, left
-        if ours == set(paths[:, left].indices):
-            pending += (node.left, left), (node.right, right)
-            n_alike += 1
-        else:
-            after = sum(
-                oracles.node_impurity(side, tree.schema) for side in (node.left, node.right)
-            )
-            assert after == pytest.approx(cost[left] + cost[right])
-    return n_alike
-
-
-@pytest.mark.parametrize("criterion", ["gini", "entropy", "squared_error"])
-@pytest.mark.parametrize("seed", range(4))
-def test_growing_and_pruning_match_scikit_learn(criterion, seed):
-    random = np.random.default_rng(seed)
-    X, weights = random.random((1000, 5), np.float32), random.integers(1, 2 + 3 * (seed > 1), 1000)
-    y = X[:, 0] + X[:, 1] * X[:, 2] + random.random(1000)
-    kind, task = DecisionTreeRegressor, "regression"
-    if criterion != "squared_error":
-        kind, task, y = (
-            DecisionTreeClassifier,
-            "classification",
-            np.digitize(y, [1.2, 1.5][: 1 + seed % 2]),
-        )
-
-    def theirs(**options):
-        return kind(criterion=criterion, random_state=0, **options).fit(X, y, weights)
-
-    def ours(**options):
-        return tr.build(X, y, task=task, criterion=criterion, sample_weight=weights, **options)
-
-    assert compare_down_to_ties(ours(), theirs(), X) > 80
-    assert compare_down_to_ties(ours(min_samples_leaf=9), theirs(min_samples_leaf=9), X) > 25
-    for alpha in (0.002, 0.005):
-        pruned = tr.prune_cost_complexity(ours(min_samples_leaf=9), alpha)
-        assert compare_down_to_ties(pruned, theirs(ccp_alpha=alpha, min_samples_leaf=9), X) > 1
-        assert (
-            compare_down_to_ties(ours(min_gain=alpha), theirs(min_impurity_decrease=alpha), X) > 1
-        )
-
-
-@parametrize_with_checks([TreeClassifier(), TreeRegressor(), RuleListClassifier()])
-def test_scikit_learns_own_checks(estimator, check):
-    check(estimator)
-
-
-def test_estimators_take_text_and_blanks(penguins):
-    X, y = penguins
-    assert TreeClassifier().fit(X, y).tree_ == tr.fit(X, y)
-    assert (
-        cross_val_score(make_pipeline(FunctionTransformer(), TreeClassifier()), X, y).mean() > 0.85
-    )
-    search = GridSearchCV(TreeClassifier(), {"max_leaves": [2, 6]})
-    assert search.fit(X, y).best_params_ == {"max_leaves": 6}
-    X = X.dropna(subset="body_mass_g")
-    mass = X.pop("body_mass_g")
-    assert TreeRegressor(cv=GroupKFold(3)).fit(X, mass, groups=X["year"]).score(X, mass) > 0.75
-
-
 @pytest.mark.parametrize("class_weight", ["balanced", {True: 5}])
 def test_imported_class_weights_give_the_models_probabilities(class_weight):
     X, score = two_decimal_rows(1000, 0)
@@ -235,44 +151,7 @@ def test_an_imported_tree_takes_the_frame_that_it_was_fitted_on(penguins):
         assert_imported(DecisionTreeClassifier(random_state=0).fit(frame, y), frame)
 
 
-def test_estimators_keep_names_and_indexes_straight(penguins):
-    X, y = penguins
-    for table in (X.to_dict("records"), X.to_dict("list")):
-        model = TreeClassifier().fit(table, y)
-        assert model.score(X[X.columns[::-1]], y) == model.score(table, y) > 0.95
-    with (
-        pytest.warns(UserWarning, match="column-vector"),
-        pytest.raises(tr.DataError, match="index"),
-    ):
-        TreeClassifier().fit(X, y[::-1].to_frame())
-
-
-classifiers = pytest.mark.parametrize("kind", [TreeClassifier, RuleListClassifier])
 STEPS = np.arange(90.0)[:, None]
-
-
-@classifiers
-def test_bins_as_the_target(kind):
-    y = pd.cut(pd.Series(STEPS[:, 0]), [-1, 29, 59, np.inf])
-    model = kind().fit(STEPS, y)
-    assert model.predict(STEPS).tolist() == list(map(str, y))
-    assert model.score(STEPS, y) == 1
-
-
-@classifiers
-def test_scorers_see_typed_labels_as_the_tree_does(kind):
-    y = np.where(STEPS[:, 0] < 30, " yes", "no")
-    model = kind().fit(STEPS, y)
-    assert model.classes_.tolist() == [" yes", "no"]
-    assert get_scorer("roc_auc")(model, STEPS, y) == get_scorer("accuracy")(model, STEPS, y) == 1
-    three = np.repeat(["b", "c", " d"], 30)
-    assert kind().fit(STEPS, three).predict(STEPS).tolist() == three.tolist()
-    typed = ["yes"] * 20 + ["Yes"] * 10 + ["no"] * 60
-    assert kind().fit(STEPS, typed).score(STEPS, typed) == 1
-    assert model.score(STEPS[:3], ["YES", "no", "maybe"], sample_weight=[2, 1, 1]) == 0.5
-    assert model.score(STEPS[:1], ["maybe"]) == 0
-    with pytest.raises(tr.DataError, match="Spell"):
-        model.score(STEPS[:1], [1])
 
 
 def test_a_tuned_threshold_is_refused_with_the_way_through():

@@ -1,4 +1,4 @@
-"""Ordered categories, dates and timestamps."""
+"""Where ordered categories and dates are cut."""
 
 import datetime
 
@@ -64,13 +64,6 @@ def test_an_unseen_worst_grade_goes_with_its_neighbours(holder, learn):
     assert learn(X, y, categorical=["grade"]).schema.feature("grade").type == "category"
 
 
-def test_an_ordered_target_is_shown_in_its_order():
-    y = pd.Categorical(["high", "low", "mid"], ["low", "mid", "high"], ordered=True)
-    tree = tr.build({"x": [1, 2, 3]}, y)
-    assert tree.schema.classes == ("high", "low", "mid")
-    assert list(tr.rules(tree).to_dicts()[0])[-3:] == ["P(low)", "P(mid)", "P(high)"]
-
-
 DAYS = [datetime.date(2024, 1, 3) + datetime.timedelta(5 * step) for step in range(40)] + [None]
 DATED = {
     "python": lambda: DAYS,
@@ -105,53 +98,3 @@ def test_dates_are_cut_at_a_months_edge(holder, learn):
     ]
     for answer in (load_python(tr.to_python(tree)), lambda row: tr.predict_one(tree, row)):
         assert [answer({"signed_up": form}) for form in forms] == [True, True, False, False]
-
-
-def test_zoned_timestamps_are_instants():
-    moments = pd.date_range("2024-03-10 00:00", periods=12, freq="30min", tz="America/New_York")
-    tree = tr.build({"at": moments}, np.arange(12) > 4)
-    assert tr.rules(tree)[0].when == "at < 2024-03-10T07:15Z"
-    for same in (
-        moments.tz_convert("Asia/Tokyo"),
-        [each.isoformat() for each in moments],
-        pl.Series(moments),
-        pa.array(moments),
-    ):
-        assert tr.build({"at": same}, np.arange(12) > 4) == tree
-    with pytest.raises(tr.DataError, match="time zone"):
-        tr.predict(tree, {"at": moments.tz_localize(None)})
-
-
-def test_splits_by_hand_take_levels_and_dates():
-    X, y = {"grade": list("ABCC"), "day": ["2024-01-05", "2024-02-05"] * 2}, list("aabb")
-    tree = tr.build(X, y, ordered={"grade": list("ABC")}, max_depth=0)
-    tree = tr.split_at(
-        tr.split_at(tree, 1, tr.Threshold("grade", "B"), X, y),
-        2,
-        tr.Threshold("day", "2024-01-31"),
-        X,
-        y,
-    )
-    assert [rule.when for rule in tr.rules(tree)][:2] == [
-        "grade <= B",
-        "grade >= C and day < 2024-02-01",
-    ]
-
-
-@pytest.mark.parametrize("zone", [None, "Asia/Tokyo"])
-def test_the_array_behind_a_datetime_index(zone):
-    moments, y = pd.date_range("2024-01-01", periods=4, tz=zone), list("aabb")
-    assert tr.build({"at": moments.array}, y) == tr.build({"at": moments}, y)
-
-
-@pytest.mark.parametrize("unit", ["h", "m", "10s", "W", "Y"])
-@pytest.mark.parametrize("count", [2**62, 5_124_095_576_503_831, 10**11, -(10**11)])
-def test_a_far_date_never_wraps_round(unit, count):
-    near = np.array([1, 2, "NaT"], f"M8[{unit}]")
-    tree, far = tr.build({"at": near}, list("abb")), np.array([count]).view(near.dtype)
-    assert tr.predict(tree, {"at": near}).tolist() == list("abb")
-    for use in (lambda: tr.predict(tree, {"at": far}), lambda: tr.predict_one(tree, [far[0]])):
-        with pytest.raises(tr.DataError, match="outside the years"):
-            use()
-    with pytest.raises((TypeError, OverflowError), match="expected a date|Overflow"):
-        load_python(tr.to_python(tree))({"at": far[0]})

@@ -10,7 +10,7 @@ from support import strategies
 import treerules as tr
 
 # Every later release must load these files, so they are never edited.
-FIXTURES = Path(__file__).parent / "fixtures"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 def refuse_constant(name):

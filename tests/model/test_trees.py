@@ -118,3 +118,13 @@ def test_work_that_would_exhaust_memory_is_refused():
     with pytest.raises(tr.OptionError, match="prune_cost_complexity"):
         tr.prune_to_leaves(tree, 30_000)
     assert tr.predict_one(tree, {"x": 70_000}) == "end"
+
+
+@pytest.mark.parametrize(
+    ("y", "positive"),
+    [([0, 1, 1], 1), (["No", "YES", "YES"], "YES"), (["bad", "good", "good"], "bad")],
+)
+def test_the_positive_class_is_fixed_when_the_tree_is_made(y, positive):
+    tree = tr.build({"x": [1, 2, 3]}, y)
+    flipped = tr.refit(tree, {"x": [1, 1, 3]}, [y[0], y[0], y[1]])
+    assert tree.schema.positive == tr.from_json(tr.to_json(flipped)).schema.positive == positive

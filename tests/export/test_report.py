@@ -123,3 +123,12 @@ def test_the_page_is_whole_and_users_text_stays_text():
     assert page.count("<svg") == 2
     assert "&lt;script&gt;" in page
     assert not any(part in page for part in ("<script", "<img", "<link"))
+
+
+def test_a_refit_that_breaks_a_constraint_is_reported():
+    X = {"x": [1, 2, 3, 4]}
+    tree = tr.refit(tr.build(X, [0, 0, 1, 1], monotone={"x": "up"}), X, [1, 1, 0, 0])
+    assert tr.report(tree).broken == {"x": (1, 2)}
+    assert "is broken" in str(tr.report(tree))
+    with pytest.raises(tr.OptionError, match="two classes"):
+        tr.build(X, list("abcc"), monotone={"x": "up"})

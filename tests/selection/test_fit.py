@@ -202,14 +202,6 @@ def test_an_interrupt_stops_the_work_and_its_threads(call, options):
     assert (len(shares), threading.active_count()) == (2, before)
 
 
-def test_the_plot_marks_the_choice(penguins):
-    curve = tr.cross_validate(*penguins)
-    lines = {line.get_label(): line for line in tr.plot_curve(curve).axes[0].lines}
-    (mark,) = (line for label, line in lines.items() if label.startswith("chosen"))
-    chosen = curve[curve.chosen]
-    assert mark.get_xydata().tolist() == [[chosen.leaves, chosen.validation_loss]]
-
-
 @budgets
 @pytest.mark.parametrize("loss", ["mistakes", "brier"])
 def test_a_column_of_many_meaningless_levels_is_ignored(max_leaves, loss):

@@ -2,6 +2,7 @@
 
 import datetime
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -154,3 +155,51 @@ def test_bad_rows_are_refused_alike_everywhere(loans, row, cause):
 def test_labels_in_another_spelling(classes, labels, use):
     with pytest.raises(tr.DataError, match="Spell"):
         use(tr.build([[0], [1]], classes), [[0], [1]], labels)
+
+
+@pytest.mark.parametrize(
+    "use",
+    [tr.refit, tr.prune, tr.report, lambda tree, *rows, **w: tr.best_splits(tree, "", *rows, **w)],
+)
+def test_rates_without_their_exposure_are_refused(use):
+    X, rates, years = {"age": [20, 21, 50, 51]}, [2.5, 1.25, 0.0, 0.5], [0.4, 0.8, 1.0, 2.0]
+    tree = tr.build(X, rates, criterion="poisson", sample_weight=years, max_depth=1)
+    with pytest.raises(tr.DataError, match="exposures"):
+        use(tree, X, rates)
+    assert use(tree, X, rates, sample_weight=years) is not None
+    with pytest.raises(tr.OptionError, match="A rate"):
+        tr.override(tree, 1, -1, reason="policy")
+
+
+learners = pytest.mark.parametrize("learn", [tr.fit, tr.fit_rules])
+draws = np.random.default_rng
+
+
+@learners
+def test_the_target_is_not_among_the_columns(learn):
+    frame = pd.DataFrame({"x": range(60), "churn": ["y", "n", "n"] * 20})
+    for y in (frame["churn"], frame["churn"] == "y", frame["churn"].tolist()):
+        with pytest.raises(tr.DataError, match="target is among the columns"):
+            learn(frame, y)
+
+
+def test_years_as_column_names_are_a_header():
+    values = draws(0).integers(900, 3300, (3, 40))
+    X = {"region": ["north", "south"] * 20, "2021": values[0], "2022": values[1], "2023": values[2]}
+    assert tr.build(X, values[0] > 2000).n_leaves == 2
+    odd = {"1000": values[0], "2.5e3": values[1], "1500.5": values[2], "2000": values[0]}
+    with pytest.raises(tr.DataError, match="no header.*feature_names"):
+        tr.build(odd, values[0] > 2000)
+    assert tr.build(odd, values[0] > 2000, feature_names=list(odd)).n_leaves == 2
+
+
+def test_a_wrapped_frame_is_still_held_to_its_index():
+    frame = pd.DataFrame({"x": [1, 2, 3]})
+    with pytest.raises(tr.DataError, match="index"):
+        tr.build(nw.from_native(frame), pd.Series(list("abb"))[::-1])
+
+
+def test_predict_names_a_wrong_separator():
+    tree = tr.build({"a": [1, 2], "b": [1, 1]}, ["x", "y"])
+    with pytest.raises(tr.DataError, match="separator"):
+        tr.predict(tree, {"a;b": ["1;1", "2;1"]})

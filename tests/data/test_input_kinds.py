@@ -111,22 +111,6 @@ def test_every_kind_of_table(kind):
         assert tr.apply(alone, X).tolist() == tr.apply(alone, COLUMNS).tolist()
 
 
-@pytest.mark.parametrize("layout", ["C", "F"])
-@pytest.mark.parametrize("n_rows", [20, 5000])
-def test_float32_is_compared_as_float64(layout, n_rows):
-    X = np.full((n_rows, 2), 0.1, np.float32, order=layout)
-    X.flags.writeable = False
-    tree = tr.Tree(
-        tr.Branch(tr.Threshold("x0", 0.1), tr.Leaf(0.0), tr.Leaf(1.0)),
-        tr.Schema([tr.Feature("x0"), tr.Feature("x1")]),
-    )
-    assert tr.predict(tree, X).min() == tr.predict_one(tree, X[0]) == 1
-    X = np.random.default_rng(0).random((n_rows, 2), np.float32).copy(layout)
-    assert tr.build(X, X[:, 0] + X[:, 1], max_depth=5) == tr.build(
-        X.tolist(), (X[:, 0] + X[:, 1]).tolist(), max_depth=5
-    )
-
-
 @pytest.mark.parametrize("labels", [["no", "yes"], [False, True], [3, 7], [0.0, 1.0]])
 @pytest.mark.parametrize(
     "holder", [list, np.array, pd.Series, pd.Categorical, pl.Series, pa.array, pd.DataFrame]
@@ -135,27 +119,6 @@ def test_labels_keep_their_type(labels, holder):
     tree = tr.build([[0], [1]], holder(labels))
     assert repr(tr.predict(tree, [[0], [1]]).tolist()) == repr(labels)
     assert repr(tr.predict_one(tree, [1])) == repr(labels[1])
-
-
-def test_one_row_in_any_form():
-    tree, frame = tr.build(COLUMNS, Y), pd.DataFrame(COLUMNS)
-    for at, answer in enumerate(Y):
-        forms = [
-            ROWS[at],
-            frame.iloc[at],
-            frame.iloc[[at]],
-            frame.iloc[at].to_dict(),
-            pl.DataFrame(COLUMNS)[at],
-            list(frame.itertuples())[at],
-        ]
-        assert [tr.predict_one(tree, row) for row in forms] == [answer] * len(forms)
-
-
-def test_named_columns_are_matched_by_name_and_only_if_asked_about():
-    tree = tr.build({"unused": [0, 0], "x": [1, 2]}, ["a", "b"])
-    assert tr.predict(tree, {"other": [object(), 1], "x": [2, 1]}).tolist() == ["b", "a"]
-    assert tr.predict(tree, {"x": pd.Series([None], dtype="string")}).tolist() == ["b"]
-    assert tr.predict(tree, {"x": [-np.inf, np.inf]}).tolist() == ["a", "b"]
 
 
 def test_tables_that_must_be_loaded_say_how():
@@ -168,10 +131,3 @@ def test_tables_that_must_be_loaded_say_how():
     ]:
         with pytest.raises(tr.WrongTypeError, match=call):
             tr.build(X, ["a", "b"])
-
-
-def test_pandas_bins_are_categories():
-    X = pd.DataFrame({"age": pd.cut([5, 15, 25, np.nan], [0, 10, 20, 30])})
-    tree = tr.build(X, list("abab"))
-    assert tree.schema.features[0].categories == ("(0, 10]", "(10, 20]", "(20, 30]")
-    assert [tr.predict_one(tree, row) for row in X.to_dict("records")] == list("abab")

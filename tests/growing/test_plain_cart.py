@@ -1,4 +1,4 @@
-"""`build` and `prune` give the textbook's trees, by every path that the engine can take."""
+"""`build` gives the textbook's trees, by every path that the engine can take."""
 
 import math
 import threading
@@ -99,20 +99,6 @@ def test_fit_is_the_same_by_every_path(path, training, max_leaves):
     expected = tr.cross_validate(training.rows, training.y, **options).tree_at(0)
     with taking(path):
         assert tr.cross_validate(training.rows, training.y, **options).tree_at(0) == expected
-
-
-@given(strategies.trees_and_labelled_rows(strategies.made_trees(overrides=False)))
-def test_prune_is_plain_reduced_error_pruning(case):
-    tree, X, y = case
-    loss = "mistakes" if tree.schema.classes else "squared_error"
-
-    def error_as_leaf(node, examples):
-        return sum(oracles.row_loss(node, tree.schema, truth, loss) for _, truth in examples)
-
-    leaves, _ = plain_cart.prune(
-        tree.root, list(zip(X, y, strict=True)), oracles.goes_left, error_as_leaf
-    )
-    assert oracles.leaves(tr.prune(tree, X, y).root) == [tr.Leaf(node.summary) for node in leaves]
 
 
 @pytest.mark.parametrize(
