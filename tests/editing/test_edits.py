@@ -235,3 +235,12 @@ def test_split_at_refuses_another_table():
             {"x": range(100)},
             list("ab") * 50,
         )
+
+
+def test_a_leaf_hands_its_override_to_both_halves_and_cannot_be_regrown():
+    X, y = {"x": [1, 2, 3, 4]}, list("aabc")
+    tree = tr.override(tr.build(X, y, max_depth=0), "", "c", reason="policy")
+    halves = tr.rules(tr.split_at(tree, "", "x", X, y))
+    assert [(rule.prediction, rule.reason) for rule in halves] == [("c", "policy")] * 2
+    with pytest.raises(tr.OptionError, match="drop an override"):
+        tr.regrow(tree, "", X, y)
