@@ -1,9 +1,12 @@
 """Every figure of a report, against pandas, SciPy and scikit-learn."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.optimize import brentq
 from sklearn.metrics import roc_auc_score
 
 import treerules as tr
@@ -132,3 +135,102 @@ def test_a_refit_that_breaks_a_constraint_is_reported():
     assert "is broken" in str(tr.report(tree))
     with pytest.raises(tr.OptionError, match="two classes"):
         tr.build(X, list("abcc"), monotone={"x": "up"})
+
+
+def halves_with_psi(psi):
+    """A report on two equal rules, whose held-out weights are tilted until they give `psi`."""
+    tilt = brentq(lambda p: (p - 0.5) * np.log(p / (1 - p)) - psi, 0.5, 0.999)
+    X = {"x": [0, 1]}
+    return tr.report(tr.build(X, ["a", "b"]), X, sample_weight=[tilt, 1 - tilt])
+
+
+@pytest.mark.parametrize(
+    ("psi", "verdict"),
+    [
+        (0, "stable"),
+        (0.1 - 1e-6, "stable"),
+        (0.1 + 1e-6, "some drift"),
+        (0.25 - 1e-6, "some drift"),
+        (0.25 + 1e-6, "major drift"),
+        (2, "major drift"),
+    ],
+)
+def test_the_verdict_on_drift(psi, verdict):
+    made = halves_with_psi(psi)
+    assert made.psi == pytest.approx(psi)
+    for text in (str(made), made._repr_html_()):
+        assert f"PSI over the rules is {psi:.3f}: {verdict}." in text
+
+
+def test_an_empty_rule_counts_as_a_ten_thousandth_in_the_psi():
+    made = tr.report(tr.build({"x": [0, 1]}, ["a", "b"]), {"x": [0]})
+    assert made.psi == pytest.approx(sum((p - 0.5) * np.log(p / 0.5) for p in (1, 1e-4)))
+
+
+def gains_curves(page):
+    """Each curve's points by the name in its colour, as shares read off the chart's own axes."""
+    chart = page[page.index("Gains chart") :].split("</svg>")[0]
+    x0, y0, x1, y1 = map(float, re.search(r'"M(\d+) (\d+)L(\d+) (\d+)"', chart).groups())
+    assert x0 < x1 and y0 > y1  # the diagonal rises, as an SVG's y runs down
+    names, curves = dict(re.findall(r'fill="(#\w+)">■ ([^<]+)', chart)), {}
+    for points, color in re.findall(r'<polyline points="([^"]+)"[^>]* stroke="(#\w+)"', chart):
+        drawn = np.array([point.split(",") for point in points.split()], float)
+        curves[names[color]] = (drawn - [x0, y0]) / [x1 - x0, y1 - y0]
+    return curves
+
+
+@pytest.mark.parametrize("task", ["two", "numbers"])
+def test_the_gains_chart_plots_cumulative_shares(task):
+    tables = {"training": table(0, task), "held out": table(1, task)}
+    (X, y, weight), (new_X, new_y, new_weight) = tables.values()
+    tree = tr.build(X, y, max_depth=2, min_samples_leaf=50, sample_weight=weight)
+    curves = gains_curves(tr.report(tree, new_X, new_y, sample_weight=new_weight).to_html())
+    order = by_rule(tree, X, y, weight)[1].sort_values("level", ascending=False).index
+    for name, rows in tables.items():
+        rules = by_rule(tree, *rows)[1].loc[order]
+        taken = np.cumsum([rules["share"], rules["share"] * rules["level"]], axis=1).T
+        np.testing.assert_allclose(curves[name], [[0, 0], *taken / taken[-1]], atol=1e-3)
+    assert list(gains_curves(tr.report(tree, new_X).to_html())) == ["training"]
+
+
+def interval(tree, y, weights=None):
+    (row,) = tr.report(tree, {"x": [0] * len(y)}, y, sample_weight=weights).to_dicts()
+    return [row["held_out_low"], row["held_out_high"]]
+
+
+@pytest.mark.parametrize("n_rows", [2, 3, 4, 5, 12])
+def test_the_interval_of_a_mean_of_few_rows(n_rows):
+    tree, y = tr.build({"x": [0]}, [0.5]), np.random.default_rng(0).normal(size=n_rows)
+    exact = stats.ttest_1samp(y, 0).confidence_interval()
+    np.testing.assert_allclose(interval(tree, y) - y.mean(), exact - y.mean(), rtol=2e-3)
+    assert interval(tree, y[:1]) == [None, None]
+
+
+def test_uneven_weights_count_as_fewer_rows_in_an_interval():
+    # These 25 rows are worth (20 + 30)**2 / (20 + 180) = 12.5, so twice as many are worth 25.
+    y, weights = ([True] * 20 + [False] * 5) * 2, ([1] * 20 + [6] * 5) * 2
+    tree = tr.build({"x": [0, 0]}, [True, False])
+    exact = stats.binomtest(10, 25).proportion_ci(method="wilson")
+    np.testing.assert_allclose(interval(tree, y, weights), exact)
+
+
+def test_the_interval_of_a_poisson_rate_goes_by_its_exposure():
+    tree, years = tr.build({"x": [0]}, [0.5], criterion="poisson"), np.array([0.5, 9.5] * 10)
+    exact = stats.chi2.ppf([0.025, 0.975], [80, 82]) / 2 / 100
+    np.testing.assert_allclose(interval(tree, 2 / years, years), exact, rtol=1e-3)
+
+
+def test_each_columns_blanks_and_new_values_are_counted_and_named():
+    tree = tr.build({"n": [1, 2, None], "c": list("pqq"), "d": list("pqq")}, list("abb"))
+    made = tr.report(
+        tree, {"n": [1, 9, 2, None], "c": ["q", "new", None, None], "d": ["p", "q", "q", "q"]}
+    )
+    assert made.columns == {
+        "n": {"missing": 0.25, "new": 0},
+        "c": {"missing": 0.5, "new": 0.25},
+        "d": {"missing": 0, "new": 0},
+    }
+    assert [line for line in str(made).split("\n") if line.startswith("Column")] == [
+        "Column n: 25% missing.",
+        "Column c: 50% missing, 25% new (training had no blanks).",
+    ]

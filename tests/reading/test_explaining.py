@@ -77,3 +77,22 @@ def test_importance_is_the_share_of_impurity_removed(tree):
     if (total := sum(gains.values())) > 1e-6:
         shares = {name: gain / total for name, gain in gains.items()}
         assert tr.feature_importance(tree) == pytest.approx(shares, abs=1e-6)
+
+
+@pytest.mark.parametrize(("value", "is_new"), [("q", False), ("other", True), (None, False)])
+def test_a_step_holds_the_value_and_whether_it_is_new(value, is_new):
+    (step,) = tr.explain(tr.build({"c": list("pqq")}, list("abb")), [value]).steps
+    assert (step.value, step.is_new) == (value, is_new)
+
+
+@pytest.mark.parametrize(("value", "word"), [(True, "yes"), (False, "no")])
+def test_an_explanation_says_yes_or_no_for_a_boolean(value, word):
+    (step,) = tr.explain(tr.build({"member": [True, False]}, list("ab")), [value]).steps
+    assert str(step) == f"member is {word}, which meets: member = {word}"
+
+
+def test_an_explanation_names_a_new_value_that_passed_an_earlier_rule_by():
+    rule = tr.AllOf([tr.Interval("age", high=30), tr.Membership("plan", ["pro"])])
+    tree = tr.Tree(tr.Branch(rule, tr.Leaf({"yes": 5}), tr.Leaf({"no": 9})))
+    assert "plan is gold (new" in str(tr.explain(tree, {"age": 20, "plan": "gold"}))
+    assert "plan is" not in str(tr.explain(tree, {"age": 40, "plan": "pro"}))
