@@ -1,6 +1,7 @@
 """Diagrams, drawn for real and read back from their SVG."""
 
 import os
+import re
 import sys
 from xml.etree import ElementTree
 
@@ -187,3 +188,57 @@ def test_a_fresh_notebook_shows_pictures_and_tables():
     nbclient.NotebookClient(notebook).execute()
     shown = [set(cell.outputs[-1].data) - {"text/plain"} for cell in notebook.cells]
     assert shown == [{"image/svg+xml"}, {"text/html"}, {"text/html"}, {"image/png"}]
+
+
+def statements(tree, **options):
+    """The source of each card, and of the line that leads to it, by the node's path."""
+    source, cards, lines = tr.to_graphviz(tree, **options).source, {}, {}
+    for name, text in re.findall(r"^\t(n\d+) \[(.*)", source, re.MULTILINE):
+        path = re.search(r"path ([LR]*)", text)[1]
+        cards[path] = text
+        if line := re.search(rf"-> {name}\b.*", source):
+            lines[path] = line[0]
+    return cards, lines
+
+
+def test_a_lines_width_goes_by_its_rows(loans):
+    lines = statements(loans)[1]
+    rows = {"L": 36, "LL": 6, "LR": 30, "LRL": 10, "LRR": 20, "R": 44, "RR": 40}
+    widths = [float(re.search(r"penwidth=([\d.]+)", lines[path])[1]) / rows[path] for path in rows]
+    assert widths == pytest.approx([widths[0]] * 7, rel=0.05)
+
+
+def test_a_bar_shows_the_shares_of_the_classes(loans):
+    cards = statements(loans, colors={"no": "#000001", "yes": "#000002"})[0]
+    for path, share in {"": 58 / 80, "LL": 0, "LRL": 0.2, "LRR": 0.75, "RR": 1}.items():
+        parts = re.findall(r'<td width="(\d+)"[^>]* bgcolor="(#\w+)"', cards[path])
+        yes = sum(int(width) for width, color in parts if color == "#000002")
+        assert yes / sum(int(width) for width, _ in parts) == pytest.approx(share, abs=0.01)
+
+
+def test_low_and_high_means_take_their_own_colours():
+    tree = tr.build({"x": [1, 2]}, [0.5, 9.5])
+    cards = statements(tree, colors=["#0000FF", "#FF0000"])[0]
+    assert [("#0000FF" in cards[path], "#FF0000" in cards[path]) for path in "LR"] == [
+        (True, False),
+        (False, True),
+    ]
+
+
+def test_a_highlight_picks_out_the_rows_path_and_no_more(loans):
+    plain, picked = statements(loans), statements(loans, highlight=[25, "free", 1])
+    cards, lines = (
+        {path for path in old if old[path] != new[path]}
+        for old, new in zip(plain, picked, strict=True)
+    )
+    assert (cards, lines) == ({"", "L", "LR", "LRL"}, {"L", "LR", "LRL"})
+
+
+@pytest.mark.parametrize(
+    ("y", "folded", "rules"),
+    [([0.5, 1.5, 20.5, 29.5], "L", "rules 1–2"), ([0.5, 9.5, 28.5, 29.5], "R", "rules 3–4")],
+)
+def test_the_branch_that_explains_least_is_folded_and_names_its_rules(y, folded, rules):
+    cards = statements(tr.build({"x": range(4)}, y), max_leaves=3)[0]
+    assert [path for path in cards if "folded" in cards[path]] == [folded]
+    assert f"{rules} · 50% of rows" in cards[folded]
