@@ -73,3 +73,41 @@ def test_scorers_see_typed_labels_as_the_tree_does(kind):
     assert model.score(STEPS[:1], ["maybe"]) == 0
     with pytest.raises(tr.DataError, match="Spell"):
         model.score(STEPS[:1], [1])
+
+
+@classifiers
+def test_probabilities_follow_classes_whatever_their_spaces(kind):
+    y = np.repeat(["b", "c", " d"], 30)
+    model = kind().fit(STEPS, y)
+    assert model.predict_proba(STEPS).tolist() == (y[:, None] == model.classes_).tolist()
+
+
+def test_importances_are_in_the_order_of_the_columns():
+    X = np.hstack([STEPS % 2, STEPS, STEPS % 3])
+    assert TreeClassifier().fit(X, STEPS[:, 0] < 30).feature_importances_.tolist() == [0, 1, 0]
+
+
+@classifiers
+def test_groups_reach_the_learner(kind):
+    X = pd.DataFrame({"who": STEPS[:, 0] // 3, "x": STEPS[:, 0] % 7})
+    model = kind().fit(X, X["x"] > 2, groups="who")
+    assert model.tree_.schema.feature("who").left_out == "groups"
+
+
+def test_cv_decides_the_folds():
+    random = np.random.default_rng(0)
+    X, groups = random.random((300, 3)), np.arange(300) // 2
+    y = X.sum(axis=1) + random.normal(size=300) / 5
+    pairs, trees = list(GroupKFold(3).split(X, y, groups)), set()
+    for cv, folds in [(None, 5), (2, 2), (10, 10), (pairs, pairs), (GroupKFold(3), pairs)]:
+        trees.add(tree := TreeRegressor(cv=cv).fit(X, y, groups=groups).tree_)
+        assert tree == tr.fit(X, y, folds=folds, groups=groups)
+    assert len(trees) > 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "budget"), [(TreeClassifier, "max_leaves"), (RuleListClassifier, "max_rules")]
+)
+def test_options_reach_the_learner(kind, budget):
+    y = np.repeat(list("abc"), 30)
+    assert [kind(**{budget: most}).fit(STEPS, y).tree_.n_leaves for most in (2, 3)] == [2, 3]

@@ -178,3 +178,18 @@ def test_damaged_text(tree, data):
 def test_a_refusal_says_where(loans, damage, message):
     with pytest.raises(tr.InvalidTreeError, match=message):
         tr.from_json(damage(tr.to_json(loans)))
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda document: document["nodes"].pop(), r"nodes\[8\].*ends before"),
+        (lambda document: document["nodes"].append(document["nodes"][-1]), "already complete"),
+        (lambda document: document.update(cut_off=0.2), "unknown 'cut_off'"),
+        (lambda document: document["nodes"][2].update(overide="yes"), r"nodes\[2\].*'overide'"),
+    ],
+)
+def test_a_node_too_few_or_too_many_and_a_misspelt_key_are_refused(loans, damage, message):
+    damage(document := json.loads(tr.to_json(loans)))
+    with pytest.raises(tr.InvalidTreeError, match=message):
+        tr.from_json(json.dumps(document))
