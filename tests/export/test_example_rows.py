@@ -5,6 +5,7 @@ import copy
 import math
 from collections import Counter
 
+import pytest
 from hypothesis import given, settings
 from support import strategies
 
@@ -14,6 +15,14 @@ import treerules as tr
 def _with_function(namespace, function):
     exec(ast.unparse(function), namespace)  # noqa: S102
     return namespace[function.name]
+
+
+def exists(time, namespace):
+    """There is no 30th of February, and no month 1.5."""
+    try:
+        return eval(ast.unparse(time), namespace) is not None
+    except (TypeError, ValueError):
+        return False
 
 
 def mutants(source):
@@ -30,12 +39,12 @@ def mutants(source):
         ast.Eq: ast.NotEq,
         ast.NotEq: ast.Eq,
     }
-    for node in [
-        node
-        for each in ast.walk(function)
-        if isinstance(each, ast.If)
-        for node in ast.walk(each.test)
-    ]:
+    tests = [each.test for each in ast.walk(function) if isinstance(each, ast.If)]
+    nodes = [node for test in tests for node in ast.walk(test)]
+    times = [
+        node for node in nodes if isinstance(node, ast.Call) and "date" in ast.unparse(node.func)
+    ]
+    for node in nodes:
         field, others = None, []
         if isinstance(node, ast.Compare):
             sign = type(node.ops[0])
@@ -60,7 +69,8 @@ def mutants(source):
         for other in others:
             own = copy.copy(getattr(node, field))
             setattr(node, field, other)
-            yield _with_function(namespace, function)
+            if all(exists(time, namespace) for time in times):
+                yield _with_function(namespace, function)
             setattr(node, field, own)
 
 
@@ -82,7 +92,7 @@ def test_example_rows_catch_every_change_that_alters_a_rule(case):
     assert Counter([*set(expected), *rows.unreached]) == Counter(range(1, tree.n_leaves + 1))
     assert not set(truth) & set(rows.unreached)
     for mutant in mutants(tr.to_python(tree, output="rule")):
-        assert answers(mutant, rows) != expected or answers(mutant, others) in (truth, None)
+        assert answers(mutant, rows) != expected or answers(mutant, others) == truth
 
 
 def test_example_rows_take_each_of_many_levels_about_once():
@@ -95,3 +105,11 @@ def test_example_rows_take_each_of_many_levels_about_once():
     assert listed <= {row["c"] for row in rows}
     assert len(rows) < 1.05 * len(levels)
     assert tr.apply(tree, rows).tolist() == [row["expected_rule"] for row in rows]
+
+
+@pytest.mark.xfail(strict=True, reason="the row on the threshold is lost in the unreachable rule")
+def test_example_rows_lie_on_a_threshold_above_a_rule_that_no_row_reaches():
+    leaf, is_p = tr.Leaf({"a": 1}), tr.InSet("c", ["p"], "right")
+    by_x = tr.Branch(tr.Threshold("x", 5, "right"), tr.Branch(is_p, leaf, leaf), leaf)
+    rows = tr.example_rows(tr.Tree(tr.Branch(is_p, leaf, by_x)))
+    assert 5 in [row["x"] for row in rows if row["c"] != "p"]
