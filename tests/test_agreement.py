@@ -234,17 +234,18 @@ def test_a_numeric_column_that_takes_booleans(engine):
 def test_a_misspelt_column_is_an_error(engine):
     name, run = engine
     tree, rows = tr.build({"age": [1, 2]}, ["a", "b"]), [{"aeg": 1.0}]
+    named = r"\bage\b"  # and not as in "message" or "package"
     if name == "bigquery":
-        with pytest.raises(Exception, match="age"):
+        with pytest.raises(Exception, match=named):
             run.execute(f"SELECT {tr.to_sql(tree, dialect=name)} FROM (SELECT 1 AS aeg)")
     elif name == "excel":
         assert run([Job(tree, rows)]) in ([["#REF!"]], [["#NAME?"]], [["#VALUE!"]], [["#N/A"]])
     elif name in DATABASES:
         run([Job(tr.build(rows, ["a"]), rows)])
-        with pytest.raises(Exception, match="age"):
+        with pytest.raises(Exception, match=named):
             run.execute(f"SELECT {tr.to_sql(tree, dialect=run.dialect)} FROM probe")
     else:
-        with pytest.raises(Exception if name in FRAMES else (KeyError, RuntimeError), match="age"):
+        with pytest.raises(Exception if name in FRAMES else (KeyError, RuntimeError), match=named):
             run([Job(tree, rows)])
 
 

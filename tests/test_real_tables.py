@@ -40,7 +40,7 @@ def test_survey_weights_are_not_counts(learn, most):
     random = draws(0)
     X = random.random((3000, 5))
     y = (X[:, 0] > 0.5) ^ (random.random(3000) < 0.25)
-    assert learn(X, y, sample_weight=random.integers(1, most, 3000)).n_leaves <= 3
+    assert 1 < learn(X, y, sample_weight=random.integers(1, most, 3000)).n_leaves <= 3
 
 
 @pytest.mark.parametrize("sigma", [1.5, 2])
@@ -76,12 +76,15 @@ def test_one_mistyped_target_leaves_about_the_clean_tree(max_leaves):
 
 @learners
 def test_a_doubled_rare_rate_is_found(learn):
+    """The two rates are over 7 standard errors apart, so a miss is rare, and two are a fault."""
     found = 0
-    for random in map(draws, range(10)):
-        X = random.random((10_000, 20))
-        tree = learn(X, random.random(10_000) < np.where(X[:, 0] < 0.25, 0.04, 0.02))
-        found += first_condition(tree).feature == "x0" and tree.schema.ranks_risk
-    assert found >= 8
+    for random in map(draws, range(6)):
+        X = random.random((20_000, 10))
+        tree = learn(X, random.random(20_000) < np.where(X[:, 0] < 0.25, 0.04, 0.02))
+        cut = first_condition(tree)
+        is_near = cut.feature == "x0" and 0.15 < (cut.high or cut.low) < 0.35
+        found += is_near and tree.schema.ranks_risk
+    assert found >= 5
 
 
 @learners

@@ -166,7 +166,7 @@ def test_rates_without_their_exposure_are_refused(use):
     tree = tr.build(X, rates, criterion="poisson", sample_weight=years, max_depth=1)
     with pytest.raises(tr.DataError, match="exposures"):
         use(tree, X, rates)
-    assert use(tree, X, rates, sample_weight=years) is not None
+    use(tree, X, rates, sample_weight=years)  # which is not refused
     with pytest.raises(tr.OptionError, match="A rate"):
         tr.override(tree, 1, -1, reason="policy")
 

@@ -97,13 +97,13 @@ def test_any_other_step_is_refused_by_name():
 
 @pytest.mark.parametrize("engine", ["python", "duckdb", "sqlite"])
 def test_public_pipelines_through_generated_code(engine, tmp_path):
-    for name, X, y, task in shared_tables.tables():
-        if name in ("adult", "ames", "telco_churn"):
-            kind = DecisionTreeRegressor if task == "regression" else DecisionTreeClassifier
-            model = pipeline(
-                X, "standard", "one-hot", kind(max_leaf_nodes=200, random_state=0)
-            ).fit(X[::2], y[::2])
-            with ENGINES[engine](tmp_path) as run:
-                assert run([Job(tr.from_sklearn(model), shared_tables.records(X))]) == [
-                    model.predict(X).tolist()
-                ]
+    tables = {name: rest for name, *rest in shared_tables.tables()}
+    for X, y, task in (tables[name] for name in ("adult", "ames", "telco_churn")):
+        kind = DecisionTreeRegressor if task == "regression" else DecisionTreeClassifier
+        model = pipeline(X, "standard", "one-hot", kind(max_leaf_nodes=200, random_state=0)).fit(
+            X[::2], y[::2]
+        )
+        with ENGINES[engine](tmp_path) as run:
+            assert run([Job(tr.from_sklearn(model), shared_tables.records(X))]) == [
+                model.predict(X).tolist()
+            ]

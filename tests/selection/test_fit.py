@@ -218,7 +218,8 @@ def test_one_wild_target_does_not_hide_the_pattern(max_leaves):
     X, _ = noisy_step(400)
     y = np.where(X[:, 0] > 0.5, 30.0, 15.0) + X[:, 1]
     y[5] *= 10
-    assert tr.fit(X, y, max_leaves=max_leaves).n_leaves > 1
+    split = tr.fit(X, y, max_leaves=max_leaves).root.split
+    assert (split.feature, split.value) == ("x0", pytest.approx(0.5, abs=0.02))
 
 
 def test_survey_weights_and_repeated_folds_add_no_evidence():
@@ -233,4 +234,4 @@ def test_survey_weights_and_repeated_folds_add_no_evidence():
 def test_copied_rows_stay_in_one_fold():
     X, y = noisy_step(1000)
     for rows in (np.tile(np.arange(1000), 3), np.arange(1000).repeat(np.where(y, 1, 3))):
-        assert tr.fit(X[rows], y[rows]).n_leaves < 8
+        assert 1 < tr.fit(X[rows], y[rows]).n_leaves < 8

@@ -76,8 +76,11 @@ def test_numbers_are_sent_to_fit():
 def test_a_list_reads_and_edits_as_a_list():
     tree = tr.fit_rules(*planted(5000, 0))
     lines = tr.to_text(tree).split("\n")
-    assert [line[:9] for line in lines[:3]] == ["if      " + lines[0][8], "else if d", "otherwise"]
-    assert len({line.index("(rule") for line in lines[:3]}) == 1
+    assert [line.split("(rule")[0] for line in lines[:3]] == [
+        "if      age <= 30 and plan = free  then leave  ",
+        "else if debt > 0.806               then refer  ",
+        "otherwise                               stay   ",
+    ]
     assert "exact=True" in lines[3]
     assert "no earlier rule" in str(tr.explain(tree, {"age": 50, "plan": "pro", "debt": 0.9}))
     assert [tr.collapse(tree, number).n_leaves for number in (1, 2, 3)] == [1, 2, 3]

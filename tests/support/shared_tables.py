@@ -15,7 +15,9 @@ def folder():
 def tables():
     from benchmarks.protocol import read_tables
 
-    return list(read_tables(folder()))
+    found = list(read_tables(folder()))
+    assert found, "a loop over no tables would test nothing"
+    return found
 
 
 def records(frame):
