@@ -35,21 +35,18 @@ _NAMES_BY_MODULE = {
     "model.schema": "Schema",
     "model.splits": "AllOf InSet IsMissing Threshold UpTo",
     "model.summaries": "ClassCounts Moments",
-    "model.traversal": "fold walk",
-    "model.tree": "Tree",
+    "model.tree": "Tree fold walk",
     "pruning.budget": "prune_to_leaves",
     "pruning.collapsing": "simplify",
     "pruning.cost_complexity": "prune_cost_complexity",
     "pruning.curve": "Curve CurvePoint pruning_curve",
     "pruning.reduced_error": "prune",
-    "reading.explaining": "Explanation explain",
-    "reading.importance": "feature_importance",
+    "reading.explaining": "Explanation explain feature_importance",
     "reading.report": "Report report",
     "reading.rule": "Rule",
     "reading.rules": "Rules rules",
     "reading.text": "to_text",
-    "routing.one_row": "predict_one",
-    "routing.predicting": "apply predict predict_proba",
+    "routing.predicting": "apply predict predict_one predict_proba",
     "routing.scoring": "error",
     "selection.fit": "cross_validate fit",
     "selection.lists.fit_rules": "fit_rules",
@@ -110,8 +107,7 @@ if TYPE_CHECKING:  # editors and type checkers cannot follow the table
         UpTo as UpTo,
     )
     from treerules.model.summaries import ClassCounts as ClassCounts, Moments as Moments
-    from treerules.model.traversal import fold as fold, walk as walk
-    from treerules.model.tree import Tree as Tree
+    from treerules.model.tree import Tree as Tree, fold as fold, walk as walk
     from treerules.pruning.budget import prune_to_leaves as prune_to_leaves
     from treerules.pruning.collapsing import simplify as simplify
     from treerules.pruning.cost_complexity import prune_cost_complexity as prune_cost_complexity
@@ -121,16 +117,19 @@ if TYPE_CHECKING:  # editors and type checkers cannot follow the table
         pruning_curve as pruning_curve,
     )
     from treerules.pruning.reduced_error import prune as prune
-    from treerules.reading.explaining import Explanation as Explanation, explain as explain
-    from treerules.reading.importance import feature_importance as feature_importance
+    from treerules.reading.explaining import (
+        Explanation as Explanation,
+        explain as explain,
+        feature_importance as feature_importance,
+    )
     from treerules.reading.report import Report as Report, report as report
     from treerules.reading.rule import Rule as Rule
     from treerules.reading.rules import Rules as Rules, rules as rules
     from treerules.reading.text import to_text as to_text
-    from treerules.routing.one_row import predict_one as predict_one
     from treerules.routing.predicting import (
         apply as apply,
         predict as predict,
+        predict_one as predict_one,
         predict_proba as predict_proba,
     )
     from treerules.routing.scoring import error as error

@@ -1,1 +1,35 @@
-"""The one array form of a tree, and the way there and back."""
+"""The one array form of a tree, the way there and back, and sums over groups of an array."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treerules.model.values import Floats, Ints
+
+
+def sum_by(group: Ints, amounts: NDArray[Any] | None, n_groups: int) -> Floats:
+    """The total of `amounts` (or the count) in each group."""
+    return np.bincount(group, amounts, n_groups).astype(np.float64, copy=False)
+
+
+def members_by_group(group: Ints) -> Iterator[tuple[int, Ints]]:
+    """Each group that has members, and their indexes."""
+    counts = np.bincount(group)
+    by_group = group.astype(np.min_scalar_type(len(counts))).argsort(kind="stable")
+    used = np.flatnonzero(counts)
+    stops = counts.cumsum()[used].tolist()
+    for at, start, stop in zip(used.tolist(), [0, *stops], stops, strict=False):
+        yield at, by_group[start:stop]
+
+
+def starts_of(sizes: Ints) -> Ints:
+    """The first index of each run, when runs of these sizes lie end to end."""
+    starts: Ints = sizes.cumsum() - sizes
+    return starts
+
+
+def gather(values: NDArray[Any], places: NDArray[Any], axis: int | None = None) -> NDArray[Any]:
+    """`values.take`, for places that are known to be in range. This mode is a third faster."""
+    return values.take(places, axis, None, "wrap")

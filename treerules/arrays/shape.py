@@ -9,8 +9,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from treerules.arrays.basics import Flags, Floats, Ints
-from treerules.model.values import ROUNDING
+from treerules.model.values import ROUNDING, Flags, Floats, Ints
 
 NONE = -1
 Amount = TypeVar("Amount", np.int64, np.float64)

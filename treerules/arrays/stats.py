@@ -10,19 +10,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from treerules.arrays.basics import Floats, Ints, sum_by
-from treerules.arrays.criteria import (
+from treerules.arrays import sum_by
+from treerules.arrays.shape import Shape
+from treerules.errors import OptionError
+from treerules.model.criteria import (
     POISSON,
     SQUARED_ERROR,
     ClassCriterion,
     criterion_named,
     x_log_x,
 )
-from treerules.arrays.shape import Shape
-from treerules.errors import OptionError
 from treerules.model.schema import Loss, Schema
 from treerules.model.summaries import pooled
-from treerules.model.values import ROUNDING
+from treerules.model.values import ROUNDING, Floats, Ints
 
 # A target that is none of the classes, and so is always a mistake.
 UNKNOWN_CLASS = -1

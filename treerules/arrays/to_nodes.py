@@ -12,9 +12,9 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from treerules.arrays.basics import Flags, Ints, starts_of
+from treerules.arrays import starts_of
+from treerules.arrays.flat import SplitTable
 from treerules.arrays.shape import Shape
-from treerules.arrays.split_table import SplitTable
 from treerules.arrays.stats import ClassStats, Stats
 from treerules.model.column_types import bound_at
 from treerules.model.feature import Feature
@@ -23,7 +23,7 @@ from treerules.model.schema import Schema
 from treerules.model.splits import InSet, IsMissing, Side, Split, Threshold, UpTo
 from treerules.model.summaries import ClassCounts, Moments, Summary
 from treerules.model.tree import Tree
-from treerules.model.values import Value
+from treerules.model.values import Flags, Ints, Value
 
 Made = TypeVar("Made")
 

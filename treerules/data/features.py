@@ -12,11 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treerules import options
-from treerules.data import columns, times
-from treerules.data.checks import leaks, screening
-from treerules.data.columns import Categories, Column, length, text_levels
+from treerules.data import columns, leaks, screening
+from treerules.data.columns import Categories, Column, Times, length, text_levels
 from treerules.data.text import WAY_THROUGH, clashing_codes, tidied
-from treerules.data.times import Times
 from treerules.errors import ColumnError
 from treerules.model.feature import Feature, LeftOut
 from treerules.model.values import Name, Value
@@ -44,7 +42,7 @@ def _text_feature(name: Name, typed: Categories, drops_identifiers: bool) -> Rea
     if not (column := tidied(typed)).levels:
         return Feature(name, None, True), np.full(length(column), np.nan)
     levels = text_levels(column)
-    if levels and isinstance(dates := times.from_text(column.codes, levels), Times):
+    if levels and isinstance(dates := columns.from_text(column.codes, levels), Times):
         return _time_feature(name, dates)
     is_identifier = leaks.is_identifying_text(column)
     fault = screening.amounts_as_text(column, is_identifier)
@@ -62,7 +60,7 @@ def _text_feature(name: Name, typed: Categories, drops_identifiers: bool) -> Rea
 
 
 def _time_feature(name: Name, column: Times) -> Read:
-    column_type, values = times.training_values(column)
+    column_type, values = columns.training_values(column)
     return Feature(name, None, _has_missing(values), type=column_type, zoned=column.zoned), values
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from treerules.data import columns, times
+from treerules.data import columns
 from treerules.data.columns import Column
 from treerules.errors import DataError, WrongTypeError
 
@@ -36,7 +36,7 @@ def from_pandas(series: Any) -> Column:
     series = series.to_series() if hasattr(series, "to_series") else series  # an index
     array = getattr(series, "array", series)
     if getattr(dtype, "tz", None) is not None:
-        return times.from_datetime64(np.asarray(array.tz_convert(None)), zoned=True)
+        return columns.from_datetime64(np.asarray(array.tz_convert(None)), zoned=True)
     if dtype.name == "category":
         levels = array.categories.tolist()
         order = levels if dtype.ordered else None
@@ -116,7 +116,7 @@ def from_series(series: Any) -> Column:
         return columns.with_gaps(present, series.is_null().to_numpy())
     if dtype in (nw.Date, nw.Datetime):
         zoned = getattr(dtype, "time_zone", None) is not None
-        return times.from_datetime64(series.to_native().to_numpy(), zoned=zoned)
+        return columns.from_datetime64(series.to_native().to_numpy(), zoned=zoned)
     if dtype in (nw.String, nw.Categorical, nw.Enum):
         return _from_encodable(series)
     return columns.from_values(_cells(series.to_native()))

@@ -7,20 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treerules import options
-from treerules.arrays.basics import Flags, Floats
-from treerules.data import columns, targets, times
-from treerules.data.checks import misreading
-from treerules.data.columns import Categories, Column, length, text_levels
+from treerules.data import columns, misreading, targets
+from treerules.data.columns import Categories, Column, Times, length, text_levels
 from treerules.data.tables import Table, each_column, read_table
 from treerules.data.targets import Outcomes
-from treerules.data.times import Times
 from treerules.errors import ColumnError, DataError
-from treerules.model.feature import Feature
-from treerules.model.inputs import Input
+from treerules.model.column_types import timestamp_at
+from treerules.model.feature import Feature, Input
 from treerules.model.schema import Schema
 from treerules.model.spelling import gist
-from treerules.model.times import timestamp_at
-from treerules.model.values import Name, Value, as_category, kind_of
+from treerules.model.values import Flags, Floats, Name, Value, as_category, kind_of
 
 Inputs = Mapping[Name, Input]
 
@@ -169,7 +165,7 @@ def category_of(value: Value, asked: Input) -> Value | None:
 
 def _as_times(column: Column, feature: Feature) -> Column:
     if isinstance(column, Categories) and text_levels(column):
-        if isinstance(read := times.from_text(column.codes, column.levels), str):
+        if isinstance(read := columns.from_text(column.codes, column.levels), str):
             raise ColumnError(f"holds {options.show(read)}, which is not a date as YYYY-MM-DD.")
         column = read
     if isinstance(column, Times) and column.zoned == feature.zoned:
@@ -196,7 +192,7 @@ def only_value(column: Column, feature: Feature) -> Any:
         count = column[:][0]
         if np.isnan(count):
             return None
-        moment = timestamp_at(min(max(count, times.FIRST), times.LAST - 64), feature.zoned)
+        moment = timestamp_at(min(max(count, columns.FIRST), columns.LAST - 64), feature.zoned)
         return moment.date() if feature.type == "date" else moment
     level = next(iter(columns.as_categories(column).levels), None)
     return float(level) if level is not None and feature.categories is None else level

@@ -7,18 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treerules import options
-from treerules.arrays.basics import Flags, Floats, sum_by
+from treerules.arrays import sum_by
 from treerules.arrays.stats import UNKNOWN_CLASS
-from treerules.data import columns
-from treerules.data.checks import screening
-from treerules.data.columns import Categories, Column, text_levels
+from treerules.data import columns, screening
+from treerules.data.columns import Categories, Column, Times, text_levels
 from treerules.data.tables import Table, check_aligned, read_column
 from treerules.data.text import clashing_codes, tidied, tidied_unless_codes
-from treerules.data.times import Times
 from treerules.errors import ColumnError, DataError, OptionError
 from treerules.model.schema import CRITERIA, MOST_CLASSES, Schema
 from treerules.model.spelling import gist, plain_form
-from treerules.model.values import LARGEST_MAGNITUDE, Value, kind_of, plain
+from treerules.model.values import LARGEST_MAGNITUDE, Flags, Floats, Value, kind_of, plain
 
 _LARGEST_WEIGHT = 1e60
 

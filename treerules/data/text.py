@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treerules import options
-from treerules.arrays.criteria import likelihood_ratio
 from treerules.data.columns import Categories, Column, text_levels
 from treerules.errors import ColumnError
+from treerules.model.criteria import likelihood_ratio
 from treerules.model.spelling import folded, plain_form
 
 WAY_THROUGH = "; or, to keep it as it is, name it in categorical=."

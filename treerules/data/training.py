@@ -10,21 +10,47 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treerules import options
-from treerules.arrays.basics import Flags, Ints, sum_by
-from treerules.data import columns, features, targets
-from treerules.data.checks import leaks, misreading
-from treerules.data.columns import Column
+from treerules.arrays import sum_by
+from treerules.data import columns, features, leaks, misreading, targets
+from treerules.data.columns import Column, Times
 from treerules.data.features import Read
-from treerules.data.request import Request
 from treerules.data.tables import Table, column_name, each_column, read_table, refuse_duplicates
 from treerules.data.targets import Labels, Outcomes
 from treerules.data.text import refuse_telling_case, tidied_unless_codes
-from treerules.data.times import Times
 from treerules.errors import ColumnError, DataError, OptionError, WrongTypeError
 from treerules.model.feature import DIRECTIONS, Feature
 from treerules.model.schema import Schema
 from treerules.model.validation import with_positive
-from treerules.model.values import Name, plain_name
+from treerules.model.values import Flags, Ints, Name, plain_name
+
+
+class Request(NamedTuple):
+    """The arguments of `build`, `fit` and their kin, which spell them out for editors to show."""
+
+    X: object
+    y: object
+    task: object = None
+    criterion: Any = None
+    sample_weight: object = None
+    class_weight: object = None
+    positive: Any = None
+    categorical: object = None
+    ordered: object = None
+    monotone: object = None
+    feature_names: object = None
+    groups: object = None
+    max_depth: object = None
+    min_samples_split: object = 2
+    min_samples_leaf: object = None
+    min_gain: object = 0.0
+    max_leaves: object = None
+    max_rules: object = None
+    max_conditions: object = None
+    loss: object = None
+    folds: object = 5
+    seed: object = 0
+    progress: object = None
+    threads: object = None
 
 
 class TrainingSet(NamedTuple):

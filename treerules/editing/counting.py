@@ -8,25 +8,22 @@ import attrs
 import numpy as np
 
 from treerules import options
-from treerules.arrays.basics import Flags, Ints
 from treerules.arrays.flat import flatten
 from treerules.arrays.stats import UNKNOWN_CLASS, tally
 from treerules.arrays.to_nodes import make_leaves, rooted, with_root
-from treerules.data.checks.leaks import LEAST_ROWS_TO_JUDGE, is_varied
 from treerules.data.columns import Categories, Column, as_categories, keep_rows, missing_rows
+from treerules.data.leaks import LEAST_ROWS_TO_JUDGE, is_varied
 from treerules.data.matching import Inputs, Rows, matched_columns, read_labelled_rows
 from treerules.data.tables import read_table
 from treerules.data.targets import Outcomes, read_weights, refuse_negative_rates
 from treerules.data.text import tidied
 from treerules.errors import DataError
+from treerules.formatting import plural
 from treerules.model.feature import Feature
-from treerules.model.figures import plural
-from treerules.model.inputs import inputs
 from treerules.model.nodes import Leaf, Node
 from treerules.model.summaries import ClassCounts
-from treerules.model.traversal import descend, fold, with_children
-from treerules.model.tree import Tree
-from treerules.model.values import Value
+from treerules.model.tree import Tree, descend, fold, inputs, with_children
+from treerules.model.values import Flags, Ints, Value
 from treerules.routing.router import router
 from treerules.routing.scoring import refuse_missing_exposure
 

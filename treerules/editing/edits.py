@@ -10,8 +10,7 @@ from treerules.arrays.to_nodes import rooted, with_root
 from treerules.errors import OptionError, WrongTypeError
 from treerules.model.nodes import Branch, Leaf, Node, Override, preorder
 from treerules.model.splits import AllOf, renamed
-from treerules.model.traversal import descend, fold, path_to, replaced, with_children
-from treerules.model.tree import Tree, check_tree
+from treerules.model.tree import Tree, check_tree, descend, fold, path_to, replaced, with_children
 from treerules.model.validation import fitting_override
 from treerules.model.values import Name, Value, plain_name
 

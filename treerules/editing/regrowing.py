@@ -8,31 +8,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treerules import options
-from treerules.arrays.basics import Floats
 from treerules.arrays.flat import flatten
 from treerules.arrays.stats import tally
 from treerules.arrays.to_nodes import make_tree, with_root
 from treerules.data.matching import column_positions
-from treerules.data.request import Request
 from treerules.data.tables import read_table
-from treerules.data.training import TrainingSet, check_target, with_monotone
+from treerules.data.training import Request, TrainingSet, check_target, with_monotone
 from treerules.editing.counting import read_known_rows, refuse_other_rows, rows_at, with_values_of
 from treerules.editing.edits import refuse_to_drop_overrides
 from treerules.errors import DataError
+from treerules.formatting import amount, plural, rate_text, value_text
 from treerules.growing.forest import Forest, grow_one
 from treerules.growing.settings import Progress, Settings, checked_progress, checked_settings
+from treerules.model.column_types import MICROS_A_DAY
 from treerules.model.conditions import Presence
-from treerules.model.feature import Direction, Feature, orders_of
-from treerules.model.figures import amount, plural, rate_text
-from treerules.model.inputs import all_inputs, inputs
+from treerules.model.feature import Direction, Feature, all_inputs, orders_of
 from treerules.model.nodes import Branch
 from treerules.model.schema import Criterion, Schema
 from treerules.model.splits import Split
 from treerules.model.summaries import Summary
-from treerules.model.times import MICROS_A_DAY
-from treerules.model.traversal import descend, path_to, replaced
-from treerules.model.tree import Tree
-from treerules.model.values import Name, value_text
+from treerules.model.tree import Tree, descend, inputs, path_to, replaced
+from treerules.model.values import Floats, Name
 from treerules.threads import thread_count
 
 Data = tuple[Any, Any, Any]  # a user's X, y and sample_weight

@@ -20,11 +20,10 @@ from treerules.editing.edits import leaf_at
 from treerules.editing.regrowing import best_split_of
 from treerules.errors import OptionError
 from treerules.model.conditions import Condition, Presence
-from treerules.model.inputs import all_inputs, inputs
+from treerules.model.feature import all_inputs
 from treerules.model.nodes import Branch, heavier_side
 from treerules.model.splits import SIDES, Side, Split, check_split, with_blanks_sent
-from treerules.model.traversal import path_to, replaced
-from treerules.model.tree import Tree
+from treerules.model.tree import Tree, inputs, path_to, replaced
 from treerules.model.validation import fitting_split
 from treerules.model.values import ROUNDING, Name
 from treerules.routing.probes import can_reach

@@ -8,8 +8,8 @@ import numpy as np
 
 from treerules import options
 from treerules.errors import MissingExtraError, WrongTypeError
-from treerules.export.diagram.colors import BLUE, GREY, ORANGE
-from treerules.model.figures import amount
+from treerules.export.diagram.markup import BLUE, GREY, ORANGE
+from treerules.formatting import amount
 from treerules.pruning.curve import Curve
 
 if TYPE_CHECKING:

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from treerules import options
-from treerules.export.diagram.colors import BLUE, GREY, ORANGE
 from treerules.export.diagram.graph import to_graphviz
-from treerules.export.diagram.markup import TRACK
+from treerules.export.diagram.markup import BLUE, GREY, ORANGE, TRACK
 from treerules.export.diagram.render import draw
-from treerules.reading.layout import html_text, isolated
+from treerules.formatting import html_text, isolated
 from treerules.reading.report import Report, findings
 from treerules.reading.report_table import measure_of, report_html
 from treerules.reading.text import to_text

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
-from treerules.data.request import Request
-from treerules.data.training import read_training_set
+from treerules.data.training import Request, read_training_set
 from treerules.growing.forest import grow_one
 from treerules.growing.settings import Progress, checked_progress, checked_settings
 from treerules.model.feature import Direction

@@ -7,22 +7,21 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from treerules.arrays.basics import Floats, Ints
+from treerules.arrays.flat import SplitTable
 from treerules.arrays.shape import Shape
-from treerules.arrays.split_table import SplitTable
 from treerules.arrays.stats import Stats, tally
 from treerules.arrays.to_nodes import make_tree
 from treerules.data.targets import Outcomes
 from treerules.data.training import TrainingSet
-from treerules.growing.describing import describe
 from treerules.growing.engine.grower import Grower
-from treerules.growing.engine.journal import Journal
+from treerules.growing.engine.journal import Journal, describe
 from treerules.growing.engine.objective import Objective
 from treerules.growing.engine.rankings import Rankings, rank_columns
 from treerules.growing.engine.search import FEWEST_SAMPLES_FOR_THREADS, Search
 from treerules.growing.settings import Progress, Settings, portion
 from treerules.model.schema import Schema
 from treerules.model.tree import Tree
+from treerules.model.values import Floats, Ints
 from treerules.threads import Mapper, shared_between
 
 # Trees that grow together share each NumPy call. Past this many samples that saves nothing.

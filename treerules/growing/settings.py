@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treerules import options
-from treerules.data.request import Request
+from treerules.data.training import Request
 from treerules.errors import OptionError
 
 Progress = Callable[[float], object]

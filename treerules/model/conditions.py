@@ -7,8 +7,9 @@ from typing import Any, NamedTuple, assert_never
 
 from treerules import options
 from treerules.errors import InvalidTreeError, WrongTypeError
+from treerules.formatting import value_text
 from treerules.model.column_types import Bound, bound_text, comparison, plain_bound
-from treerules.model.values import Name, Value, plain_name, sorted_categories, value_text
+from treerules.model.values import Name, Value, plain_name, sorted_categories
 
 
 def _or_missing(wording: str, missing: bool) -> str:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Literal, assert_never, get_args
 
 import attrs
@@ -12,7 +12,7 @@ from treerules import options
 from treerules.errors import InvalidTreeError
 from treerules.model.column_types import COLUMN_TYPES, ColumnType, has_levels
 from treerules.model.conditions import Condition, Interval, Membership, Presence
-from treerules.model.spelling import folded, stored_forms
+from treerules.model.spelling import NULL_WORDS, folded, gist, stored_forms
 from treerules.model.values import (
     Name,
     Value,
@@ -153,3 +153,38 @@ def orders_of(condition: Condition, feature: Feature) -> list[bool]:
         case Presence():
             return []
     assert_never(condition)
+
+
+@attrs.frozen(slots=False)
+class Input:
+    """A column that is asked about, and the categories that are `listed` in questions."""
+
+    feature: Feature
+    listed: frozenset[Value]
+
+    @cached_property
+    def watched(self) -> dict[str | float, str | None]:
+        """By gist, the listed value (or None, for a blank) that unknown text may be meant as.
+
+        A near miss of any other category goes the same way as that category, so it does no harm.
+        """
+        if self.feature.exact:
+            return {}
+        blanks = ("", *NULL_WORDS) if self.feature.has_missing else ("",)
+        texts = [text for text in self._texts if self.feature.by_key[folded(text)] in self.listed]
+        return {**dict.fromkeys(blanks), **{gist(text): text for text in texts}}
+
+    @cached_property
+    def known(self) -> tuple[str, ...]:
+        """The listed categories, and those like them or like a blank. No other enters any code."""
+        return tuple([text for text in self._texts if gist(text) in self.watched])
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        forms = chain.from_iterable(map(self.feature.forms, self.feature.codes))
+        return [form for form in forms if isinstance(form, str)]
+
+
+def all_inputs(features: Iterable[Feature]) -> dict[Name, Input]:
+    """Columns that a new split may ask anything about."""
+    return {each.name: Input(each, frozenset(each.codes)) for each in features}

@@ -1,17 +1,19 @@
-"""The tree: a root and the schema that gives it meaning."""
+"""The tree, which is a root and its schema, and the ways to visit its nodes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property, wraps
 from typing import Any, TypeVar
 
 import attrs
 
 from treerules import options
-from treerules.errors import WrongTypeError
-from treerules.model.nodes import Branch, Leaf, Node, check_node, parts
+from treerules.errors import OptionError, WrongTypeError
+from treerules.model.feature import Input
+from treerules.model.nodes import Branch, Leaf, Node, check_node, parts, preorder
 from treerules.model.schema import Schema
 from treerules.model.splits import AllOf
 from treerules.model.validation import fitting_root, infer_schema, with_positive
+from treerules.model.values import Name, Value
 
 Derived = TypeVar("Derived")
 
@@ -77,7 +79,7 @@ class Tree:
         return Tree, (self.root, self.schema)
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:
-        from treerules.export.notebook import display_bundle
+        from treerules.export.diagram.render import display_bundle
 
         return display_bundle(self)
 
@@ -102,3 +104,121 @@ def once_per_tree(derive: Callable[[Tree], Derived]) -> Callable[[Tree], Derived
         return derived[derive]
 
     return remembered
+
+
+@once_per_tree
+def inputs(tree: Tree) -> dict[Name, Input]:
+    """The columns that the tree asks about, in training order."""
+    listed: dict[Name, set[Value]] = {}
+    for node in preorder(tree.root):
+        for condition in node.split.side(True) if isinstance(node, Branch) else ():
+            listed.setdefault(condition.feature, set()).update(getattr(condition, "values", ()))
+    asked = [feature for feature in tree.schema.features if feature.name in listed]
+    return {feature.name: Input(feature, frozenset(listed[feature.name])) for feature in asked}
+
+
+Result = TypeVar("Result")
+
+
+def _root(tree: Tree | Node) -> Node:
+    return tree if isinstance(tree, (Leaf, Branch)) else check_tree(tree).root
+
+
+def walk(tree: Tree | Node) -> Iterator[tuple[str, Node]]:
+    """Yield `(path, node)` for every node: a branch, then its left side, then its right.
+
+    >>> tree = build({"x": [1, 2, 3]}, ["a", "b", "b"])
+    >>> [path for path, node in walk(tree)]
+    ['', 'L', 'R']
+    """
+    return _with_paths(_root(tree))
+
+
+def _with_paths(root: Node) -> Iterator[tuple[str, Node]]:
+    paths = [""]
+    for node in preorder(root):
+        path = paths.pop()
+        yield path, node
+        if isinstance(node, Branch):
+            paths += (path + "R", path + "L")
+
+
+def fold(
+    tree: Tree | Node,
+    leaf: Callable[[Leaf], Result],
+    branch: Callable[[Branch, Result, Result], Result],
+) -> Result:
+    """Reduce a tree from the leaves up: `leaf(node)`, then `branch(node, left, right)`.
+
+    >>> tree = build({"x": [1, 2, 3]}, ["a", "b", "b"])
+    >>> fold(tree, lambda node: node.summary.rows, lambda node, left, right: max(left, right))
+    2
+    """
+    options.function("leaf", leaf)
+    options.function("branch", branch)
+    mirrored, pending = [], [_root(tree)]
+    while pending:
+        mirrored.append(node := pending.pop())
+        if isinstance(node, Branch):
+            pending += (node.left, node.right)
+    results: list[Result] = []
+    for node in reversed(mirrored):
+        if isinstance(node, Leaf):
+            results.append(leaf(node))
+        else:
+            right = results.pop()
+            results[-1] = branch(node, results[-1], right)
+    return results[0]
+
+
+def with_children(branch: Branch, left: Node, right: Node) -> Branch:
+    """The branch with these children: itself, if they are its own."""
+    if left is branch.left and right is branch.right:
+        return branch
+    return Branch(branch.split, left, right)
+
+
+def path_to(tree: Tree, at: object) -> str:
+    """The path that `at` gives: itself, or that of the rule with this number."""
+    node, steps = check_tree(tree).root, []
+    if not options.is_whole(at):
+        if not isinstance(at, str) or at.strip("LR"):
+            raise OptionError(
+                'path must be a rule\'s number, or a string of L and R such as "LR", '
+                f"not {options.show(at)}."
+            )
+        return at
+    if not 1 <= (number := int(at)) <= node.n_leaves:
+        raise OptionError(
+            f"There is no rule {options.show(at)}: path must be from 1 to {node.n_leaves:,}."
+        )
+    while isinstance(node, Branch):
+        goes_left = number <= node.left.n_leaves
+        steps.append("L" if goes_left else "R")
+        node, number = (
+            (node.left, number) if goes_left else (node.right, number - node.left.n_leaves)
+        )
+    return "".join(steps)
+
+
+def descend(tree: Tree, path: str) -> tuple[list[Branch], Node]:
+    """The branches on the way down `path`, and the node at its end."""
+    node, above = check_tree(tree).root, list[Branch]()
+    for step in path:
+        if isinstance(node, Leaf):
+            reached = options.show(path[: len(above)])
+            raise OptionError(
+                f"There is no node at path {options.show(path)}: {reached} is a leaf."
+            )
+        above.append(node)
+        node = node.left if step == "L" else node.right
+    return above, node
+
+
+def replaced(tree: Tree, path: str, node: Node) -> Node:
+    """A root with `node` at `path`, sharing everything off that path."""
+    above, _ = descend(tree, path)
+    for branch, step in zip(reversed(above), reversed(path), strict=True):
+        left, right = (node, branch.right) if step == "L" else (branch.left, node)
+        node = with_children(branch, left, right)
+    return node

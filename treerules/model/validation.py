@@ -9,14 +9,13 @@ import attrs
 
 from treerules import options
 from treerules.errors import InvalidTreeError
-from treerules.model.column_types import Bound, fitting_bound
+from treerules.model.column_types import Bound, fitting_bound, from_iso, is_zoned
 from treerules.model.conditions import Condition, Interval, Membership, Presence
 from treerules.model.feature import Feature
 from treerules.model.nodes import Branch, Leaf, Node, Override, heavier_side, preorder
 from treerules.model.schema import Schema
 from treerules.model.splits import AllOf, InSet, IsMissing, Side, Split, Threshold, UpTo, renamed
 from treerules.model.summaries import ClassCounts, Moments
-from treerules.model.times import from_iso, is_zoned
 from treerules.model.values import Name, Value, kind_of, of_one_kind
 
 

@@ -1,12 +1,11 @@
 """The scalars that a tree holds, class labels and categories."""
 
 import numbers
-import re
-import unicodedata
 from collections.abc import Iterable
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from treerules import options
 from treerules.errors import InvalidTreeError, WrongTypeError
@@ -14,15 +13,15 @@ from treerules.errors import InvalidTreeError, WrongTypeError
 Value = str | int | float | bool
 Name = Value | tuple[Value, ...]
 ValueKind = Literal["text", "boolean", "number"]
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 
 # Sums that differ by less than this share of their size differ only by rounding, and are tied.
 ROUNDING = 1e-12
 LARGEST_EXACT_INTEGER = 2**53
 # Targets and weights stay below this, so that weighted sums of squares cannot overflow.
 LARGEST_MAGNITUDE = 1e90
-
-# What would read as part of a rule's own wording.
-_MISLEADING = re.compile(r"""^$|^['"]|[,{}]| (and|or|then) """)
 
 
 def plain(name: str, value: object) -> Value:
@@ -78,23 +77,3 @@ def plain_name(name: object) -> Name:
     if isinstance(name, tuple):
         return tuple([plain("Each part of a column's name", part) for part in name])
     return plain("feature, a column's name,", name)
-
-
-def number_text(number: float) -> str:
-    """The shortest text that reads back as exactly this float64."""
-    return repr(number).removesuffix(".0")
-
-
-def is_legible(letter: str) -> bool:
-    """Whether a character can be shown as it is. Joiners are part of Persian, Hindi and emoji."""
-    return letter.isprintable() or letter in "\u200c\u200d" or unicodedata.category(letter) == "Zs"
-
-
-def value_text(value: object) -> str:
-    """A name or value for people. It is quoted where bare text could be misread."""
-    if not isinstance(value, str):
-        return str(value)
-    is_visible = value.isprintable() or all(map(is_legible, value))
-    if is_visible and value == value.strip() and not _MISLEADING.search(value):
-        return value
-    return repr(value)

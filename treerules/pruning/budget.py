@@ -1,17 +1,18 @@
-"""The best pruning within a number of leaves."""
+"""The best pruning within a number of leaves, found by a knapsack over the tree."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from treerules import options
-from treerules.arrays.basics import Flags
 from treerules.arrays.flat import flatten
+from treerules.arrays.shape import NONE, Shape
 from treerules.errors import OptionError
 from treerules.model.schema import Loss
 from treerules.model.tree import Tree, check_tree
+from treerules.model.values import ROUNDING, Flags, Floats, Ints
 from treerules.pruning.collapsing import collapsed
-from treerules.pruning.knapsack import Knapsack
 from treerules.pruning.reduced_error import no_worse_as_leaf
 from treerules.routing.scoring import loss_as_leaf
 
@@ -56,3 +57,127 @@ def _check_room(max_leaves: int, needed_branches: Flags) -> None:
             f"max_leaves is {max_leaves}, but keeping the tree's overrides takes {needed} leaves. "
             "Raise it, or lift an override with override(tree, path, None)."
         )
+
+
+_MOST_LOSSES = 1 << 28
+
+
+class Knapsack:
+    """For every node, the least loss of its prunings with 1, 2, ... `most` leaves.
+
+    Loss arrays have entry `i` for `i + 1` leaves, and infinity where there is no such tree.
+
+    In a forest, `rivals[depth]` is (teams, members): nodes that hold the same rows and split them
+    in different ways. Any of them may then stand in for another, whichever is best at each size.
+    """
+
+    def __init__(
+        self, shape: Shape, as_leaf: Floats, most: int, rivals: Sequence[Ints] = ()
+    ) -> None:
+        self._shape = shape
+        self._width = shape.totals(np.ones(len(as_leaf), np.int64)).clip(max=most)
+        for teams in rivals:
+            self._width[teams] = most
+        if self._width.sum() > _MOST_LOSSES:
+            raise OptionError(
+                f"max_leaves is {most:,}, and a tree this deep has too many prunings of up to "
+                "that size to search. Lower it, or use prune_cost_complexity."
+            )
+        self._start = self._width.cumsum() - self._width
+        self._losses = np.full(self._width.sum() + 1, np.inf)  # the last is padding
+        self._losses[self._start] = as_leaf
+        self._stand_ins: dict[int, Ints] = {}
+        for depth, level in reversed(list(enumerate(shape.branches_by_depth))):
+            # Nodes of like width are solved together, so little of the work is padding.
+            scale = np.frexp(self._width[level])[1]
+            for nodes in (level[scale == each] for each in set(scale.tolist())):
+                self._solve(nodes, as_leaf[nodes])
+            if depth < len(rivals):
+                self._share_best(rivals[depth], most)
+
+    def _places(self, nodes: Ints) -> Ints:
+        width = self._width[nodes, None]
+        size = np.arange(width.max())
+        return np.where(size < width, self._start[nodes, None] + size, len(self._losses) - 1)
+
+    def _solve(self, nodes: Ints, as_leaf: Floats) -> None:
+        left, right = self._shape.left[nodes], self._shape.right[nodes]
+        swap = self._width[left] > self._width[right]
+        sides = np.where(swap, [right, left], [left, right])
+        narrow, wide = (self._losses.take(self._places(side)) for side in sides)
+        places = self._places(nodes)
+        least = _joined(narrow, wide, places.shape[1])
+        least[:, 0] = as_leaf
+        self._losses[places] = least
+        self._losses[-1] = np.inf
+
+    def _share_best(self, teams: Ints, most: int) -> None:
+        places = self._start[teams, None] + np.arange(most)
+        losses = self._losses.take(places)
+        least = losses.min(axis=1, keepdims=True)
+        first_best = (losses <= least * (1 + ROUNDING)).argmax(axis=1)
+        self._losses[places] = least
+        for team, best in zip(
+            teams.tolist(), np.take_along_axis(teams, first_best, axis=1), strict=True
+        ):
+            self._stand_ins.update(dict.fromkeys(team, best))
+
+    def _least(self, node: int) -> Floats:
+        """The node's least loss, by number of leaves."""
+        return self._losses[self._start[node] : self._start[node] + self._width[node]]
+
+    def best(self, root: int, most: int) -> "Pruning":
+        """The smallest of the best prunings of `root` that have at most `most` leaves."""
+        n_leaves = _first_of_least(self._least(root)[:most]) + 1
+        pending = [(self._stand_in(root, n_leaves), n_leaves)]
+        found = Pruning(pending[0][0], [], {})
+        while pending:
+            node, n_leaves = pending.pop()
+            if n_leaves == 1:
+                found.leaves.append(node)
+                continue
+            left, right = int(self._shape.left[node]), int(self._shape.right[node])
+            share = _left_share(self._least(left), self._least(right), n_leaves)
+            left, right = self._stand_in(left, share), self._stand_in(right, n_leaves - share)
+            found.children[node] = left, right
+            pending += (left, share), (right, n_leaves - share)
+        return found
+
+    def _stand_in(self, node: int, n_leaves: int) -> int:
+        return int(self._stand_ins[node][n_leaves - 1]) if node in self._stand_ins else node
+
+
+class Pruning(NamedTuple):
+    """The nodes that a knapsack keeps."""
+
+    root: int
+    leaves: list[int]
+    children: dict[int, tuple[int, int]]
+
+    def shape(self, depth: Ints) -> Shape:
+        """These nodes linked as a tree, among all the others as loose leaves."""
+        links = np.full((len(depth), 2), NONE)
+        links[list(self.children)] = np.reshape(list(self.children.values()), (-1, 2))
+        return Shape(links[:, 0], links[:, 1], depth)
+
+
+def _joined(narrow: Floats, wide: Floats, width: int) -> Floats:
+    """The least loss of splits, as (nodes, sizes), from the same for their two sides."""
+    least = np.full((len(wide), width), np.inf)
+    for used in range(1, min(narrow.shape[1] + 1, width)):
+        part = least[:, used : used + wide.shape[1]]
+        np.minimum(part, narrow[:, used - 1, None] + wide[:, : part.shape[1]], out=part)
+    return least
+
+
+def _left_share(left: Floats, right: Floats, n_leaves: int) -> int:
+    """How many of `n_leaves` the left side takes in the best split of that size."""
+    fewest, most = max(1, n_leaves - len(right)), min(len(left), n_leaves - 1)
+    if fewest == most:
+        return most
+    losses = left[fewest - 1 : most] + right[n_leaves - most - 1 : n_leaves - fewest][::-1]
+    return fewest + _first_of_least(losses)
+
+
+def _first_of_least(losses: Floats) -> int:
+    return int((losses <= losses.min() * (1 + ROUNDING)).argmax())

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from treerules.arrays.basics import Flags
 from treerules.arrays.flat import flatten
 from treerules.arrays.to_nodes import make_leaves, with_root
 from treerules.model.nodes import Branch
-from treerules.model.traversal import with_children
-from treerules.model.tree import Tree
+from treerules.model.tree import Tree, with_children
+from treerules.model.values import Flags
 
 
 def collapsed(tree: Tree, cut: Flags) -> Tree:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from treerules import options
-from treerules.arrays.basics import Flags, Floats, Ints
 from treerules.arrays.flat import flatten
 from treerules.arrays.shape import Shape
 from treerules.model.tree import Tree, once_per_tree
+from treerules.model.values import Flags, Floats, Ints
 from treerules.pruning.collapsing import collapsed
 
 # Prices this close are one price. They come from differences of sums, so they are less exact.

@@ -10,13 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treerules import options
-from treerules.arrays.basics import Floats
 from treerules.arrays.flat import flatten
 from treerules.errors import OptionError
-from treerules.model.figures import amount
+from treerules.formatting import amount
 from treerules.model.schema import Loss
 from treerules.model.tree import Tree, check_tree
-from treerules.model.values import ROUNDING
+from treerules.model.values import ROUNDING, Floats
 from treerules.pruning.cost_complexity import PruningPath, impurity_prices, prune_cost_complexity
 from treerules.routing.scoring import loss_as_leaf
 

@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from treerules.arrays.basics import Flags, Floats
 from treerules.arrays.flat import FlatTree, flatten
 from treerules.model.schema import Loss
 from treerules.model.tree import Tree
-from treerules.model.values import ROUNDING
+from treerules.model.values import ROUNDING, Flags, Floats
 from treerules.pruning.collapsing import collapsed
 from treerules.routing.scoring import route_labelled
 

@@ -1,22 +1,22 @@
-"""One row's reasons."""
+"""Why a tree answers as it does: one row's reasons, and the columns that matter."""
 
 from typing import Any
 
 import attrs
 
 from treerules.arrays.flat import flatten
+from treerules.formatting import value_text
 from treerules.model.column_types import bound_text, has_levels
 from treerules.model.conditions import Condition
 from treerules.model.feature import Feature
 from treerules.model.schema import Schema
-from treerules.model.traversal import descend, path_to
-from treerules.model.tree import Tree
-from treerules.model.values import Name, Value, value_text
+from treerules.model.tree import Tree, descend, path_to
+from treerules.model.values import Name, Value
 from treerules.reading.outcomes import leaf_facts, voice_of
 from treerules.reading.rule import NO_EARLIER_RULE, Rule
 from treerules.reading.rules import Trail
 from treerules.reading.wording import left_out_notes, phrase
-from treerules.routing.one_row import one_row
+from treerules.routing.predicting import one_row
 
 
 @attrs.frozen
@@ -111,3 +111,25 @@ def _statement(value: Any, feature: Feature, schema: Schema) -> str:
     if isinstance(value, bool) and schema.from_training:
         shown = "yes" if value else "no"
     return f"{value_text(feature.name)} is {shown}{_novelty(value, feature, schema)}"
+
+
+def feature_importance(tree: Tree) -> dict[Any, float]:
+    """Each column's share of the impurity that the splits remove, largest first.
+
+    The shares sum to 1, or are all 0 if no split removes any. An `AllOf` shares its part equally
+    among its columns.
+
+    >>> feature_importance(build({"a": [1, 1, 1], "b": [1, 2, 3]}, ["no", "yes", "yes"]))
+    {'b': 1.0, 'a': 0.0}
+    """
+    flat = flatten(tree)
+    gains = flat.shape.gains(flat.node_stats.impurity()).clip(min=0)[flat.shape.is_branch]
+    shares = dict.fromkeys(tree.schema.positions, 0.0)
+    for branch, share in zip(flat.branches, (gains / (gains.sum() or 1.0)).tolist(), strict=True):
+        names = {condition.feature for condition in branch.split.side(True)}
+        for name in names:
+            shares[name] += share / len(names)
+    whole = sum(shares.values()) or 1.0  # 1, but for rounding
+    return {
+        name: share / whole for name, share in sorted(shares.items(), key=lambda pair: -pair[1])
+    }

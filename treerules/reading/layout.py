@@ -1,26 +1,14 @@
 """Rules and other tables laid out in columns, as text and as HTML."""
 
-import html
-import re
-import unicodedata
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
+from treerules.formatting import width_of
 from treerules.reading.rule import Rule, headline, notes_of, parts_of, voice_in
 
 # A rule's conditions wrap at this width, and a longer label or title does not widen its column.
 _CONDITIONS_WIDTH = 64
 _WIDEST_LABEL = 28
-
-
-def width_of(text: str) -> int:
-    """The columns that text takes in a terminal."""
-    if text.isascii():
-        return len(text)
-    return sum(
-        0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF")
-        for c in text
-    )
 
 
 def _padded(text: str, width: int) -> str:
@@ -69,50 +57,3 @@ def rule_lines(rules: Sequence[Rule], *, exact: bool) -> Iterator[str]:
             f"{_padded(last, width if rule.path else 0)}{gap}{word} "
             f"{_padded(lead, label_width)}{gap}({notes})"
         )
-
-
-def text_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    """Figures lined up on the right. The last column is text, and may hold line breaks."""
-    widths = [max(map(width_of, column)) for column in zip(header, *rows, strict=True)][:-1]
-    for *figures, text in (header, *rows):
-        start = "".join(
-            " " * (width - width_of(cell)) + cell + "  "
-            for cell, width in zip(figures, widths, strict=True)
-        )
-        yield (start + text.replace("\n", "\n" + " " * width_of(start))).rstrip()
-
-
-def html_table(
-    header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: Collection[int]
-) -> str:
-    """A table in which every cell stays text, and reads left to right whatever script it holds."""
-
-    def line(tag: str, cells: Sequence[str]) -> str:
-        sides = ["left" if at in text_columns else "right" for at in range(len(cells))]
-        inner = [
-            f'<{tag} style="text-align:{side}" '
-            f'data-label="{html.escape(name)}">{html_text(cell)}</{tag}>'
-            for cell, side, name in zip(cells, sides, header, strict=True)
-        ]
-        return f"<tr>{''.join(inner)}</tr>"
-
-    body = "\n".join(line("td", row) for row in rows)
-    # The class stops a notebook from reading what lies between two dollar signs as mathematics.
-    return (
-        '<table class="tex2jax_ignore '
-        f'mathjax_ignore"><thead>{line("th", header)}</thead><tbody>\n{body}\n</tbody></table>'
-    )
-
-
-def html_text(text: str) -> str:
-    """Text as HTML."""
-    return html.escape(isolated(text)).replace("\n", "<br>")
-
-
-def isolated(text: str) -> str:
-    """Text with each right-to-left run fenced, so that it cannot mirror what is around it."""
-    return text if text.isascii() else _RIGHT_TO_LEFT.sub("\u200e\u2067\\g<0>\u2069\u200e", text)
-
-
-_LETTERS = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
-_RIGHT_TO_LEFT = re.compile(f"[{_LETTERS}](?:[{_LETTERS} _\u200c\u200d]*[{_LETTERS}])?")

@@ -6,13 +6,12 @@ from typing import assert_never, cast
 
 import numpy as np
 
-from treerules.arrays.basics import Floats, Ints
 from treerules.arrays.flat import flatten
 from treerules.model.conditions import Condition, Interval, Membership, Presence, both, narrowed
 from treerules.model.feature import orders_of
 from treerules.model.nodes import Branch
 from treerules.model.tree import Tree
-from treerules.model.values import Name
+from treerules.model.values import Floats, Ints, Name
 from treerules.reading.rule import Rule
 from treerules.reading.rules import rules
 

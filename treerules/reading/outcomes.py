@@ -7,11 +7,11 @@ import numpy as np
 
 from treerules.arrays.flat import flatten
 from treerules.arrays.stats import ClassStats
-from treerules.model.figures import amount, percent, plural, rate_text
+from treerules.formatting import amount, percent, plural, rate_text, value_text
 from treerules.model.schema import Schema
 from treerules.model.summaries import ClassCounts, Summary
 from treerules.model.tree import Tree, once_per_tree
-from treerules.model.values import Value, value_text
+from treerules.model.values import Value
 
 
 class LeafFacts(NamedTuple):

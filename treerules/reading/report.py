@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from treerules.arrays.basics import Flags, Floats, Ints, sum_by
+from treerules.arrays import sum_by
 from treerules.arrays.flat import flatten
 from treerules.arrays.stats import ClassStats
 from treerules.data import targets
@@ -16,12 +16,12 @@ from treerules.data.matching import Rows, encode_rows
 from treerules.data.tables import Table, read_table
 from treerules.data.targets import Outcomes
 from treerules.errors import DataError, OptionError
+from treerules.formatting import rate_text, value_text
 from treerules.model.column_types import has_levels
-from treerules.model.figures import rate_text
-from treerules.model.inputs import Input, inputs
+from treerules.model.feature import Input
 from treerules.model.schema import Schema
-from treerules.model.tree import Tree
-from treerules.model.values import Name, value_text
+from treerules.model.tree import Tree, inputs
+from treerules.model.values import Flags, Floats, Ints, Name
 from treerules.reading.monotonicity import broken_constraints
 from treerules.reading.outcomes import voice_of
 from treerules.reading.report_table import measure_of, report_html, report_text

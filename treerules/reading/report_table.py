@@ -4,11 +4,18 @@ from collections.abc import Callable
 from typing import Any
 
 from treerules.arrays.flat import flatten
-from treerules.model.figures import amount, plural, rate_text
+from treerules.formatting import (
+    amount,
+    html_table,
+    html_text,
+    plural,
+    rate_text,
+    text_table,
+    value_text,
+)
 from treerules.model.schema import Schema
 from treerules.model.tree import Tree
-from treerules.model.values import value_text
-from treerules.reading.layout import html_table, html_text, text_table, wrapped
+from treerules.reading.layout import wrapped
 from treerules.reading.outcomes import leaf_facts, voice_of
 from treerules.reading.rule import parts_of
 from treerules.reading.rules import rules

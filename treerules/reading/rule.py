@@ -4,10 +4,10 @@ from typing import Any
 
 import attrs
 
+from treerules.formatting import amount, value_text
 from treerules.model.conditions import Condition
-from treerules.model.figures import amount
 from treerules.model.summaries import ClassCounts, Summary
-from treerules.model.values import Value, value_text
+from treerules.model.values import Value
 from treerules.reading.outcomes import Voice
 from treerules.reading.wording import all_of, phrase
 

@@ -7,17 +7,17 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from treerules.arrays.basics import sum_by
+from treerules.arrays import sum_by
 from treerules.arrays.flat import flatten
 from treerules.errors import ExportError
+from treerules.formatting import amount, html_table, html_text, plural
 from treerules.model.conditions import Condition, narrowed
-from treerules.model.figures import amount, plural
 from treerules.model.nodes import Branch, Node
 from treerules.model.schema import Loss
 from treerules.model.splits import Split
 from treerules.model.tree import Tree
 from treerules.model.values import Name, Value
-from treerules.reading.layout import html_table, html_text, rule_lines
+from treerules.reading.layout import rule_lines
 from treerules.reading.outcomes import leaf_facts, voice_of
 from treerules.reading.rule import PLAIN_FIELDS, Rule, headline, notes_of, parts_of, voice_in
 from treerules.reading.wording import closing_line

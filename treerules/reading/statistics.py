@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from treerules.arrays.basics import Floats, sum_by
+from treerules.arrays import sum_by
+from treerules.model.values import Floats
 
 _Z = 1.959963984540054  # 97.5% of a normal variable is below this
 # A rule that is empty on one side would make the PSI infinite.

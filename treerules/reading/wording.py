@@ -6,11 +6,12 @@ It speaks of what training saw. The exact wording, which is the condition's own,
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, assert_never
 
+from treerules.formatting import value_text
 from treerules.model.column_types import bound_text, comparison
 from treerules.model.conditions import Condition, Interval, Membership, Presence
 from treerules.model.feature import Feature
 from treerules.model.schema import Schema
-from treerules.model.values import Value, value_text
+from treerules.model.values import Value
 
 _MOST_VALUES_SHOWN = 8
 _LONGEST_LIST = 120

@@ -10,14 +10,11 @@ from typing import Any, assert_never
 
 from treerules.arrays.flat import flatten
 from treerules.data.matching import category_of
-from treerules.model.column_types import Bound, bound_at, has_levels, is_time
+from treerules.model.column_types import DAY, Bound, bound_at, has_levels, is_time, next_after
 from treerules.model.conditions import Condition, Interval, Membership, Presence
-from treerules.model.feature import Feature
-from treerules.model.inputs import Input, inputs
+from treerules.model.feature import Feature, Input
 from treerules.model.spelling import gist
-from treerules.model.times import DAY, next_after
-from treerules.model.traversal import descend
-from treerules.model.tree import Tree
+from treerules.model.tree import Tree, descend, inputs
 from treerules.model.values import Name
 
 _NEW_TEXT = "a new value"

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from treerules.arrays.basics import Flags, Floats, Ints, starts_of
-from treerules.arrays.flat import flatten
+from treerules.arrays import starts_of
+from treerules.arrays.flat import SplitTable, flatten
 from treerules.arrays.shape import NONE
-from treerules.arrays.split_table import SplitTable
 from treerules.data.matching import Rows
 from treerules.model.column_types import has_levels
 from treerules.model.schema import Schema
 from treerules.model.tree import Tree, once_per_tree
+from treerules.model.values import Flags, Floats, Ints
 from treerules.threads import shared_between
 
 # Up to here, asking every question of every row beats following each row's own path, by up to 4x.

@@ -4,15 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treerules.arrays.basics import Floats, Ints
 from treerules.arrays.flat import FlatTree, flatten
 from treerules.arrays.stats import RowLoss, Stats
 from treerules.data.matching import read_labelled_rows
 from treerules.data.targets import Outcomes, refuse_negative_rates
 from treerules.errors import DataError, OptionError
-from treerules.model.inputs import inputs
 from treerules.model.schema import Loss
-from treerules.model.tree import Tree, check_tree
+from treerules.model.tree import Tree, check_tree, inputs
+from treerules.model.values import Floats, Ints
 from treerules.routing.router import router
 from treerules.threads import thread_count
 

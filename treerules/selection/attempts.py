@@ -5,12 +5,11 @@ from typing import Any
 import attrs
 
 from treerules import options
-from treerules.arrays.basics import Floats
-from treerules.data.request import Request
-from treerules.data.training import read_training_set
+from treerules.data.training import Request, read_training_set
 from treerules.growing.forest import RankedSet, ranked_set
 from treerules.growing.settings import Progress, checked_progress, checked_settings, portion
 from treerules.model.schema import Loss
+from treerules.model.values import Floats
 from treerules.pruning.curve import Curve
 from treerules.selection.by_budget import sized_by_budget
 from treerules.selection.by_price import sized_by_price

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treerules.arrays.basics import Floats, Ints
 from treerules.arrays.shape import NONE, Shape
 from treerules.arrays.to_nodes import make_tree
 from treerules.growing.settings import portion
 from treerules.model.tree import Tree
+from treerules.model.values import Floats, Ints
+from treerules.pruning.budget import Knapsack, Pruning
 from treerules.pruning.curve import Curve, points_of
-from treerules.pruning.knapsack import Knapsack, Pruning
 from treerules.selection.choice import Estimate, Sized, chosen_size, evidence_of
 from treerules.selection.trial import Job, Trial
 from treerules.selection.tuning import TUNING

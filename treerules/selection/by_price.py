@@ -8,14 +8,13 @@ from functools import partial
 
 import numpy as np
 
-from treerules.arrays.basics import Floats
+from treerules.arrays.flat import SplitTable
 from treerules.arrays.shape import Shape
-from treerules.arrays.split_table import SplitTable
 from treerules.arrays.stats import Stats
 from treerules.arrays.to_nodes import make_tree
 from treerules.model.schema import Schema
 from treerules.model.tree import Tree
-from treerules.model.values import ROUNDING
+from treerules.model.values import ROUNDING, Floats
 from treerules.pruning.cost_complexity import PruningPath, collapse_prices, gone_at
 from treerules.pruning.curve import Curve, points_of
 from treerules.selection.choice import Sized, chosen_size, evidence_of

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treerules.arrays.basics import Floats, Ints
 from treerules.model.schema import Loss
+from treerules.model.values import Floats, Ints
 from treerules.pruning.curve import Curve, last_of_least
 from treerules.selection.tuning import TUNING
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from treerules.arrays.basics import Ints
 from treerules.data.training import TrainingSet
+from treerules.model.values import Ints
 
 # Copying is taken to have happened when this share of the table, or of a class, repeats other rows,
 _LEAST_REPEATS = 0.3

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import attrs
 import numpy as np
 
-from treerules.arrays.basics import Floats, sum_by
-from treerules.data.checks.leaks import is_varied
-from treerules.data.request import Request
-from treerules.data.training import TrainingSet
+from treerules.arrays import sum_by
+from treerules.data.leaks import is_varied
+from treerules.data.training import Request, TrainingSet
 from treerules.growing.settings import Settings
-from treerules.model.inputs import Input
+from treerules.model.feature import Input
+from treerules.model.values import Floats
 from treerules.selection.copies import FEWEST_ROWS_TO_SHOW_COPIES, is_table_of_counts, original_rows
 from treerules.selection.tuning import TUNING
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
-from treerules.data.request import Request
+from treerules.data.training import Request
 from treerules.growing.settings import Progress
 from treerules.model.feature import Direction
 from treerules.model.schema import Criterion, Loss, Task

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from treerules import options
-from treerules.arrays.basics import Ints
 from treerules.data.training import TrainingSet
 from treerules.errors import OptionError
 from treerules.growing.forest import Subset
+from treerules.model.values import Ints
 from treerules.selection.evidence import Evidence
 
 MOST_FOLDS = 1000

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from treerules.arrays.basics import Floats
 from treerules.data.targets import Outcomes
+from treerules.model.values import Floats
 
 _MOST_WILD_ROWS = 5
 _ROWS_FOR_EACH_WILD_ONE = 50

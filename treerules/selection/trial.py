@@ -6,22 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treerules.arrays.basics import Floats, Ints, sum_by
-from treerules.arrays.criteria import likelihood_ratio
+from treerules.arrays import sum_by
 from treerules.arrays.stats import ClassStats, tally
 from treerules.data.matching import Rows
 from treerules.data.training import TrainingSet
 from treerules.growing.forest import RankedSet, Subset, grow_many, joined_outcomes
 from treerules.growing.settings import Progress, Settings
+from treerules.model.criteria import likelihood_ratio
 from treerules.model.schema import Loss
+from treerules.model.values import Floats, Ints
 from treerules.routing.router import Router
 from treerules.selection.choice import Estimate
 from treerules.selection.folds import Fold
-from treerules.selection.significance import (
-    TRIES_OF_A_NUMBER,
-    difference_of_means,
-    is_significant,
-)
+from treerules.selection.significance import TRIES_OF_A_NUMBER, difference_of_means, is_significant
 
 # However wild a value, what it does to its leaf's mean is charged no more than this share of the
 # loss at the root. Otherwise one row could prune a whole tree away.

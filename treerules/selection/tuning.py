@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from treerules.data.checks.leaks import LEAST_ROWS_TO_JUDGE
+from treerules.data.leaks import LEAST_ROWS_TO_JUDGE
 
 
 class Tuning(NamedTuple):

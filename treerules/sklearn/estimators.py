@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from treerules.arrays.basics import Floats, Ints
 from treerules.arrays.flat import flatten
 from treerules.arrays.stats import label_array
 from treerules.data.tables import read_table
@@ -17,8 +16,8 @@ from treerules.errors import MissingExtraError
 from treerules.model.feature import Direction
 from treerules.model.schema import Criterion, Loss, Task
 from treerules.model.tree import Tree
-from treerules.model.values import Name, Value
-from treerules.reading.importance import feature_importance
+from treerules.model.values import Floats, Ints, Name, Value
+from treerules.reading.explaining import feature_importance
 from treerules.routing.predicting import apply, predict, predict_proba
 from treerules.selection.fit import fit
 from treerules.selection.lists.fit_rules import fit_rules

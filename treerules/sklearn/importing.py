@@ -8,18 +8,17 @@ import attrs
 import numpy as np
 
 from treerules import options
-from treerules.arrays.basics import Floats, Ints
-from treerules.arrays.criteria import x_log_x
 from treerules.data.training import chosen_names
 from treerules.errors import InvalidTreeError, OptionError, WrongTypeError
 from treerules.model.conditions import Condition, Interval, Presence
+from treerules.model.criteria import x_log_x
 from treerules.model.feature import Feature
 from treerules.model.nodes import Branch, Leaf, Node
 from treerules.model.schema import Criterion, Schema
 from treerules.model.splits import InSet, Split
 from treerules.model.summaries import ClassCounts, Moments
 from treerules.model.tree import Tree
-from treerules.model.values import Name
+from treerules.model.values import Floats, Ints, Name
 from treerules.sklearn.preprocessing import Origin, Tracer, known_values, refuse
 from treerules.sklearn.probing import Prober
 

@@ -14,9 +14,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from treerules.arrays.basics import Flags, Floats, Ints, starts_of
+from treerules.arrays import starts_of
 from treerules.model.feature import Feature
 from treerules.model.splits import InSet, IsMissing, Side, Split, Threshold
+from treerules.model.values import Flags, Floats, Ints
 from treerules.sklearn.preprocessing import Tracer
 
 # Far past any value that a tree takes, yet no scaler overflows on it.

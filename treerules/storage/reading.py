@@ -15,7 +15,6 @@ from treerules.model.splits import SIDES, AllOf, InSet, IsMissing, Split, Thresh
 from treerules.model.summaries import ClassCounts, Moments, Summary
 from treerules.model.tree import Tree
 from treerules.model.validation import check_leaf, fitting_override, fitting_split, with_positive
-from treerules.storage.migrations import MIGRATIONS
 from treerules.storage.writing import (
     FEATURE_EXTRAS,
     FORMAT,
@@ -239,3 +238,14 @@ def _leaf(record: Any, schema: Schema, summaries: dict[str, Summary]) -> Leaf:
         summaries[key] = ClassCounts(labels, weights, record["rows"])
         check_leaf(Leaf(summaries[key]), schema)
     return Leaf(summaries[key], policy)
+
+
+def _from_version_1(document: dict[str, Any]) -> None:
+    """Version 2 states each column's type. All its other new keys are optional."""
+    features = document.get("features")
+    for record in features if isinstance(features, list) else ():
+        if isinstance(record, dict):
+            record["type"] = "number" if record.get("categories") is None else "category"
+
+
+MIGRATIONS = {1: _from_version_1}

@@ -9,9 +9,8 @@ from treerules import options
 from treerules.errors import ExportError
 from treerules.export.code.expressions import Compare, IsBlank, OneOf
 from treerules.export.code.lowering import Outcome, Output, Program, comment_text, lower, reader_of
-from treerules.export.code.names import function_name, identifiers, words
-from treerules.export.code.printer import Printer, is_near_a_tie
-from treerules.model.times import MICROS_A_DAY, iso_text, micros
+from treerules.export.code.printer import Printer, function_name, identifiers, is_near_a_tie, words
+from treerules.model.column_types import MICROS_A_DAY, iso_text, micros
 from treerules.model.tree import Tree
 from treerules.model.values import Value
 

@@ -13,12 +13,12 @@ from treerules.errors import ExportError, OptionError, WrongTypeError
 from treerules.export.code.expressions import Blank, Compare, Expression, IsBlank, OneOf
 from treerules.export.code.lowering import Block, Outcome, Output, Program, Reader, lower, reader_of
 from treerules.export.code.printer import Printer
-from treerules.model.feature import Feature
-from treerules.model.inputs import Input, inputs
+from treerules.formatting import number_text
+from treerules.model.column_types import MICROS_A_DAY, micros
+from treerules.model.feature import Feature, Input
 from treerules.model.spelling import folded, gist
-from treerules.model.times import MICROS_A_DAY, micros
-from treerules.model.tree import Tree
-from treerules.model.values import Name, Value, number_text
+from treerules.model.tree import Tree, inputs
+from treerules.model.values import Name, Value
 
 # Excel's own limits.
 _MOST_CHARACTERS = 8192

@@ -10,10 +10,16 @@ from datetime import date
 from itertools import chain
 from typing import Literal, NamedTuple, assert_never
 
-from treerules.model.column_types import Bound, comparison
+from treerules.model.column_types import (
+    Bound,
+    comparison,
+    iso_text,
+    micros,
+    next_after,
+    timestamp_at,
+)
 from treerules.model.conditions import Condition, Interval, Membership, Presence
 from treerules.model.feature import Feature
-from treerules.model.times import iso_text, micros, next_after, timestamp_at
 from treerules.model.values import Value
 
 

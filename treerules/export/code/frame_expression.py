@@ -22,9 +22,9 @@ from treerules.export.code.expressions import (
     expression,
 )
 from treerules.export.code.lowering import Block, Outcome, Output, Program, lower, reader_of
-from treerules.model.inputs import Input
+from treerules.model.column_types import is_zoned
+from treerules.model.feature import Input
 from treerules.model.spelling import folded
-from treerules.model.times import is_zoned
 from treerules.model.tree import Tree
 from treerules.model.values import Name, Value
 

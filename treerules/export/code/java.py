@@ -19,12 +19,9 @@ from treerules.export.code.lowering import (
     lower,
     reader_of,
 )
-from treerules.export.code.names import function_name, identifiers, words
-from treerules.export.code.printer import Printer, bracketed
-from treerules.model.column_types import is_time
-from treerules.model.feature import Feature
-from treerules.model.inputs import Input
-from treerules.model.times import micros, timestamp_at
+from treerules.export.code.printer import Printer, bracketed, function_name, identifiers, words
+from treerules.model.column_types import is_time, micros, timestamp_at
+from treerules.model.feature import Feature, Input
 from treerules.model.tree import Tree, check_tree
 from treerules.model.values import Value
 

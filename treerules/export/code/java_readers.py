@@ -2,8 +2,8 @@
 
 import json
 
+from treerules.model.column_types import ISO_FORM
 from treerules.model.spelling import NULL_WORDS, NUMBER_FORM
-from treerules.model.times import ISO_FORM
 
 VALUE = """
     /** A column's value, or null if it is missing. */

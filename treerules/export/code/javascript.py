@@ -8,12 +8,11 @@ from typing import assert_never
 from treerules.export.code.expressions import Compare, IsBlank, OneOf
 from treerules.export.code.javascript_readers import READ, READ_TEXT, READ_TIME, in_language
 from treerules.export.code.lowering import Outcome, Output, Program, Reader, lower, reader_of
-from treerules.export.code.names import function_name, identifiers, words
-from treerules.export.code.printer import Printer, bracketed
-from treerules.model.inputs import Input
-from treerules.model.times import iso_text
+from treerules.export.code.printer import Printer, bracketed, function_name, identifiers, words
+from treerules.formatting import number_text
+from treerules.model.column_types import iso_text
+from treerules.model.feature import Input
 from treerules.model.tree import Tree
-from treerules.model.values import number_text
 
 _RESERVED = words("""
     arguments await break case catch class const continue debugger default delete do else enum

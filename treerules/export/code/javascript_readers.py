@@ -6,8 +6,8 @@ TypeScript keeps what stands between « and », and JavaScript keeps the JSDoc t
 import json
 import re
 
+from treerules.model.column_types import ISO_FORM
 from treerules.model.spelling import NULL_WORDS, NUMBER_FORM
-from treerules.model.times import ISO_FORM
 
 READ = """
 /**

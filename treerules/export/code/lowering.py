@@ -11,12 +11,11 @@ from typing import Any, Literal, NamedTuple, assert_never, get_args
 
 from treerules import options
 from treerules.errors import ExportError, OptionError
+from treerules.formatting import plural
 from treerules.model.conditions import Condition
-from treerules.model.feature import Feature
-from treerules.model.figures import plural
-from treerules.model.inputs import Input, inputs
+from treerules.model.feature import Feature, Input
 from treerules.model.nodes import Branch, Node
-from treerules.model.tree import Tree, check_tree
+from treerules.model.tree import Tree, check_tree, inputs
 from treerules.model.values import Name, Value
 from treerules.reading.outcomes import leaf_facts, voice_of
 from treerules.reading.wording import left_out_notes

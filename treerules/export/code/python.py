@@ -9,14 +9,12 @@ from treerules import options
 from treerules.data.training import chosen_names
 from treerules.export.code.expressions import Blank, Compare, IsBlank, OneOf
 from treerules.export.code.lowering import Block, Outcome, Output, Program, Reader, lower, reader_of
-from treerules.export.code.names import function_name, identifiers, words
-from treerules.export.code.printer import Printer, bracketed
+from treerules.export.code.printer import Printer, bracketed, function_name, identifiers, words
 from treerules.export.code.python_readers import HELPERS, imports_and_helpers
+from treerules.formatting import number_text
 from treerules.model.column_types import is_time
-from treerules.model.feature import Feature
-from treerules.model.inputs import Input
+from treerules.model.feature import Feature, Input
 from treerules.model.tree import Tree
-from treerules.model.values import number_text
 
 # Each `elif` is one more level of the syntax tree, which compilers and type checkers recurse on.
 _LONGEST_ELIF_CHAIN = 100

@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterable
 
+from treerules.model.column_types import ISO_FORM
 from treerules.model.spelling import NULL_WORDS, NUMBER_FORM
-from treerules.model.times import ISO_FORM
 
 _TIME = f'''
 def _moment(row: Mapping[Any, Any], name: Any, zoned: bool) -> datetime | None:

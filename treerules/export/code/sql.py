@@ -12,14 +12,11 @@ from treerules.errors import ExportError, OptionError
 from treerules.export.code.expressions import Blank, Compare, IsBlank, OneOf, as_sortable_text
 from treerules.export.code.lowering import Block, Guard, Outcome, Output, Program, lower, reader_of
 from treerules.export.code.printer import Printer, bracketed
-from treerules.export.code.sql_dialects import DIALECTS, NOT_SUPPORTED, DialectName
-from treerules.export.code.sql_literals import as_float32
-from treerules.model.column_types import is_time
+from treerules.export.code.sql_dialects import DIALECTS, NOT_SUPPORTED, DialectName, as_float32
+from treerules.model.column_types import is_time, iso_text, micros
 from treerules.model.conditions import Condition
-from treerules.model.feature import Feature
-from treerules.model.inputs import Input
+from treerules.model.feature import Feature, Input
 from treerules.model.schema import Schema
-from treerules.model.times import iso_text, micros
 from treerules.model.tree import Tree
 from treerules.model.values import Value
 

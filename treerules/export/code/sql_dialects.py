@@ -1,14 +1,97 @@
 """How each SQL engine spells things, and what it cannot take."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from functools import partial, reduce
 from typing import Literal, NamedTuple
 
-from treerules.export.code import sql_literals as literals
-from treerules.export.code.names import words
-from treerules.model.values import number_text
+import numpy as np
+
+from treerules.export.code.lowering import comment_text
+from treerules.export.code.printer import is_near_a_tie, words
+from treerules.formatting import number_text
+
+
+def standard_text(text: str) -> str:
+    """Text in which only a quote is special."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def postgres_text(text: str) -> str:
+    """An E string means the same whatever `standard_conforming_strings` is set to."""
+    return "E" + standard_text(text.replace("\\", "\\\\")) if "\\" in text else standard_text(text)
+
+
+def spark_text(text: str) -> str:
+    """Escapes depend on a setting, and `${...}` is replaced even in quotes, so both are avoided."""
+    parts = [
+        f"chr({ord(p)})" if at % 2 else f"'{p}'"
+        for at, p in enumerate(re.split(r"([\\']|\$(?=\{))", text))
+        if p
+    ]
+    return f"concat({', '.join(parts)})" if len(parts) > 1 else "".join(parts) or "''"
+
+
+def mysql_text(text: str) -> str:
+    """Backslashes and '' depend on settings, and other letters on the client's character set."""
+    if text.isascii() and text.isprintable() and "\\" not in text:
+        return standard_text(text) if text else "SPACE(0)"
+    return f"CONVERT(X'{text.encode().hex()}' USING utf8mb4) /* {comment_text(text)} */"
+
+
+def googlesql_text(text: str, quote: str = "'") -> str:
+    """Text, or a name, with backslash escapes."""
+    letters = [
+        "\\" + c if c in (quote, "\\") else c if c.isprintable() else f"\\U{ord(c):08x}"
+        for c in text
+    ]
+    return quote + "".join(letters) + quote
+
+
+def with_exponent(number: float) -> str:
+    """A float64, which most engines would otherwise read as a decimal."""
+    text = number_text(number)
+    return text if "e" in text else f"{text}e0"
+
+
+def as_float32(number: float) -> float:
+    """What a four-byte float makes of a number."""
+    return float(np.float32(number)) if abs(number) < 1e38 else math.inf
+
+
+def plain_where_safe(number: float) -> str:
+    """A threshold for an engine that rounds a decimal to the type of the column beside it."""
+    text = number_text(number)
+    is_short = len(re.sub(r"\D", "", text)) <= 7 or (number.is_integer() and abs(number) < 2**53)
+    return text if is_short and as_float32(number) <= number else with_exponent(number)
+
+
+def sqlite_number(number: float) -> str:
+    """A literal that SQLite reads exactly, though it rounds twice and can miss by the last bit."""
+    if number and not 1e-40 < abs(number) < 1e40:
+        return _in_powers_of_two(number)
+    if len(text := repr(number)) > 15:  # no harder to read in full
+        return f"{number:#.17g}"
+    return f"{number:.18e}" if is_near_a_tie(number) else text
+
+
+def sqlite_threshold(number: float) -> str:
+    """The same, but a whole number as people write it."""
+    return (
+        number_text(number)
+        if number.is_integer() and abs(number) < 2**53
+        else sqlite_number(number)
+    )
+
+
+def _in_powers_of_two(number: float) -> str:
+    fraction, power = math.frexp(number)
+    whole_steps, rest = divmod(abs(power - 53), 62)
+    terms = [f"CAST({int(fraction * 2**53)} AS REAL)", str(2**rest), *[str(2**62)] * whole_steps]
+    return f"({(' * ' if power > 53 else ' / ').join(terms)})"
+
 
 DialectName = Literal["sqlite", "duckdb", "postgres", "spark", "mysql", "bigquery"]
 
@@ -101,9 +184,9 @@ class Dialect(NamedTuple):
 DIALECTS: dict[DialectName, Dialect] = {
     "sqlite": Dialect(
         _between("`"),  # in double quotes, a misspelt name would be read as text
-        literals.standard_text,
-        literals.sqlite_threshold,
-        literals.sqlite_number,
+        standard_text,
+        sqlite_threshold,
+        sqlite_number,
         "'[{}]'",
         {
             "date": "NULLIF(TRIM({}), '')",
@@ -118,9 +201,9 @@ DIALECTS: dict[DialectName, Dialect] = {
     ),
     "duckdb": Dialect(
         _between('"'),
-        literals.standard_text,
-        literals.plain_where_safe,
-        literals.with_exponent,
+        standard_text,
+        plain_where_safe,
+        with_exponent,
         "[{}]",
         _POSTGRES_TIMES,
         as_text="{}::TEXT COLLATE C",
@@ -133,7 +216,7 @@ DIALECTS: dict[DialectName, Dialect] = {
     ),
     "postgres": Dialect(
         _between('"'),
-        literals.postgres_text,
+        postgres_text,
         number_text,
         lambda number: f"'{number!r}'::float8" if number < 0 else f"{number!r}::float8",
         "ARRAY[{}]",
@@ -150,9 +233,9 @@ DIALECTS: dict[DialectName, Dialect] = {
     ),
     "spark": Dialect(
         _between("`"),
-        literals.spark_text,
-        literals.plain_where_safe,
-        literals.with_exponent,
+        spark_text,
+        plain_where_safe,
+        with_exponent,
         "array({})",
         _by_time_type(
             "CAST(IF(TRIM({0}) = '', NULL, {0}) AS TYPE)", "DATE", "TIMESTAMP_NTZ", "TIMESTAMP"
@@ -168,9 +251,9 @@ DIALECTS: dict[DialectName, Dialect] = {
     ),
     "mysql": Dialect(
         _between("`"),
-        literals.mysql_text,
+        mysql_text,
         number_text,
-        literals.with_exponent,
+        with_exponent,
         "JSON_ARRAY({})",
         _by_time_type("CAST(IF(LENGTH(TRIM({0})), {0}, NULL) AS TYPE)", "DATE", "DATETIME(6)")
         | {"instant": _MYSQL_INSTANT},
@@ -185,10 +268,10 @@ DIALECTS: dict[DialectName, Dialect] = {
         most_leaves=20_000,
     ),
     "bigquery": Dialect(
-        partial(literals.googlesql_text, quote="`"),
-        literals.googlesql_text,
+        partial(googlesql_text, quote="`"),
+        googlesql_text,
         number_text,
-        literals.with_exponent,
+        with_exponent,
         "[{}]",
         _BIGQUERY_TIMES,
         as_text="CAST(CAST({} AS BYTES) AS STRING)",

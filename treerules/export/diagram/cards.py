@@ -2,11 +2,10 @@
 
 from treerules.arrays.flat import flatten
 from treerules.export.diagram import markup
-from treerules.export.diagram.colors import tint
 from treerules.export.diagram.faces import Face
-from treerules.export.diagram.markup import INK, MUTED, font
+from treerules.export.diagram.markup import INK, MUTED, font, tint
 from treerules.export.diagram.outline import Card
-from treerules.model.figures import percent, plural
+from treerules.formatting import percent, plural
 from treerules.model.nodes import Leaf
 from treerules.model.tree import Tree
 from treerules.reading.wording import Phrase

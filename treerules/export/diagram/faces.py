@@ -6,17 +6,25 @@ from typing import NamedTuple
 import numpy as np
 
 from treerules import options
-from treerules.arrays.basics import Floats
 from treerules.arrays.flat import flatten
 from treerules.arrays.stats import ClassStats, NumberStats
 from treerules.errors import OptionError
-from treerules.export.diagram.colors import BLUE, GREY, ORANGE, PALETTE, checked_color, mixed, tint
-from treerules.export.diagram.markup import BAR_WIDTH, TRACK
+from treerules.export.diagram.markup import (
+    BAR_WIDTH,
+    BLUE,
+    GREY,
+    ORANGE,
+    PALETTE,
+    TRACK,
+    checked_color,
+    mixed,
+    tint,
+)
 from treerules.export.diagram.outline import Card
-from treerules.model.figures import amount, percent, plural, rate_text
+from treerules.formatting import amount, percent, plural, rate_text
 from treerules.model.schema import Schema
 from treerules.model.tree import Tree
-from treerules.model.values import Value
+from treerules.model.values import Floats, Value
 from treerules.reading.outcomes import Voice, voice_of
 
 

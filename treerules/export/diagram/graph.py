@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from treerules import options
 from treerules.export.diagram import markup
-from treerules.export.diagram.branching import draw_branching
 from treerules.export.diagram.faces import Faces, faces
-from treerules.export.diagram.ladder import draw_ladder
+from treerules.export.diagram.layouts import draw_branching, draw_ladder
 from treerules.export.diagram.markup import MUTED, cell, table
 from treerules.export.diagram.outline import outline
 from treerules.model.tree import Tree, check_tree

@@ -1,15 +1,24 @@
-"""Drawing a diagram to a file."""
+"""Drawing a diagram to a file, or in a notebook."""
 
 import os
 import re
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Unpack
 
 from treerules import options
-from treerules.errors import ExportError, MissingExtraError, OptionError, WrongTypeError
+from treerules.errors import (
+    ExportError,
+    MissingExtraError,
+    OptionError,
+    TreeRulesError,
+    WrongTypeError,
+)
 from treerules.export.diagram.graph import DiagramOptions, font_family, to_graphviz
 from treerules.model.tree import Tree
+from treerules.reading.text import to_text
+from treerules.reading.wording import left_out_notes
 
 _FORMATS = ("svg", "png", "pdf")
 _PNG_DPI = "144"
@@ -104,3 +113,18 @@ def _draw_with_extra(source: str, kind: str) -> bytes:
         return bytes(pygraphviz.AGraph(string=source).draw(format=kind, prog="dot"))
     except (OSError, ValueError) as fault:
         raise ExportError(f"Graphviz could not draw the tree: {fault}") from fault
+
+
+_MOST_LINES = 64
+
+
+def display_bundle(tree: Tree) -> dict[str, str]:
+    """The tree as text and, where something can draw, as a picture."""
+    lines = to_text(tree).split("\n")
+    if (hidden := len(lines) - _MOST_LINES) > 0:
+        lines[_MOST_LINES:] = [f"... and {hidden:,} more lines, which to_text(tree) gives"]
+        lines += left_out_notes(tree.schema)
+    bundle = {"text/plain": "\n".join([repr(tree), *lines])}
+    with suppress(TreeRulesError):
+        bundle["image/svg+xml"] = draw(to_graphviz(tree), "svg").decode()
+    return bundle

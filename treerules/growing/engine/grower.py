@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treerules.arrays.basics import Flags, Floats, Ints, starts_of
+from treerules.arrays import starts_of
+from treerules.growing.engine.cuts import FULL_SCORE, last_left_codes, rounded_scores
 from treerules.growing.engine.journal import Journal
-from treerules.growing.engine.keys import FULL_SCORE, last_left_codes, rounded_scores
 from treerules.growing.engine.objective import Objective
 from treerules.growing.engine.rankings import SAMPLE_MASK, along
 from treerules.growing.engine.search import Choice, Problem, Search, Sides
 from treerules.growing.settings import Progress, Settings
+from treerules.model.values import Flags, Floats, Ints
 
 
 class Nodes(NamedTuple):

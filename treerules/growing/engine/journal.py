@@ -1,16 +1,17 @@
-"""What the grower notes at each depth, to be turned into splits at the end.
+"""What the grower notes at each depth, and the splits that this becomes at the end.
 
-Doing that work once, not at every depth, is what keeps small tables quick.
+Doing that work once, not at every depth, is what keeps small tables quick. It settles what training
+leaves open: where in a gap the threshold lies, and which way unseen blanks and categories go.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from treerules.arrays.basics import Flags, Ints, members_by_group, starts_of
+from treerules.arrays import members_by_group, starts_of
+from treerules.arrays.flat import SplitTable
 from treerules.arrays.shape import NONE, Shape
-from treerules.growing.describing import Divisions
 from treerules.growing.engine.rankings import (
     CODE_SHIFT,
     MISSING_FIRST,
@@ -18,6 +19,65 @@ from treerules.growing.engine.rankings import (
     SAMPLE_MASK,
     Rankings,
 )
+from treerules.model.schema import Schema
+from treerules.model.summaries import left_is_heavier
+from treerules.model.thresholds import thresholds
+from treerules.model.values import Flags, Floats, Ints
+
+
+class Divisions(NamedTuple):
+    """What each branch saw. Pairs are (left, right)."""
+
+    feature: Ints  # by node
+    gap: Floats  # (2, nodes): the numbers either side of the cut, or NaN
+    has_blanks: Flags  # (2, nodes), for numeric features
+    # For categorical features: arrays of (node, code, goes left) for each category that was seen.
+    categories: list[tuple[Ints, Ints, Flags]]
+
+
+def describe(
+    shape: Shape, seen: Divisions, weight: Floats, schema: Schema, is_whole: Flags
+) -> tuple[Shape, SplitTable]:
+    """The splits, and the shape with children swapped wherever a list names the other side.
+
+    `weight` is by node, and `is_whole` by feature.
+    """
+    heavier_left = left_is_heavier(weight[shape.left], weight[shape.right])
+    table = SplitTable.blank(shape)._replace(feature=seen.feature)
+    compares = np.flatnonzero(~np.isnan(seen.gap[0]))
+    low, high = seen.gap[:, compares]
+    table.threshold[compares] = thresholds(low, high, seen.feature[compares], schema, is_whole)
+    table.undeclared_is_yes[:] = heavier_left
+    table.blank_is_yes[compares] = (heavier_left & ~seen.has_blanks[1])[compares]
+    table.blank_is_yes[seen.has_blanks[0]] = True
+    if not seen.categories:
+        return shape, table
+    n_known = np.array([len(feature.categories or ()) for feature in schema.features])
+    table, swap = _with_lists(table, seen, heavier_left, n_known)
+    left, right = np.where(swap, [shape.right, shape.left], [shape.left, shape.right])
+    return Shape(left, right, shape.depth), table._replace(yes=left, no=right)
+
+
+def _with_lists(
+    table: SplitTable, seen: Divisions, heavier_left: Flags, n_known: Ints
+) -> tuple[SplitTable, Flags]:
+    """The table with each split's lighter side listed, and whether each node's children swap."""
+    node, code, goes_left = map(np.concatenate, zip(*seen.categories, strict=True))
+    is_blank = code == MISSING_FIRST
+    values_left, values_right = (
+        np.bincount(node[side & ~is_blank], minlength=len(seen.feature))
+        for side in (goes_left, ~goes_left)
+    )
+    blanks_alone = (values_left == 0) | (values_right == 0)
+    swap = np.where(blanks_alone, values_left > 0, heavier_left)
+    # Pooled rare categories have the code of a new one, and so their side is never the listed one.
+    is_rare = code > n_known[seen.feature[node]]
+    swap[node[is_rare]] = goes_left[is_rare]
+    goes_left ^= swap[node]
+    table.blank_is_yes[node[is_blank & goes_left]] = True
+    listed = np.flatnonzero(goes_left & ~is_blank)
+    listed = listed[node[listed].argsort(kind="stable")]
+    return table._replace(listed_at=node[listed], listed_code=code[listed]), swap
 
 
 class Journal:

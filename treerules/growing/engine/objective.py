@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from treerules.arrays.basics import Floats, Ints, starts_of
-from treerules.arrays.criteria import GINI, POISSON, SQUARED_ERROR, MeanCriterion, criterion_named
+from treerules.arrays import starts_of
 from treerules.data.targets import Outcomes
-from treerules.growing.engine.class_scorer import ClassScorer
-from treerules.growing.engine.cut_filter import Bounds, CutFilter
+from treerules.growing.engine.cuts import Bounds, CutFilter
 from treerules.growing.engine.frontier import Frontier
-from treerules.growing.engine.mean_scorer import DivergenceScorer, MeanScorer
+from treerules.growing.engine.scorers import ClassScorer, DivergenceScorer, MeanScorer
 from treerules.growing.engine.search import Problem
 from treerules.growing.engine.subsets import Scorer
 from treerules.growing.settings import Settings
+from treerules.model.criteria import GINI, POISSON, SQUARED_ERROR, MeanCriterion, criterion_named
 from treerules.model.schema import Schema
+from treerules.model.values import Floats, Ints
 
 
 class Objective:

@@ -7,13 +7,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from treerules.arrays.basics import Flags, Floats, Ints, gather, starts_of
-from treerules.growing.engine.cells import Cells
-from treerules.growing.engine.cut_filter import CutFilter
-from treerules.growing.engine.frontier import Frontier
-from treerules.growing.engine.keys import charged, last_left_codes, make_keys, rounded_scores
+from treerules.arrays import gather, starts_of
+from treerules.growing.engine.cuts import (
+    CutFilter,
+    charged,
+    last_left_codes,
+    make_keys,
+    rounded_scores,
+)
+from treerules.growing.engine.frontier import Cells, Frontier
 from treerules.growing.engine.rankings import CODE_SHIFT, SAMPLE_MASK, Rankings, along, spans
 from treerules.growing.engine.subsets import CellSearch, Scorer
+from treerules.model.values import Flags, Floats, Ints
 from treerules.threads import Mapper, in_turn
 
 _LEFT, _RIGHT = 1, 2  # and 0 for a sample whose node has become a leaf

@@ -12,13 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from treerules.arrays.basics import Flags, Floats, Ints, gather
-from treerules.growing.engine.cells import Cells
-from treerules.growing.engine.class_scorer import ClassScorer
-from treerules.growing.engine.cut_filter import CutFilter
-from treerules.growing.engine.keys import last_left_codes, make_keys, rounded_scores
-from treerules.growing.engine.mean_scorer import MeanScorer
+from treerules.arrays import gather
+from treerules.growing.engine.cuts import CutFilter, last_left_codes, make_keys, rounded_scores
+from treerules.growing.engine.frontier import Cells
 from treerules.growing.engine.rankings import along
+from treerules.growing.engine.scorers import ClassScorer, MeanScorer
+from treerules.model.values import Flags, Floats, Ints
 
 Scorer = MeanScorer | ClassScorer
 

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from treerules.arrays.basics import Flags, Floats, Ints, members_by_group
-from treerules.growing.engine.cut_filter import CutFilter, Cuts
+from treerules.arrays import members_by_group
+from treerules.growing.engine.cuts import FULL_SCORE, CutFilter, Cuts, last_left_codes
 from treerules.growing.engine.frontier import Frontier
-from treerules.growing.engine.keys import FULL_SCORE, last_left_codes
-from treerules.growing.engine.mean_scorer import MeanScorer
 from treerules.growing.engine.rankings import Rankings
+from treerules.growing.engine.scorers import MeanScorer
 from treerules.growing.engine.search import Choice, Problem, Scores, Search, chosen_cells
+from treerules.model.values import Flags, Floats, Ints
 from treerules.selection.lists.space import BLANK, Draft, Space, test_of, up_to
 
 

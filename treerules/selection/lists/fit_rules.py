@@ -9,18 +9,17 @@ import attrs
 import numpy as np
 
 from treerules import options
-from treerules.arrays.basics import Floats, sum_by
-from treerules.arrays.criteria import likelihood_ratio
-from treerules.data.request import Request
+from treerules.arrays import sum_by
 from treerules.data.tables import read_table
 from treerules.data.targets import read_target, read_weights
-from treerules.data.training import TrainingSet, read_training_set
+from treerules.data.training import Request, TrainingSet, read_training_set
 from treerules.errors import DataError
 from treerules.growing.forest import grow_one, ranked_set
 from treerules.growing.settings import Progress, checked_progress, checked_settings, portion
+from treerules.model.criteria import likelihood_ratio
 from treerules.model.schema import CRITERIA, Task
 from treerules.model.tree import Tree
-from treerules.model.values import Name, Value
+from treerules.model.values import Floats, Name, Value
 from treerules.selection.evidence import Evidence, guarded, weigh
 from treerules.selection.lists import pool
 from treerules.selection.lists.search import Limits, Listing, ListSearch

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from treerules.arrays.basics import Flags, Floats, Ints, starts_of, sum_by
+from treerules.arrays import starts_of, sum_by
+from treerules.model.values import Flags, Floats, Ints
 
 Bits = NDArray[np.uint64]
 

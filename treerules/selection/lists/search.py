@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treerules.arrays.basics import Floats, Ints
 from treerules.growing.engine.rankings import Rankings
+from treerules.model.values import Floats, Ints
 from treerules.selection.lists.cutting import Question, narrowings
 from treerules.selection.lists.row_sets import Bits
 from treerules.selection.lists.space import Draft, Space

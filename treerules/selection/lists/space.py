@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from treerules.arrays.basics import Floats, Ints
 from treerules.data.training import TrainingSet
+from treerules.model.values import Floats, Ints
 from treerules.selection.lists.row_sets import Bits, RowSets, packed
 from treerules.selection.significance import TRIES_OF_A_NUMBER
 from treerules.selection.tuning import TUNING

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from treerules.arrays.basics import Flags, Ints
 from treerules.arrays.stats import tally
 from treerules.arrays.to_nodes import make_leaves
-from treerules.growing.thresholds import thresholds
 from treerules.model.column_types import bound_at
 from treerules.model.conditions import Condition, Interval, Membership, Presence
 from treerules.model.feature import Feature
 from treerules.model.nodes import Branch, Node
 from treerules.model.schema import Schema
 from treerules.model.splits import AllOf
+from treerules.model.thresholds import thresholds
 from treerules.model.tree import Tree
+from treerules.model.values import Flags, Ints
 from treerules.selection.lists.space import BLANK, Draft, Space, codes_of
 
 

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treerules import options
-from treerules.data.columns import Categories, Column, as_categories, length, text_levels
-from treerules.data.times import Times
+from treerules.data.columns import Categories, Column, Times, as_categories, length, text_levels
 from treerules.errors import DataError
 from treerules.model.feature import Feature
 from treerules.model.schema import Schema

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple, assert_never
 
 import numpy as np
 
-from treerules.arrays.basics import Floats
 from treerules.model.schema import Criterion
+from treerules.model.values import Floats
 
 _TINY = 1e-300
 

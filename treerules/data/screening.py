@@ -9,10 +9,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from treerules import options
-from treerules.data.checks.leaks import LEAST_ROWS_TO_JUDGE, MANY_NAMES
 from treerules.data.columns import Categories, text_levels
+from treerules.data.leaks import LEAST_ROWS_TO_JUDGE, MANY_NAMES
+from treerules.model.column_types import from_iso
 from treerules.model.spelling import folded, gist
-from treerules.model.times import from_iso
 
 # "36 months" and "60 months" are categories; this many values with one unit are measurements.
 MANY_LEVELS = 20

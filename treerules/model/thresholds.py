@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from treerules.arrays.basics import Flags, Floats, Ints
 from treerules.model.column_types import is_time
 from treerules.model.schema import Schema
+from treerules.model.values import Flags, Floats, Ints
 
 # Decimals are not exact in binary, so "on the edge" and "equally near" allow this share of a step.
 _SLACK = 1e-9

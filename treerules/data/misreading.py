@@ -7,10 +7,9 @@ from itertools import compress
 import numpy as np
 
 from treerules import options
-from treerules.data.checks.leaks import UNNAMED
-from treerules.data.checks.screening import looks_like_number
-from treerules.data.columns import Categories, Column, missing_rows, text_levels
-from treerules.data.times import Times
+from treerules.data.columns import Categories, Column, Times, missing_rows, text_levels
+from treerules.data.leaks import UNNAMED
+from treerules.data.screening import looks_like_number
 from treerules.errors import DataError
 
 

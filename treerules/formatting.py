@@ -1,0 +1,111 @@
+"""How figures, values and tables are written for people, the same in every output."""
+
+import html
+import math
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+# What would read as part of a rule's own wording.
+_MISLEADING = re.compile(r"""^$|^['"]|[,{}]| (and|or|then) """)
+_LETTERS = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
+_RIGHT_TO_LEFT = re.compile(f"[{_LETTERS}](?:[{_LETTERS} _\u200c\u200d]*[{_LETTERS}])?")
+
+
+def plural(count: int, noun: str) -> str:
+    """Such as "1 row" or "1,309 rows"."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def percent(share: float) -> str:
+    """A whole percentage that says 0% and 100% only when they are exact."""
+    if 0 < share < 0.01:
+        return "<1%"
+    return ">99%" if 0.99 < share < 1 - 1e-12 else f"{share:.0%}"
+
+
+def amount(number: float, spread: float = 0.0) -> str:
+    """A measured number to four digits, or to more where its `spread` is finer than that."""
+    size = abs(number)
+    if 1000 <= size < 1e15 and not 0 < spread < 10:
+        return f"{number:,.0f}"
+    finer = 0 if not 0 < spread * 100 < size else min(11, round(math.log10(size / spread)) - 1)
+    return f"{number:,.{4 + finer}g}"
+
+
+def rate_text(rate: float) -> str:
+    """A percentage with enough digits to tell small risks apart."""
+    return f"{100 * rate:#.2g}%" if 1e-6 < rate < 0.0995 else percent(rate)
+
+
+def number_text(number: float) -> str:
+    """The shortest text that reads back as exactly this float64."""
+    return repr(number).removesuffix(".0")
+
+
+def is_legible(letter: str) -> bool:
+    """Whether a character can be shown as it is. Joiners are part of Persian, Hindi and emoji."""
+    return letter.isprintable() or letter in "\u200c\u200d" or unicodedata.category(letter) == "Zs"
+
+
+def value_text(value: object) -> str:
+    """A name or value for people. It is quoted where bare text could be misread."""
+    if not isinstance(value, str):
+        return str(value)
+    is_visible = value.isprintable() or all(map(is_legible, value))
+    if is_visible and value == value.strip() and not _MISLEADING.search(value):
+        return value
+    return repr(value)
+
+
+def width_of(text: str) -> int:
+    """The columns that text takes in a terminal."""
+    if text.isascii():
+        return len(text)
+    return sum(
+        0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF")
+        for c in text
+    )
+
+
+def text_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    """Figures lined up on the right. The last column is text, and may hold line breaks."""
+    widths = [max(map(width_of, column)) for column in zip(header, *rows, strict=True)][:-1]
+    for *figures, text in (header, *rows):
+        start = "".join(
+            " " * (width - width_of(cell)) + cell + "  "
+            for cell, width in zip(figures, widths, strict=True)
+        )
+        yield (start + text.replace("\n", "\n" + " " * width_of(start))).rstrip()
+
+
+def html_table(
+    header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: Collection[int]
+) -> str:
+    """A table in which every cell stays text, and reads left to right whatever script it holds."""
+
+    def line(tag: str, cells: Sequence[str]) -> str:
+        sides = ["left" if at in text_columns else "right" for at in range(len(cells))]
+        inner = [
+            f'<{tag} style="text-align:{side}" '
+            f'data-label="{html.escape(name)}">{html_text(cell)}</{tag}>'
+            for cell, side, name in zip(cells, sides, header, strict=True)
+        ]
+        return f"<tr>{''.join(inner)}</tr>"
+
+    body = "\n".join(line("td", row) for row in rows)
+    # The class stops a notebook from reading what lies between two dollar signs as mathematics.
+    return (
+        '<table class="tex2jax_ignore '
+        f'mathjax_ignore"><thead>{line("th", header)}</thead><tbody>\n{body}\n</tbody></table>'
+    )
+
+
+def html_text(text: str) -> str:
+    """Text as HTML."""
+    return html.escape(isolated(text)).replace("\n", "<br>")
+
+
+def isolated(text: str) -> str:
+    """Text with each right-to-left run fenced, so that it cannot mirror what is around it."""
+    return text if text.isascii() else _RIGHT_TO_LEFT.sub("\u200e\u2067\\g<0>\u2069\u200e", text)
