@@ -9,7 +9,7 @@ import numpy as np
 
 from treerules.arrays.shape import NONE, Shape
 from treerules.arrays.stats import ClassStats, NumberStats, Stats
-from treerules.model.column_types import bound_number
+from treerules.model.column_types import scale_of
 from treerules.model.conditions import Condition, Interval, Membership, Presence
 from treerules.model.criteria import x_log_x
 from treerules.model.nodes import Branch, Leaf, preorder
@@ -55,21 +55,20 @@ class _Question(NamedTuple):
 
 def _questions(condition: Condition, schema: Schema) -> list[_Question]:
     """What a row must pass to meet a condition."""
-    at, missing = schema.positions[condition.feature], condition.missing
-    feature = schema.features[at]
+    position, missing = schema.positions[condition.feature], condition.missing
     match condition:
         case Interval():
             ends = (condition.low, False), (condition.high, True)
             return [
-                _Question(at, bound_number(end), (), missing, upper)
+                _Question(position, scale_of(end).threshold_of(end), (), missing, upper)
                 for end, upper in ends
                 if end is not None
             ]
         case Membership():
-            codes = sorted([feature.codes[value] for value in condition.values])
-            return [_Question(at, np.nan, codes, missing, not condition.negated)]
+            codes = sorted(map(schema.features[position].codes.__getitem__, condition.values))
+            return [_Question(position, np.nan, codes, missing, not condition.negated)]
         case Presence():
-            return [_Question(at, np.nan, (), missing, missing)]
+            return [_Question(position, np.nan, (), missing, missing)]
     assert_never(condition)
 
 

@@ -16,7 +16,7 @@ from treerules.arrays import starts_of
 from treerules.arrays.flat import SplitTable
 from treerules.arrays.shape import Shape
 from treerules.arrays.stats import ClassStats, Stats
-from treerules.model.column_types import bound_at
+from treerules.model.column_types import Number
 from treerules.model.feature import Feature
 from treerules.model.nodes import Branch, Leaf, Node
 from treerules.model.schema import Schema
@@ -92,48 +92,38 @@ def make_leaves(stats: Stats, nodes: Ints) -> list[Leaf]:
 
 
 def _make_splits(schema: Schema, table: SplitTable, branches: Ints) -> Any:
-    names = _objects(list(schema.positions))[table.feature[branches]]
+    features = table.feature[branches]
+    names = _objects(list(schema.positions))[features]
     sides = _SIDES.take(table.blank_is_yes[branches])
     compares = ~np.isnan(table.threshold[branches])
-    listed = table.listed_at
-    lists = listed.searchsorted(branches, side="right") > listed.searchsorted(branches)
+    lists = table.listed_at.searchsorted(branches, "right") > table.listed_at.searchsorted(branches)
     splits = np.empty(len(branches), object)
 
     def make(cls: type, where: Flags, **fields: Iterable[Any]) -> None:
-        features = names[where].tolist()
-        splits[where] = _objects(_many(cls, len(features), feature=features, **fields))
+        asked = names[where].tolist()
+        splits[where] = _objects(_many(cls, len(asked), feature=asked, **fields))
 
     values = table.threshold[branches[compares]].tolist()
     make(Threshold, compares, value=values, missing=sides[compares].tolist())
     if lists.any():
-        make(
-            InSet,
-            lists,
-            values=_listed(schema, table, branches[lists]),
-            missing=sides[lists].tolist(),
-        )
+        values = _listed(schema, table, branches[lists])
+        make(InSet, lists, values=values, missing=sides[lists].tolist())
     make(IsMissing, ~(compares | lists))
-    is_number = np.array([feature.type == "number" for feature in schema.features])
-    for at in np.flatnonzero(compares & ~is_number[table.feature[branches]]).tolist():
-        feature, is_yes = schema.feature(names[at]), table.undeclared_is_yes[branches[at]]
-        splits[at] = _on_own_scale(splits[at], feature, "left" if is_yes else "right")
+    is_number = np.array([isinstance(each.column_type, Number) for each in schema.features])
+    for index in np.flatnonzero(compares & ~is_number[features]).tolist():
+        undeclared: Side = "left" if table.undeclared_is_yes[branches[index]] else "right"
+        splits[index] = _on_own_scale(splits[index], schema.features[features[index]], undeclared)
     return splits.tolist()
 
 
 def _on_own_scale(split: Threshold, feature: Feature, undeclared: Side) -> Split:
     """A cut through ranks or microseconds, as one at a level or a date."""
-    if feature.categories is None:
-        value = bound_at(split.value, feature.type, feature.zoned)
-        return _one(Threshold, feature=feature.name, value=value, missing=split.missing)
-    value, levels = feature.categories[int(split.value)], feature.categories
-    return _one(
-        UpTo,
-        feature=feature.name,
-        value=value,
-        levels=levels,
-        missing=split.missing,
-        undeclared=undeclared,
-    )
+    shared = {"feature": feature.name, "missing": split.missing}
+    if (levels := feature.categories) is not None:
+        value = levels[int(split.value)]
+        return _one(UpTo, value=value, levels=levels, undeclared=undeclared, **shared)
+    assert feature.scale
+    return _one(Threshold, value=feature.scale.bound_at(split.value), **shared)
 
 
 def _listed(schema: Schema, table: SplitTable, branches: Ints) -> Iterable[tuple[Value, ...]]:

@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 
 from treerules import options
 from treerules.errors import ColumnError
-from treerules.model.column_types import MICROS_A_DAY, ColumnType, from_iso, is_zoned, micros
+from treerules.model.column_types import MICROS_A_DAY, from_iso, is_zoned, micros
 from treerules.model.values import LARGEST_EXACT_INTEGER, Flags, Floats, Ints, Value, is_bin, plain
 
 NOT_A_TIME = np.iinfo(np.int64).min  # as NumPy holds it
 
 _MICROS = {"D": MICROS_A_DAY, "s": 10**6, "ms": 1000, "us": 1}
-FIRST, LAST = micros(date.min), micros(datetime.max)
-_OUT_OF_RANGE = "holds a date outside the years 1 to 9999."
+FIRST_TIME, LAST_TIME = micros(date.min), micros(datetime.max)
+OUT_OF_RANGE = "holds a date outside the years 1 to 9999."
 
 
 @attrs.frozen(eq=False)
@@ -68,12 +68,12 @@ def _in_a_usual_unit(moments: NDArray[Any]) -> NDArray[Any]:
     try:
         converted = moments.astype("M8[us]")
     except OverflowError:
-        raise ColumnError(_OUT_OF_RANGE) from None
+        raise ColumnError(OUT_OF_RANGE) from None
     is_far = (converted < np.datetime64(date.min)) | (converted > np.datetime64(datetime.max))
     if np.can_cast(moments.dtype, converted.dtype):  # older NumPy wraps a far date round instead
         is_far |= converted.astype(moments.dtype).astype(np.int64) != moments.astype(np.int64)
     if is_far.any():
-        raise ColumnError(_OUT_OF_RANGE)
+        raise ColumnError(OUT_OF_RANGE)
     return converted
 
 
@@ -83,7 +83,7 @@ def plain_moment(value: Any) -> date | None:
         value = _in_a_usual_unit(np.array([value]))[0]
         moment = (value.astype("M8[us]") if value.dtype == "M8[ns]" else value).item()
         if isinstance(moment, int):
-            raise ColumnError(_OUT_OF_RANGE)
+            raise ColumnError(OUT_OF_RANGE)
         return cast("date | None", moment)
     if isinstance(value, datetime):
         return datetime.combine(value.date(), value.timetz())
@@ -102,7 +102,7 @@ def from_moments(moments: Sequence[date | None]) -> Times:
     return Times(np.array(ticks, np.int64), "us", True in by_zoning)
 
 
-def from_text(codes: NDArray[Any], levels: list[str]) -> Times | str:
+def times_from_text(codes: NDArray[Any], levels: list[str]) -> Times | str:
     """Read text that is all ISO dates or blank. Otherwise this gives a value that is neither."""
     moments: list[date | None] = [None]
     for level in levels:
@@ -110,15 +110,6 @@ def from_text(codes: NDArray[Any], levels: list[str]) -> Times | str:
         if moments[-1] is None and level.strip(" "):
             return level
     return from_moments(moments).take(codes)
-
-
-def training_values(column: Times) -> tuple[ColumnType, Floats]:
-    """A column's type and microseconds. Naive times that are all midnight are dates."""
-    values = column[:]
-    if (values < FIRST).any() or (values > LAST).any():
-        raise ColumnError(_OUT_OF_RANGE)
-    days = values / MICROS_A_DAY
-    return ("timestamp" if column.zoned or (days > np.floor(days)).any() else "date"), values
 
 
 class Categories(NamedTuple):

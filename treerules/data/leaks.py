@@ -60,7 +60,10 @@ def is_varied(n_values: int, n_rows: int) -> bool:
 def is_identifying_text(column: Categories) -> bool:
     """Whether text is varied, and none of its values has enough rows to judge."""
     rows = np.bincount(column.codes)[1:]
-    return is_varied(len(text_levels(column)), rows.sum()) and rows.max() < LEAST_ROWS_TO_JUDGE
+    return (
+        is_varied(len(text_levels(column)), int(rows.sum()))
+        and int(rows.max()) < LEAST_ROWS_TO_JUDGE
+    )
 
 
 def refuse_target_among_columns(
@@ -68,8 +71,8 @@ def refuse_target_among_columns(
 ) -> None:
     """Refuse a column that is the target, under its name or with its very values."""
     can_tell = len(columns) > 1 and len(target) >= _FEWEST_ROWS_TO_TELL and np.ptp(target) > 0
-    for at, column in columns.items():
-        feature = schema.features[at]
+    for position, column in columns.items():
+        feature = schema.features[position]
         if y_name is not None and str(feature.name) == str(y_name):
             is_target = _is_made_from(column, target)
         else:

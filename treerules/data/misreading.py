@@ -9,7 +9,7 @@ import numpy as np
 from treerules import options
 from treerules.data.columns import Categories, Column, Times, missing_rows, text_levels
 from treerules.data.leaks import UNNAMED
-from treerules.data.screening import looks_like_number
+from treerules.data.text import looks_like_number
 from treerules.errors import DataError
 
 

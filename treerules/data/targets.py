@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from treerules import options
 from treerules.arrays import sum_by
 from treerules.arrays.stats import UNKNOWN_CLASS
-from treerules.data import columns, screening
+from treerules.data import columns
 from treerules.data.columns import Categories, Column, Times, text_levels
 from treerules.data.tables import Table, check_aligned, read_column
-from treerules.data.text import clashing_codes, tidied, tidied_unless_codes
+from treerules.data.text import numbers_as_text, spelling_fault, tidied, tidied_unless_codes
 from treerules.errors import ColumnError, DataError, OptionError
 from treerules.model.schema import CRITERIA, MOST_CLASSES, Schema
 from treerules.model.spelling import gist, plain_form
@@ -102,7 +102,7 @@ def read_target(table: Table, y: object, keep: Flags | None) -> Column:
 def numeric_target(column: Column) -> Floats:
     """The targets of a regression."""
     if isinstance(column, Categories) and text_levels(column):
-        fault = screening.numbers_as_text(column) or f"is text, such as {column.levels[0]!r}"
+        fault = numbers_as_text(column) or f"is text, such as {column.levels[0]!r}"
         raise DataError(f"Regression needs numbers, but the target y {fault}.")
     values = np.asarray(columns.as_numbers(column), np.float64)
     if (largest := np.abs(values).max()) > LARGEST_MAGNITUDE:
@@ -141,8 +141,7 @@ def training_target(column: Column, task: object, criterion: object) -> Labels:
 def _infer_task(column: Column) -> str:
     if isinstance(column, Categories):
         tidy = tidied(column)
-        fault = clashing_codes(column) or (not column.order and screening.numbers_as_text(tidy))
-        if fault := fault or screening.near_misses(tidy):
+        if fault := (not column.order and numbers_as_text(tidy)) or spelling_fault(column, tidy):
             raise DataError(
                 f'The target y {fault}. To take each value as a class, pass task="classification".'
             )

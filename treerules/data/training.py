@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 from typing import Any, NamedTuple
 
 import attrs
@@ -11,13 +10,14 @@ from numpy.typing import NDArray
 
 from treerules import options
 from treerules.arrays import sum_by
-from treerules.data import columns, features, leaks, misreading, targets
+from treerules.data import columns, leaks, targets
 from treerules.data.columns import Column, Times
-from treerules.data.features import Read
+from treerules.data.encoding import encoded
+from treerules.data.screening import Declared, screen
 from treerules.data.tables import Table, column_name, each_column, read_table, refuse_duplicates
 from treerules.data.targets import Labels, Outcomes
-from treerules.data.text import refuse_telling_case, tidied_unless_codes
-from treerules.errors import ColumnError, DataError, OptionError, WrongTypeError
+from treerules.data.text import tidied_unless_codes
+from treerules.errors import ColumnError, DataError, OptionError, TreeRulesError, WrongTypeError
 from treerules.model.feature import DIRECTIONS, Feature
 from treerules.model.schema import Schema
 from treerules.model.validation import with_positive
@@ -57,7 +57,7 @@ class TrainingSet(NamedTuple):
     """The rows of non-zero weight."""
 
     schema: Schema
-    columns: dict[int, NDArray[Any]]  # by position in the schema, as `features.py` describes
+    columns: dict[int, NDArray[Any]]  # by position in the schema, as each column's type holds it
     outcomes: Outcomes
     keep: Flags | None = None  # which of the user's rows these are; None for all
     groups: Ints | None = None  # by row: rows with one number are not independent
@@ -76,21 +76,42 @@ def read_training_set(request: Request, *, guards_against_leaks: bool) -> Traini
         raise DataError(f"X has no columns: {found_shape} while a minimum of 1 is required.")
     names = chosen_names(request.feature_names, table.n_columns, table.names)
     keep, weight = targets.read_weights(table, request.sample_weight)
-    groups, grouping = _read_groups(request.groups, table, names, keep)
-    read, found = _read_features(request, table, names, keep, grouping, guards_against_leaks)
-    described = [feature for feature, _ in read]
-    arrays = {at: array for at, (_, array) in enumerate(read) if array is not None}
-    y = targets.read_target(table, request.y, keep)
-    labels = targets.training_target(y, request.task, request.criterion)
-    merging = [at for at in found if described[at].type == "category" and not described[at].exact]
-    check_case = partial(refuse_telling_case, labels.target)
-    each_column(check_case, [(names[at], found[at]) for at in merging])
+    groups, groups_column = _read_groups(request.groups, table, names, keep)
+    declared = _declared(request, table, names, groups_column, guards_against_leaks)
+    try:
+        y = targets.read_target(table, request.y, keep)
+        labels = targets.training_target(y, request.task, request.criterion)
+    except TreeRulesError:
+        screen(table, keep, declared, None)  # a misread file would be the cause of this fault too
+        raise
+    screened = screen(table, keep, declared, labels.target)
+    arrays = {
+        position: encoded(column, feature)[:]
+        for position, (feature, column) in enumerate(screened)
+        if column is not None
+    }
+    features = with_monotone([feature for feature, _ in screened], request.monotone)
     outcomes = Outcomes(labels.target, weight)
-    schema = _schema(request, with_monotone(described, request.monotone), labels, outcomes)
+    schema = _schema(request, features, labels, outcomes)
     if guards_against_leaks and table.names is not None:
-        leaks.refuse_target_among_columns(schema, arrays, outcomes.target, _name_of(request.y))
+        leaks.refuse_target_among_columns(schema, arrays, labels.target, _name_of(request.y))
     # With every column left out, a constant one gives the single leaf.
     return TrainingSet(schema, arrays or {0: np.zeros(len(labels.target))}, outcomes, keep, groups)
+
+
+def _declared(
+    request: Request, table: Table, names: list[Name], groups: int | None, drops_identifiers: bool
+) -> Declared:
+    listed = [request.categorical] if isinstance(request.categorical, str) else request.categorical
+    listed = () if listed is None else options.items("categorical", listed)
+    categorical = {position_of("categorical", key, names) for key in listed}
+    orders = _by_position("ordered", request.ordered, names)
+    if both := categorical & orders.keys():
+        name = options.show(names[min(both)])
+        raise OptionError(f"{name} is named in both categorical and ordered.")
+    directions = _by_position("monotone", request.monotone, names)
+    is_as_read = bool(table.names) and request.feature_names is None
+    return Declared(names, categorical, orders, directions, groups, drops_identifiers, is_as_read)
 
 
 def _name_of(values: object) -> object:
@@ -168,16 +189,17 @@ def _by_position(option: str, mapping: object, names: Sequence[Name]) -> dict[in
 
 def with_monotone(found: Sequence[Feature], monotone: object) -> list[Feature]:
     """The features with the directions that a `monotone` option gives them."""
-    constrained = list(found)
-    for at, direction in _by_position("monotone", monotone, [each.name for each in found]).items():
-        feature, named = found[at], f"monotone names {options.show(found[at].name)}"
+    features = list(found)
+    for position, direction in _by_position("monotone", monotone, [f.name for f in found]).items():
+        feature = found[position]
+        named = f"monotone names {options.show(feature.name)}"
         if feature.left_out:
             raise OptionError(f"{named}, which is left out of the tree.")
-        if feature.type == "category":
+        if feature.scale is None:
             raise OptionError(f"{named}, whose categories have no order. Give one with ordered=.")
         direction = options.one_of("monotone", direction, DIRECTIONS)
-        constrained[at] = attrs.evolve(feature, monotone=direction)
-    return constrained
+        features[position] = attrs.evolve(feature, monotone=direction)
+    return features
 
 
 def _read_groups(
@@ -194,67 +216,16 @@ def _read_groups(
     is_key = isinstance(groups, str) or options.is_whole(groups)
     is_key = is_key or (isinstance(groups, tuple) and groups in names)
     key = groups if is_key else _name_of(groups)
-    at = position_of("groups", key, names) if is_key or key in names else None
-    if is_key and at is not None:
-        codes = codes_of(*each_column(table.column, [(names[at], at)]))
+    position = position_of("groups", key, names) if is_key or key in names else None
+    if is_key and position is not None:
+        codes = codes_of(*each_column(table.column, [(names[position], position)]))
     else:
         codes = codes_of(targets.read_beside(table, "groups", groups))
         # A series that is derived from a column keeps its name, as X["date"].dt.month does.
         with suppress(ColumnError):  # such as UUIDs, which were given as text
-            if at is not None and not leaks.is_recoding(codes, codes_of(table.column(at))):
-                at = None
+            if position is not None and not leaks.is_recoding(
+                codes, codes_of(table.column(position))
+            ):
+                position = None
     # A row with no group stands alone.
-    return np.where(codes > 0, codes, codes.max() + 1 + np.arange(len(codes))), at
-
-
-def _read_features(
-    request: Request,
-    table: Table,
-    names: list[Name],
-    keep: Flags | None,
-    grouping: int | None,
-    drops_identifiers: bool,
-) -> tuple[list[Read], dict[int, Column]]:
-    """Each column as a feature and, by position, as it was found."""
-    listed = [request.categorical] if isinstance(request.categorical, str) else request.categorical
-    listed = () if listed is None else options.items("categorical", listed)
-    categorical = {position_of("categorical", key, names) for key in listed}
-    orders = _by_position("ordered", request.ordered, names)
-    if both := [names[at] for at in sorted(categorical & orders.keys())]:
-        raise OptionError(f"{options.show(both[0])} is named in both categorical and ordered.")
-    declared = {*categorical, *orders, *_by_position("monotone", request.monotone, names)}
-    found: dict[int, Column] = {}
-
-    def read(at: int) -> Read:
-        name, may_drop = names[at], drops_identifiers and at not in declared
-        if at == grouping:
-            return features.left_out(name, "groups")
-        is_named_so = may_drop and leaks.is_named_as_identifier(name)
-        try:
-            found[at] = column = columns.keep_rows(table.column(at), keep)
-        except ColumnError as fault:
-            if is_named_so and leaks.seldom_repeat(fault.n_keys, table.n_rows):
-                return features.left_out(name, "identifier")
-            raise
-        if at in categorical:
-            return features.category_feature(name, column)
-        if at in orders:
-            order = options.items("Each of ordered", orders[at])
-            return features.ordered_feature(name, column, order)
-        is_saved_index = at not in declared and leaks.is_saved_index(name, column)
-        if (is_saved_index and may_drop) or (is_named_so and leaks.is_numbering(column)):
-            return features.left_out(name, "identifier")
-        if is_saved_index:
-            raise ColumnError(
-                "is the row numbers that a frame was saved with. Drop it (index_col=0 in "
-                "pandas.read_csv), or rename it to keep it."
-            )
-        return features.inferred_feature(name, column, drops_identifiers=may_drop)
-
-    try:
-        return each_column(read, zip(names, range(len(names)), strict=True)), found
-    finally:
-        # A misread file is the cause of its columns' faults, so it is what the user should hear of.
-        is_as_read = table.names and request.feature_names is None
-        if is_as_read and len(found) == len(names) > len(categorical):
-            misreading.refuse_misread_file(list(map(str, names)), list(found.values()))
+    return np.where(codes > 0, codes, codes.max() + 1 + np.arange(len(codes))), position

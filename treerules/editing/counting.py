@@ -12,8 +12,8 @@ from treerules.arrays.flat import flatten
 from treerules.arrays.stats import UNKNOWN_CLASS, tally
 from treerules.arrays.to_nodes import make_leaves, rooted, with_root
 from treerules.data.columns import Categories, Column, as_categories, keep_rows, missing_rows
+from treerules.data.encoding import Inputs, Rows, matched_columns, read_labelled_rows
 from treerules.data.leaks import LEAST_ROWS_TO_JUDGE, is_varied
-from treerules.data.matching import Inputs, Rows, matched_columns, read_labelled_rows
 from treerules.data.tables import read_table
 from treerules.data.targets import Outcomes, read_weights, refuse_negative_rates
 from treerules.data.text import tidied
@@ -54,7 +54,7 @@ def with_values_of(tree: Tree, X: Any, sample_weight: Any, needed: Inputs) -> Tr
     for name, column in zip(needed, found, strict=True):
         feature = schema.feature(name)
         new = _new_categories(column, feature)
-        recorded = _worth_recording(new) if feature.type == "category" else []
+        recorded = _worth_recording(new) if feature.scale is None else []
         if recorded:
             feature = attrs.evolve(feature, categories=[*feature.codes, *recorded])
         # Only the exact wording is true of one-off values, and of those that an order lacks.

@@ -11,7 +11,7 @@ from treerules import options
 from treerules.arrays.flat import flatten
 from treerules.arrays.stats import tally
 from treerules.arrays.to_nodes import make_tree, with_root
-from treerules.data.matching import column_positions
+from treerules.data.encoding import column_positions
 from treerules.data.tables import read_table
 from treerules.data.training import Request, TrainingSet, check_target, with_monotone
 from treerules.editing.counting import read_known_rows, refuse_other_rows, rows_at, with_values_of
@@ -20,8 +20,6 @@ from treerules.errors import DataError
 from treerules.formatting import amount, plural, rate_text, value_text
 from treerules.growing.forest import Forest, grow_one
 from treerules.growing.settings import Progress, Settings, checked_progress, checked_settings
-from treerules.model.column_types import MICROS_A_DAY
-from treerules.model.conditions import Presence
 from treerules.model.feature import Direction, Feature, all_inputs, orders_of
 from treerules.model.nodes import Branch
 from treerules.model.schema import Criterion, Schema
@@ -29,6 +27,7 @@ from treerules.model.splits import Split
 from treerules.model.summaries import Summary
 from treerules.model.tree import Tree, descend, inputs, path_to, replaced
 from treerules.model.values import Floats, Name
+from treerules.model.wording import phrase
 from treerules.threads import thread_count
 
 Data = tuple[Any, Any, Any]  # a user's X, y and sample_weight
@@ -126,15 +125,13 @@ def _candidate(node: _NodeRows, schema: Schema, column: int, least_leaf: float) 
     gain = max(0.0, float(flat.shape.gains(flat.node_stats.impurity())[0] / node.table_cost))
     stats, sides = flat.leaf_stats, []
     for at, (condition,) in enumerate(map(root.split.side, (True, False))):
-        if not isinstance(condition, Presence):
-            condition = condition._replace(missing=condition.missing and feature.has_missing)
         label: Any = stats.answers()[at] if schema.positive is None else schema.positive
         level = (
             f"mean {amount(label)}"
             if schema.classes is None
             else f"{rate_text(stats.rate()[at])} {value_text(label)}"
         )
-        sides.append((str(condition), f"{level} ({plural(stats.rows[at], 'row')})"))
+        sides.append((str(phrase(condition, schema)), f"{level} ({plural(stats.rows[at], 'row')})"))
     return Candidate(feature.name, root.split, gain, root.left.summary, root.right.summary, sides)
 
 
@@ -246,24 +243,23 @@ def _node_rows(tree: Tree, path: str, features: Sequence[Feature], data: Data) -
         rows_at(tree, path, rows),
         sorted(schema.positions[each.name] for each in features),
     )
-    columns = {
-        at: _as_in_training(rows.columns[at][:][here], schema.features[at]) for at in positions
-    }
+    columns = {at: _fit_to_cut(rows.columns[at][:][here], schema.features[at]) for at in positions}
     training = TrainingSet(schema, columns, outcomes.take(here))
     return _NodeRows(
         training, rows.n_rows, float(outcomes.cost_or_ones(schema).sum()), _bounds(tree, path)
     )
 
 
-def _as_in_training(values: NDArray[Any], feature: Feature) -> Any:
-    if np.isinf(values).any() or (feature.type == "ordered" and values.max() > len(feature.codes)):
+def _fit_to_cut(values: NDArray[Any], feature: Feature) -> Any:
+    if feature.scale is None:
+        return values
+    limit = np.inf if feature.categories is None else len(feature.categories)
+    if (np.abs(values) >= limit).any():
         raise DataError(
             f"Column {options.show(feature.name)} holds an infinite or undeclared value, "
             "which no cut can place."
         )
-    if feature.type == "date":
-        return np.floor(values / MICROS_A_DAY) * MICROS_A_DAY
-    return np.where(values > 0, values - 1.0, np.nan) if feature.type == "ordered" else values
+    return feature.scale.rounded_down(values)
 
 
 def _bounds(tree: Tree, path: str) -> tuple[float, float]:

@@ -19,7 +19,7 @@ from treerules.editing.counting import (
 from treerules.editing.edits import leaf_at
 from treerules.editing.regrowing import best_split_of
 from treerules.errors import OptionError
-from treerules.model.conditions import Condition, Presence
+from treerules.model.conditions import Presence
 from treerules.model.feature import all_inputs
 from treerules.model.nodes import Branch, heavier_side
 from treerules.model.splits import SIDES, Side, Split, check_split, with_blanks_sent
@@ -43,7 +43,7 @@ def split_at(
     3
     """
     leaf = leaf_at(tree, path := path_to(tree, path))
-    is_column = isinstance(split, (str, int, tuple)) and not isinstance(split, Condition)
+    is_column = isinstance(split, (str, int, tuple))
     names: list[Any] = [split] if is_column else [c.feature for c in check_split(split).side(True)]
     tree = with_values_of(tree, X, sample_weight, all_inputs(map(tree.schema.feature, names)))
     schema = tree.schema

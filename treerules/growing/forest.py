@@ -61,7 +61,7 @@ def ranked_set(
 ) -> Iterator[RankedSet]:
     """Rank the columns, and keep threads ready if the table is large enough to gain from them."""
     features, columns = training.schema.features, training.columns
-    has_categories = any(features[at].type == "category" for at in columns)
+    has_categories = any(not features[at].scale for at in columns)
     is_large = training.n_rows >= FEWEST_SAMPLES_FOR_THREADS
     with shared_between(threads if is_large else 1) as run:
         most_bins = most_bins or _most_bins(training, has_categories)

@@ -1,15 +1,22 @@
-"""The types of column, and the bounds by which those with a scale are cut."""
+"""The types of column: how each is held in arrays, cut, and written.
+
+A new type is a class, which joins `ColumnType` and `scale_of` below. The type checker then lists
+where it must say how it is read: from a table in `data/`, and by generated code in `export/code/`.
+"""
 
 import math
 import re
 from datetime import UTC, date, datetime, timedelta
-from typing import Any, Literal, assert_never, get_args
+from typing import Any, Literal, assert_never
 
+import attrs
 import numpy as np
 
 from treerules import options
 from treerules.errors import InvalidTreeError
 from treerules.formatting import number_text, value_text
+from treerules.model.thresholds import round_times, short_decimals
+from treerules.model.values import Flags, Floats
 
 EPOCH = datetime(1970, 1, 1)
 MICROSECOND, DAY = timedelta(microseconds=1), timedelta(days=1)
@@ -18,6 +25,170 @@ MICROS_A_DAY = DAY // MICROSECOND
 # Generated code holds the same pattern. Its groups are the time, the fraction and the offset.
 ISO_FORM = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(?::\d\d(\.\d{1,9})?)?(Z|[-+]\d\d(?::?\d\d)?)?)?"
 _ISO = re.compile(ISO_FORM, re.ASCII)
+
+TypeName = Literal["number", "category", "ordered", "date", "timestamp"]
+# The last value that goes left. Text, as an ordered level or ISO date, lasts only until a schema
+# settles its meaning.
+Bound = Any
+
+
+@attrs.frozen
+class Category:
+    """Values from a list. Arrays hold codes from 1, with 0 for missing and one more for new."""
+
+
+@attrs.frozen
+class Scale:
+    """Values in order, which are cut at a bound. Arrays hold floats, with NaN for missing."""
+
+    def thresholds(self, low: Floats, high: Floats, is_whole: Flags) -> Floats:
+        """A cut that reads well in each gap between two of the array's values."""
+        return short_decimals(low, high, is_whole)
+
+    def rounded_down(self, values: Floats) -> Floats:
+        """An array's values, without any detail that no bound can tell apart."""
+        return values
+
+    def fitted(self, bound: Bound) -> Bound | None:
+        """A bound in this type's own form, or None if it is of another kind."""
+        return bound if isinstance(bound, float) else None
+
+    def threshold_of(self, bound: Bound) -> float:
+        """The greatest of the array's values that a bound sends left."""
+        return float(bound)
+
+    def bound_at(self, threshold: float) -> Bound:
+        """The inverse of `threshold_of`."""
+        return threshold
+
+    def around(self, bound: Bound) -> list[Bound]:
+        """A value that is plainly lower than a bound, the bound, and those just above it."""
+        lower = min(bound - 1, math.nextafter(bound, -math.inf))
+        return [lower, bound, math.nextafter(bound, math.inf)]
+
+    def comparison(self, bound: Bound, *, is_upper: bool) -> tuple[str, Bound]:
+        """The sign and value of one end of an interval, in the form that reads best."""
+        return ("<=" if is_upper else ">"), bound
+
+    def text(self, bound: Bound) -> str:
+        """A bound, or a row's value, in a form that reads back exactly."""
+        return number_text(bound) if isinstance(bound, float) else value_text(bound)
+
+    def saved(self, bound: Bound) -> object:
+        """A bound as JSON holds it. `fitted` reads it back."""
+        return bound
+
+
+class Number(Scale):
+    """Arrays hold the values themselves."""
+
+
+class Ordered(Scale):
+    """Levels in a declared order. Arrays hold their ranks from 0, and one more for any other."""
+
+
+@attrs.frozen
+class Clock(Scale):
+    """Arrays hold microseconds since 1970, in UTC if they are `zoned`."""
+
+    zoned: bool = False
+
+    def thresholds(self, low: Floats, high: Floats, is_whole: Flags) -> Floats:
+        return round_times(low, high)
+
+    def threshold_of(self, bound: Bound) -> float:
+        return math.nextafter(micros(next_after(bound)), -math.inf)
+
+    def bound_at(self, threshold: float) -> Bound:
+        return timestamp_at(int(math.nextafter(threshold, math.inf)) - 1, self.zoned)
+
+    def around(self, bound: Bound) -> list[Bound]:
+        # Code may name the moment just after a bound, so one beyond that matters too.
+        return [bound - DAY, bound, next_after(bound), next_after(bound) + DAY]
+
+    def comparison(self, bound: Bound, *, is_upper: bool) -> tuple[str, Bound]:
+        if isinstance(bound, datetime) and bound.microsecond % 1000 != 999:
+            return ("<=" if is_upper else ">"), bound
+        return ("<" if is_upper else ">="), next_after(bound)
+
+    def text(self, bound: Bound) -> str:
+        return iso_text(bound)
+
+    def saved(self, bound: Bound) -> object:
+        return bound.isoformat()
+
+    def _moment(self, bound: Bound) -> date | None:
+        moment = from_iso(bound) if isinstance(bound, str) else bound
+        return moment if isinstance(moment, date) and is_zoned(moment) == self.zoned else None
+
+
+class Date(Clock):
+    """Whole days."""
+
+    def rounded_down(self, values: Floats) -> Floats:
+        return np.floor(values / MICROS_A_DAY) * MICROS_A_DAY
+
+    def fitted(self, bound: Bound) -> Bound | None:
+        moment = self._moment(bound)
+        return moment and plain_bound(date.fromordinal(moment.toordinal()))
+
+    def bound_at(self, threshold: float) -> Bound:
+        return super().bound_at(threshold).date()
+
+
+class Timestamp(Clock):
+    """Moments, to the microsecond."""
+
+    def fitted(self, bound: Bound) -> Bound | None:
+        moment = self._moment(bound)
+        if moment is None or isinstance(moment, datetime):
+            return moment and plain_bound(moment)
+        return timestamp_at(micros(next_after(moment)) - 1, self.zoned)  # all of that day
+
+
+ColumnType = Category | Ordered | Number | Date | Timestamp
+_NUMBER, _CLOCK = Number(), Clock()
+
+
+def column_type_named(name: TypeName, zoned: bool) -> ColumnType:
+    """The object behind `Feature.type`."""
+    match name:
+        case "number":
+            return _NUMBER
+        case "category":
+            return Category()
+        case "ordered":
+            return Ordered()
+        case "date":
+            return Date()
+        case "timestamp":
+            return Timestamp(zoned)
+    assert_never(name)
+
+
+def scale_of(bound: Bound) -> Scale:
+    """The scale that can compare and write a bound. A condition does not know its column's."""
+    return _CLOCK if isinstance(bound, date) else _NUMBER
+
+
+def bound_text(bound: Bound) -> str:
+    """A bound, or a row's value, for people."""
+    return scale_of(bound).text(bound)
+
+
+def plain_bound(value: object) -> Bound:
+    """A threshold as an exact built-in type."""
+    if isinstance(value, np.datetime64):
+        value = value.astype("M8[D]" if value.dtype == "M8[D]" else "M8[us]").item()
+    if isinstance(value, str):
+        return str.__str__(value)
+    if not isinstance(value, date):
+        return options.finite_number("A threshold", value)
+    if value != value or not date.min.toordinal() < value.toordinal() < date.max.toordinal():  # noqa: PLR0124
+        raise InvalidTreeError(f"A threshold cannot be {options.show(value)}.")
+    if isinstance(value, datetime):
+        return timestamp_at(micros(value), is_zoned(value))
+    return date.fromordinal(value.toordinal())
 
 
 def from_iso(text: str) -> date | None:
@@ -60,97 +231,3 @@ def iso_text(moment: date) -> str:
     precision = "auto" if moment.second or moment.microsecond else "minutes"
     text = moment.replace(tzinfo=None).isoformat(timespec=precision)
     return f"{text}Z" if is_zoned(moment) else text.removesuffix("T00:00")
-
-
-ColumnType = Literal["number", "category", "ordered", "date", "timestamp"]
-COLUMN_TYPES: tuple[ColumnType, ...] = get_args(ColumnType)
-
-# The last value that goes left. Text, as an ordered level or ISO date, lasts only until a schema
-# settles its meaning.
-Bound = Any
-
-
-def has_levels(column_type: ColumnType) -> bool:
-    """Whether a column's values come from a list, and not from a scale."""
-    match column_type:
-        case "category" | "ordered":
-            return True
-        case "number" | "date" | "timestamp":
-            return False
-    assert_never(column_type)
-
-
-def is_time(column_type: ColumnType) -> bool:
-    """Whether a column holds moments."""
-    match column_type:
-        case "date" | "timestamp":
-            return True
-        case "number" | "ordered" | "category":
-            return False
-    assert_never(column_type)
-
-
-def plain_bound(value: object) -> Bound:
-    """A threshold as an exact built-in type."""
-    if isinstance(value, np.datetime64):
-        value = value.astype("M8[D]" if value.dtype == "M8[D]" else "M8[us]").item()
-    if isinstance(value, str):
-        return str.__str__(value)
-    if not isinstance(value, date):
-        return options.finite_number("A threshold", value)
-    if value != value or not date.min.toordinal() < value.toordinal() < date.max.toordinal():  # noqa: PLR0124
-        raise InvalidTreeError(f"A threshold cannot be {options.show(value)}.")
-    if isinstance(value, datetime):
-        return timestamp_at(micros(value), is_zoned(value))
-    return date.fromordinal(value.toordinal())
-
-
-def fitting_bound(bound: Bound, column_type: ColumnType, zoned: bool) -> Bound | None:
-    """A bound in the form that a column with a scale holds it, or None if it is of another kind."""
-    moment: Any = from_iso(bound) if isinstance(bound, str) else bound
-    is_moment = isinstance(moment, date) and is_zoned(moment) == zoned
-    match column_type:
-        case "number":
-            return bound if isinstance(bound, float) else None
-        case "date":
-            return plain_bound(date.fromordinal(moment.toordinal())) if is_moment else None
-        case "timestamp":
-            if is_moment and not isinstance(moment, datetime):  # up to a date includes all its day
-                return timestamp_at(micros(next_after(moment)) - 1, zoned)
-            return plain_bound(moment) if is_moment else None
-        case "category" | "ordered":
-            return None
-    assert_never(column_type)
-
-
-def bound_number(bound: Bound) -> float:
-    """The greatest number that goes left, in the arrays that hold a column."""
-    if isinstance(bound, date):
-        return math.nextafter(micros(next_after(bound)), -math.inf)
-    return float(bound)
-
-
-def bound_at(number: float, column_type: ColumnType, zoned: bool) -> Bound:
-    """The inverse of `bound_number`, for a date or a timestamp."""
-    last = timestamp_at(int(math.nextafter(number, math.inf)) - 1, zoned)
-    return last.date() if column_type == "date" else last
-
-
-def comparison(bound: Bound, *, is_upper: bool) -> tuple[str, Bound]:
-    """The sign and value of one end of an interval, in the form that reads best."""
-    is_round = isinstance(bound, datetime) and bound.microsecond % 1000 != 999
-    if isinstance(bound, date) and not is_round:
-        return ("<" if is_upper else ">="), next_after(bound)
-    return ("<=" if is_upper else ">"), bound
-
-
-def bound_text(bound: Bound) -> str:
-    """A bound, or a row's value, in a form that reads back exactly."""
-    if isinstance(bound, date):
-        return iso_text(bound)
-    return number_text(bound) if isinstance(bound, float) else value_text(bound)
-
-
-def saved_bound(bound: Bound) -> object:
-    """A bound as JSON holds it. `fitting_bound` reads it back."""
-    return bound.isoformat() if isinstance(bound, date) else bound

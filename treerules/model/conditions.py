@@ -3,20 +3,49 @@
 Prediction, rules, diagrams and generated code all read these. A missing value is None here.
 """
 
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, assert_never
 
-from treerules import options
-from treerules.errors import InvalidTreeError, WrongTypeError
+import attrs
+
 from treerules.formatting import value_text
-from treerules.model.column_types import Bound, bound_text, comparison, plain_bound
-from treerules.model.values import Name, Value, plain_name, sorted_categories
+from treerules.model.column_types import Bound, bound_text, scale_of
+from treerules.model.values import Name, Value
 
 
-def _or_missing(wording: str, missing: bool) -> str:
-    return f"{wording} or missing" if missing else wording
+class Phrase(NamedTuple):
+    """A condition's words in parts, as in `18 <` `age` `<=` `65` `or missing`."""
+
+    name: str
+    relation: str
+    values: tuple[str, ...] = ()
+    or_missing: bool = False
+    low: str = ""  # what stands before the name
+
+    @classmethod
+    def between(cls, name: Name, ends: Sequence[tuple[str, Bound]], or_missing: bool) -> "Phrase":
+        """One or two (sign, value) comparisons, the lower first."""
+        sign, value = ends[-1]
+        low = f"{bound_text(ends[0][1])} {ends[0][0].replace('>', '<')}" if len(ends) > 1 else ""
+        return cls(value_text(name), sign, (bound_text(value),), or_missing, low)
+
+    @classmethod
+    def among(cls, name: Name, texts: Iterable[str], negated: bool, or_missing: bool) -> "Phrase":
+        """One of some values, or none of them."""
+        listed = tuple(texts)
+        relations = ("=", "!=") if len(listed) == 1 else ("in", "not in")
+        return cls(value_text(name), relations[negated], listed, or_missing)
+
+    def __str__(self) -> str:
+        listed = ", ".join(self.values)
+        if self.relation in ("in", "not in"):
+            listed = f"{{{listed}}}"
+        words = " ".join(filter(None, (self.low, self.name, self.relation, listed)))
+        return f"{words} or missing" if self.or_missing else words
 
 
-class Interval(NamedTuple):
+@attrs.frozen(weakref_slot=False)
+class Interval:
     """`low < x <= high`, where None leaves an end open. `missing` admits missing values.
 
     >>> str(Interval("age", 18, 65)), str(Interval("age", high=9.5, missing=True))
@@ -35,18 +64,11 @@ class Interval(NamedTuple):
         return (self.low is None or value > self.low) and (self.high is None or value <= self.high)
 
     def __str__(self) -> str:
-        wording = value_text(self.feature)
-        if self.high is not None:
-            sign, high = comparison(self.high, is_upper=True)
-            wording = f"{wording} {sign} {bound_text(high)}"
-        if self.low is not None:
-            sign, low = comparison(self.low, is_upper=False)
-            mirrored = f"{bound_text(low)} {sign.replace('>', '<')} {wording}"
-            wording = f"{wording} {sign} {bound_text(low)}" if self.high is None else mirrored
-        return _or_missing(wording, self.missing)
+        return str(Phrase.between(self.feature, comparisons(self) or [("", "")], self.missing))
 
 
-class Membership(NamedTuple):
+@attrs.frozen(weakref_slot=False)
+class Membership:
     """`x` is one of `values` or, when `negated`, any other. `missing` admits missing values.
 
     >>> str(Membership("plan", ("free", "trial"), negated=True))
@@ -63,15 +85,12 @@ class Membership(NamedTuple):
         return self.missing if value is None else (value in self.values) != self.negated
 
     def __str__(self) -> str:
-        listed = ", ".join(map(value_text, self.values))
-        if len(self.values) == 1:
-            wording = f"!= {listed}" if self.negated else f"= {listed}"
-        else:
-            wording = f"not in {{{listed}}}" if self.negated else f"in {{{listed}}}"
-        return _or_missing(f"{value_text(self.feature)} {wording}", self.missing)
+        texts = map(value_text, self.values)
+        return str(Phrase.among(self.feature, texts, self.negated, self.missing))
 
 
-class Presence(NamedTuple):
+@attrs.frozen(weakref_slot=False)
+class Presence:
     """`x` is missing or, when `missing` is false, has any value."""
 
     feature: Name
@@ -88,28 +107,25 @@ class Presence(NamedTuple):
 Condition = Interval | Membership | Presence
 
 
-def checked_condition(condition: object) -> Condition:
-    """A condition that was made by hand, with its parts checked and as built-in types."""
-    if not isinstance(condition, (Interval, Membership, Presence)):
-        raise WrongTypeError(
-            "A condition must be an Interval, Membership or Presence, "
-            f"not {options.show(condition)}."
-        )
-    name, missing = plain_name(condition.feature), options.flag("missing", condition.missing)
-    match condition:
-        case Interval():
-            low, high = (None if end is None else plain_bound(end) for end in condition[1:3])
-            if low is None and high is None:
-                raise InvalidTreeError("An Interval needs low or high. For blanks, use Presence.")
-            return Interval(name, low, high, missing)
-        case Membership():
-            values = sorted_categories(condition.values)
-            if not values:
-                raise InvalidTreeError("A Membership needs a value. For blanks, use Presence.")
-            return Membership(name, values, options.flag("negated", condition.negated), missing)
-        case Presence():
-            return Presence(name, missing)
-    assert_never(condition)
+def bounds_of(condition: Condition) -> list[Bound]:
+    """The ends that a condition has."""
+    ends = (condition.low, condition.high) if isinstance(condition, Interval) else ()
+    return [end for end in ends if end is not None]
+
+
+def comparisons(interval: Interval) -> list[tuple[str, Bound]]:
+    """The sign and value of each end, the lower first, in the form that reads best."""
+    low, high = interval.low, interval.high
+    ends = [] if low is None else [scale_of(low).comparison(low, is_upper=False)]
+    return ends if high is None else [*ends, scale_of(high).comparison(high, is_upper=True)]
+
+
+def passes(condition: Condition, values: Iterable[Any]) -> list[bool]:
+    """`holds` for many values, without a search of a long list for each."""
+    if not isinstance(condition, Membership):
+        return list(map(condition.holds, values))
+    listed, missing, negated = set(condition.values), condition.missing, condition.negated
+    return [missing if value is None else (value in listed) != negated for value in values]
 
 
 def both(first: Condition, second: Condition) -> Condition:
@@ -117,21 +133,18 @@ def both(first: Condition, second: Condition) -> Condition:
     missing = first.missing and second.missing
     match first:
         case Presence(missing=True):
-            return first if missing else _never(first.feature)
+            return first if missing else Membership(first.feature, ())
+        case Presence() if isinstance(second, Presence):
+            return both(second, first) if second.missing else first
         case Presence():
-            is_opposite = isinstance(second, Presence) and second.missing
-            return _never(first.feature) if is_opposite else second._replace(missing=False)
+            return attrs.evolve(second, missing=False)
         case Interval() | Membership() if isinstance(second, Presence):
             return both(second, first)
-        case Interval():  # only `_never` is of the other kind
+        case Interval():  # only an empty `Membership`, which nothing meets, is of the other kind
             return _overlap(first, second, missing) if isinstance(second, Interval) else second
         case Membership():
             return _common(first, second, missing) if isinstance(second, Membership) else first
     assert_never(first)
-
-
-def _never(feature: Name) -> Condition:
-    return Membership(feature, (), negated=False, missing=False)
 
 
 def _overlap(first: Interval, second: Interval, missing: bool) -> Condition:

@@ -4,22 +4,21 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import chain, pairwise
-from typing import Literal, assert_never, get_args
+from typing import Literal, get_args
 
 import attrs
 
 from treerules import options
 from treerules.errors import InvalidTreeError
-from treerules.model.column_types import COLUMN_TYPES, ColumnType, has_levels
-from treerules.model.conditions import Condition, Interval, Membership, Presence
+from treerules.model.column_types import ColumnType, Scale, TypeName, column_type_named
+from treerules.model.conditions import Condition, Interval, comparisons, passes
 from treerules.model.spelling import NULL_WORDS, folded, gist, stored_forms
 from treerules.model.values import (
     Name,
     Value,
     ValueKind,
-    as_category,
     kind_of,
-    of_one_kind,
+    ordered_levels,
     plain_name,
     sorted_categories,
 )
@@ -49,7 +48,7 @@ class Feature:
     categories: tuple[Value, ...] | None
     has_missing: bool
     takes_booleans: bool
-    type: ColumnType
+    type: TypeName
     zoned: bool
     exact: bool
     monotone: Direction | None
@@ -62,14 +61,14 @@ class Feature:
         has_missing: bool = False,
         takes_booleans: bool = False,
         *,
-        type: ColumnType | None = None,
+        type: TypeName | None = None,
         zoned: bool = False,
         exact: bool = False,
         monotone: Direction | None = None,
         left_out: LeftOut | None = None,
     ) -> None:
         usual = "number" if categories is None else "category"
-        type = options.one_of("type", usual if type is None else type, COLUMN_TYPES)
+        type = options.one_of("type", usual if type is None else type, get_args(TypeName))
         levels = _levels(categories, type)
         self.__attrs_init__(
             plain_name(name),
@@ -83,6 +82,16 @@ class Feature:
             None if left_out is None else options.one_of("left_out", left_out, get_args(LeftOut)),
         )
         _only_for("monotone", monotone is not None, type != "category", "columns with an order")
+
+    @cached_property
+    def column_type(self) -> ColumnType:
+        """The object that knows how a column of this `type` is held, cut and written."""
+        return column_type_named(self.type, self.zoned)
+
+    @cached_property
+    def scale(self) -> Scale | None:
+        """The same, if the column is cut along an order, and None if into sets of categories."""
+        return self.column_type if isinstance(self.column_type, Scale) else None
 
     @cached_property
     def kind(self) -> ValueKind:
@@ -121,17 +130,15 @@ def _only_for(name: str, value: object, applies: bool, what: str) -> bool:
     return bool(value)
 
 
-def _levels(
-    categories: Iterable[Value] | None, column_type: ColumnType
-) -> tuple[Value, ...] | None:
-    if has_levels(column_type) != (categories is not None):
+def _levels(categories: Iterable[Value] | None, type_name: TypeName) -> tuple[Value, ...] | None:
+    if (type_name in ("category", "ordered")) != (categories is not None):
         needs = "needs" if categories is None else "cannot have"
-        raise InvalidTreeError(f"A column of the type {column_type!r} {needs} categories.")
+        raise InvalidTreeError(f"A column of the type {type_name!r} {needs} categories.")
     if categories is None:
         return None
-    if column_type == "category":
-        return sorted_categories(categories)
-    levels = tuple(map(as_category, of_one_kind("the levels", categories)))
+    levels = (
+        sorted_categories(categories) if type_name == "category" else ordered_levels(categories)
+    )
     if len(set(levels)) < len(levels):
         raise InvalidTreeError(f"An order names each level once, unlike {options.show(levels)}.")
     return levels
@@ -144,20 +151,18 @@ def _needs_exact_matching(levels: Sequence[Value]) -> bool:
 
 def orders_of(condition: Condition, feature: Feature) -> list[bool]:
     """True if values that meet a condition lie below some that do not, and False if above some."""
-    match condition:
-        case Interval(_, low, high, _):
-            return [is_lower for is_lower, end in ((True, high), (False, low)) if end is not None]
-        case Membership():
-            meets = list(map(condition.holds, feature.codes))
-            return sorted({before for before, after in pairwise(meets) if before != after})
-        case Presence():
-            return []
-    assert_never(condition)
+    if isinstance(condition, Interval):
+        return [sign.startswith("<") for sign, _ in reversed(comparisons(condition))]
+    meets = passes(condition, feature.codes)
+    return sorted({before for before, after in pairwise(meets) if before != after})
 
 
 @attrs.frozen(slots=False)
 class Input:
-    """A column that is asked about, and the categories that are `listed` in questions."""
+    """A column that is asked about, and the categories that are `listed` in questions.
+
+    `predict` and all generated code read this, so they accept and refuse the same values.
+    """
 
     feature: Feature
     listed: frozenset[Value]

@@ -8,12 +8,12 @@ import attrs
 from treerules import options
 from treerules.errors import InvalidTreeError, WrongTypeError
 from treerules.model.column_types import Bound, plain_bound
-from treerules.model.conditions import Condition, Interval, Membership, Presence, checked_condition
+from treerules.model.conditions import Condition, Interval, Membership, Presence
 from treerules.model.values import (
     Name,
     Value,
     as_category,
-    of_one_kind,
+    ordered_levels,
     plain,
     plain_name,
     sorted_categories,
@@ -87,9 +87,8 @@ class InSet(_TwoSided):
 
     def condition(self, is_left: bool) -> Condition:
         """The condition of one side."""
-        return Membership(
-            self.feature, self.values, not is_left, (self.missing == "left") == is_left
-        )
+        missing = (self.missing == "left") == is_left
+        return Membership(self.feature, self.values, not is_left, missing)
 
 
 @attrs.frozen(weakref_slot=False)
@@ -105,10 +104,6 @@ class IsMissing(_TwoSided):
     def condition(self, is_left: bool) -> Condition:
         """The condition of one side."""
         return Presence(self.feature, is_left)
-
-
-def _levels(levels: Iterable[Value]) -> tuple[Value, ...]:
-    return tuple(map(as_category, of_one_kind("the levels", levels)))
 
 
 def _level(value: Value) -> Value:
@@ -127,7 +122,7 @@ class UpTo(_TwoSided):
 
     feature: Name = attrs.field(converter=plain_name)
     value: Value = attrs.field(converter=_level)
-    levels: tuple[Value, ...] = attrs.field(converter=_levels)
+    levels: tuple[Value, ...] = attrs.field(converter=ordered_levels)
     missing: Side | None = attrs.field(default=None, converter=_side)
     undeclared: Side = "right"
 
@@ -141,15 +136,38 @@ class UpTo(_TwoSided):
 
     def condition(self, is_left: bool) -> Condition:
         """The condition of one side. It lists the levels that no undeclared value goes with."""
-        cut, lists_left = self.levels.index(self.value) + 1, self.undeclared == "right"
+        cut = self.levels.index(self.value) + 1
+        lists_left = self.undeclared == "right"
         listed = self.levels[:cut] if lists_left else self.levels[cut:]
-        return Membership(
-            self.feature, listed, is_left != lists_left, (self.missing == "left") == is_left
+        missing = (self.missing == "left") == is_left
+        return Membership(self.feature, listed, is_left != lists_left, missing)
+
+
+def _checked(condition: object) -> Condition:
+    """A condition that was made by hand, with its parts checked and as built-in types."""
+    if not isinstance(condition, Condition):
+        shown = options.show(condition)
+        raise WrongTypeError(
+            f"A condition must be an Interval, Membership or Presence, not {shown}."
         )
+    name, missing = plain_name(condition.feature), options.flag("missing", condition.missing)
+    match condition:
+        case Interval(_, None, None):
+            raise InvalidTreeError("An Interval needs low or high. For blanks, use Presence.")
+        case Interval(_, low, high):
+            low, high = (None if end is None else plain_bound(end) for end in (low, high))
+            return Interval(name, low, high, missing)
+        case Membership():
+            if not (values := sorted_categories(condition.values)):
+                raise InvalidTreeError("A Membership needs a value. For blanks, use Presence.")
+            return Membership(name, values, options.flag("negated", condition.negated), missing)
+        case Presence():
+            return Presence(name, missing)
+    assert_never(condition)
 
 
 def _conditions(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
-    checked = tuple(map(checked_condition, options.items("conditions", conditions)))
+    checked = tuple(map(_checked, options.items("conditions", conditions)))
     if not checked:
         raise InvalidTreeError("AllOf needs at least one condition.")
     return checked
@@ -199,6 +217,6 @@ def with_blanks_sent(split: Split, side: Side) -> Split:
 def renamed(split: Split, name_of: Callable[[Name], Name]) -> Split:
     """The same question, asked of columns with other names."""
     if isinstance(split, AllOf):
-        return AllOf([each._replace(feature=name_of(each.feature)) for each in split.conditions])
+        return AllOf([attrs.evolve(c, feature=name_of(c.feature)) for c in split.conditions])
     name = name_of(split.feature)
     return split if name == split.feature else attrs.evolve(split, feature=name)

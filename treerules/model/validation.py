@@ -3,18 +3,19 @@
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date, datetime
 from functools import partial
+from itertools import chain
 from typing import Any, assert_never
 
 import attrs
 
 from treerules import options
 from treerules.errors import InvalidTreeError
-from treerules.model.column_types import Bound, fitting_bound, from_iso, is_zoned
-from treerules.model.conditions import Condition, Interval, Membership, Presence
+from treerules.model.column_types import Bound, Clock, TypeName, from_iso, is_zoned
+from treerules.model.conditions import Condition, Interval, Membership, Presence, bounds_of
 from treerules.model.feature import Feature
 from treerules.model.nodes import Branch, Leaf, Node, Override, heavier_side, preorder
 from treerules.model.schema import Schema
-from treerules.model.splits import AllOf, InSet, IsMissing, Side, Split, Threshold, UpTo, renamed
+from treerules.model.splits import AllOf, InSet, IsMissing, Side, Split, Threshold, UpTo
 from treerules.model.summaries import ClassCounts, Moments
 from treerules.model.values import Name, Value, kind_of, of_one_kind
 
@@ -40,78 +41,65 @@ def _infer_feature(name: Name, asked: list[Condition], order: tuple[Value, ...] 
     has_missing = any(isinstance(each, Presence) for each in asked)
     if order is not None:
         return Feature(name, order, has_missing, type="ordered")
-    bounds = [end for each in asked if isinstance(each, Interval) for end in each[1:3]]
-    moments = [m for b in bounds if isinstance(m := from_iso(b) if isinstance(b, str) else b, date)]
-    if moments:
+    bounds = chain.from_iterable(map(bounds_of, asked))
+    read = [from_iso(bound) if isinstance(bound, str) else bound for bound in bounds]
+    if moments := [bound for bound in read if isinstance(bound, date)]:
         has_time = any(isinstance(moment, datetime) for moment in moments)
-        return Feature(
-            name,
-            None,
-            has_missing,
-            type="timestamp" if has_time else "date",
-            zoned=is_zoned(moments[0]),
-        )
+        type_name: TypeName = "timestamp" if has_time else "date"
+        return Feature(name, None, has_missing, type=type_name, zoned=is_zoned(moments[0]))
     values = [value for each in asked if isinstance(each, Membership) for value in each.values]
     return Feature(name, values or None, has_missing)
 
 
 def fitting_split(split: Split, schema: Schema, heavier: Callable[[], Side]) -> Split:
     """The split in the schema's own terms, or a refusal. `heavier` gives its heavier side."""
-    split = renamed(split, lambda name: schema.feature(name).name)
     if isinstance(split, AllOf):
-        return AllOf(
-            [_fitting_condition(each, schema.feature(each.feature)) for each in split.conditions]
-        )
+        return AllOf([_fitting_condition(c, schema.feature(c.feature)) for c in split.conditions])
     feature = schema.feature(split.feature)
+    if feature.name != split.feature:
+        split = attrs.evolve(split, feature=feature.name)
     match split:
-        case Threshold() if feature.type == "ordered":
-            level = _known_level(split.value, feature)
-            return UpTo(feature.name, level, feature.categories or (), split.missing, heavier())
         case Threshold():
             bound = _fitting_bound(split.value, feature)
+            if feature.categories is not None:
+                return UpTo(feature.name, bound, feature.categories, split.missing, heavier())
             return split if bound is split.value else attrs.evolve(split, value=bound)
         case InSet():
             values = _known_levels(split.values, feature)
             return split if values == split.values else attrs.evolve(split, values=values)
-        case UpTo():
-            if feature.type != "ordered" or split.levels != feature.categories:
-                raise InvalidTreeError(
-                    f"{feature.name!r} is not ordered as {options.show(split.levels)}."
-                )
-            return split
-        case IsMissing():
+        case UpTo() if feature.scale is None or split.levels != feature.categories:
+            levels = options.show(split.levels)
+            raise InvalidTreeError(f"{feature.name!r} is not ordered as {levels}.")
+        case UpTo() | IsMissing():
             return split
     assert_never(split)
 
 
 def _fitting_condition(condition: Condition, feature: Feature) -> Condition:
     match condition:
-        case Interval(_, low, high, missing) if feature.type == "ordered":
-            start, stop = (
-                None if e is None else feature.codes[_known_level(e, feature)] for e in (low, high)
-            )
-            return Membership(feature.name, (feature.categories or ())[start:stop], False, missing)
         case Interval(_, low, high, missing):
-            low, high = (
-                None if end is None else _fitting_bound(end, feature) for end in (low, high)
-            )
-            return Interval(feature.name, low, high, missing)
-        case Membership():
-            return condition._replace(values=_known_levels(condition.values, feature))
-        case Presence():
-            return condition
+            ends = [None if end is None else _fitting_bound(end, feature) for end in (low, high)]
+            if feature.categories is None:
+                return Interval(feature.name, ends[0], ends[1], missing)
+            start, stop = (None if end is None else feature.codes[end] for end in ends)
+            return Membership(feature.name, feature.categories[start:stop], False, missing)
+        case Membership(_, values, negated, missing):
+            return Membership(feature.name, _known_levels(values, feature), negated, missing)
+        case Presence(_, missing):
+            return Presence(feature.name, missing)
     assert_never(condition)
 
 
 def _fitting_bound(bound: Bound, feature: Feature) -> Bound:
-    if feature.type == "category":
+    if feature.scale is None:
         raise InvalidTreeError(f"{feature.name!r} is categorical: split it with InSet.")
-    if (fitting := fitting_bound(bound, feature.type, feature.zoned)) is None:
-        zone = {True: " with a time zone", False: " without a time zone"}[feature.zoned]
-        holds = "numbers" if feature.type == "number" else f"{feature.type}s{zone}"
-        raise InvalidTreeError(
-            f"{feature.name!r} holds {holds}, so it cannot be cut at {options.show(bound)}."
-        )
+    if feature.categories is not None:
+        return _known_level(bound, feature)
+    if (fitting := feature.scale.fitted(bound)) is None:
+        holds = f"{feature.name!r} holds {feature.type}s"
+        if isinstance(feature.column_type, Clock):
+            holds += " with a time zone" if feature.zoned else " without a time zone"
+        raise InvalidTreeError(f"{holds}, so it cannot be cut at {options.show(bound)}.")
     return fitting
 
 

@@ -66,6 +66,11 @@ def of_one_kind(name: str, values: object) -> list[Any]:
     return found
 
 
+def ordered_levels(values: Iterable[Value]) -> tuple[Value, ...]:
+    """Categories of one kind, in the order given."""
+    return tuple(map(as_category, of_one_kind("the levels", values)))
+
+
 def sorted_categories(values: Iterable[Value]) -> tuple[Value, ...]:
     """Distinct categories of one kind, in order."""
     distinct: set[Any] = set(map(as_category, of_one_kind("the categories", values)))

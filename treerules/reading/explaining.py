@@ -6,16 +6,16 @@ import attrs
 
 from treerules.arrays.flat import flatten
 from treerules.formatting import value_text
-from treerules.model.column_types import bound_text, has_levels
+from treerules.model.column_types import bound_text
 from treerules.model.conditions import Condition
 from treerules.model.feature import Feature
 from treerules.model.schema import Schema
 from treerules.model.tree import Tree, descend, path_to
 from treerules.model.values import Name, Value
+from treerules.model.wording import left_out_notes, phrase
 from treerules.reading.outcomes import leaf_facts, voice_of
 from treerules.reading.rule import NO_EARLIER_RULE, Rule
 from treerules.reading.rules import Trail
-from treerules.reading.wording import left_out_notes, phrase
 from treerules.routing.predicting import one_row
 
 
@@ -82,7 +82,7 @@ def explain(tree: Tree, row: Any) -> Explanation:
 def _step(condition: Condition, value: Any, schema: Schema) -> Step:
     feature = schema.feature(condition.feature)
     is_novel = bool(_novelty(value, feature, schema))
-    met = phrase(condition, feature, exact=is_novel or not schema.from_training)
+    met = phrase(condition, schema, exact=is_novel)
     return Step(
         condition,
         value,
@@ -101,7 +101,7 @@ def _novelty(value: Any, feature: Feature, schema: Schema) -> str:
         )
     return (
         " (new: not seen in training)"
-        if has_levels(feature.type) and value not in feature.codes
+        if feature.categories is not None and value not in feature.codes
         else ""
     )
 

@@ -12,12 +12,11 @@ from treerules.arrays import sum_by
 from treerules.arrays.flat import flatten
 from treerules.arrays.stats import ClassStats
 from treerules.data import targets
-from treerules.data.matching import Rows, encode_rows
+from treerules.data.encoding import encode_rows, matched_columns, missing_and_new
 from treerules.data.tables import Table, read_table
 from treerules.data.targets import Outcomes
 from treerules.errors import DataError, OptionError
 from treerules.formatting import rate_text, value_text
-from treerules.model.column_types import has_levels
 from treerules.model.feature import Input
 from treerules.model.schema import Schema
 from treerules.model.tree import Tree, inputs
@@ -213,15 +212,10 @@ def _column_drift(
     shares = {}
     for feature in (each for each in schema.features if not each.left_out):
         with suppress(DataError):
-            rows: Rows = encode_rows(
+            (column,) = matched_columns(
                 table, schema, {feature.name: Input(feature, frozenset())}, keep
             )
-            (values,) = (column[:] for column in rows.columns.values())
-            is_coded = has_levels(feature.type)
-            flags = {
-                "missing": values == 0 if is_coded else np.isnan(values),
-                "new": (values > len(feature.codes)) & is_coded,
-            }
+            flags = dict(zip(("missing", "new"), missing_and_new(column, feature), strict=True))
             shares[feature.name] = {
                 kind: float(np.average(each, weights=weight)) for kind, each in flags.items()
             }

@@ -15,11 +15,11 @@ from treerules.formatting import (
 )
 from treerules.model.schema import Schema
 from treerules.model.tree import Tree
+from treerules.model.wording import closing_line, left_out_notes
 from treerules.reading.layout import wrapped
 from treerules.reading.outcomes import leaf_facts, voice_of
 from treerules.reading.rule import parts_of
 from treerules.reading.rules import rules
-from treerules.reading.wording import closing_line, left_out_notes
 
 
 def measure_of(schema: Schema) -> str:

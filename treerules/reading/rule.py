@@ -8,8 +8,8 @@ from treerules.formatting import amount, value_text
 from treerules.model.conditions import Condition
 from treerules.model.summaries import ClassCounts, Summary
 from treerules.model.values import Value
+from treerules.model.wording import all_of, phrase
 from treerules.reading.outcomes import Voice
-from treerules.reading.wording import all_of, phrase
 
 NO_EARLIER_RULE = "no earlier rule"
 
@@ -102,10 +102,7 @@ def parts_of(rule: Rule, *, exact: bool, stands_alone: bool) -> list[str]:
     """What is joined by "and". A list that is shown whole need not mention earlier rules."""
     schema, says_earlier = rule._voice.schema, rule.follows_earlier and stands_alone
     exact = exact or not schema.from_training
-    phrases = [
-        phrase(each, schema.features[schema.positions[each.feature]], exact=exact)
-        for each in rule.conditions
-    ]
+    phrases = [phrase(each, schema, exact=exact) for each in rule.conditions]
     return all_of(phrases, has_more=says_earlier) + ([NO_EARLIER_RULE] if says_earlier else [])
 
 

@@ -17,10 +17,10 @@ from treerules.model.schema import Loss
 from treerules.model.splits import Split
 from treerules.model.tree import Tree
 from treerules.model.values import Name, Value
+from treerules.model.wording import closing_line
 from treerules.reading.layout import rule_lines
 from treerules.reading.outcomes import leaf_facts, voice_of
 from treerules.reading.rule import PLAIN_FIELDS, Rule, headline, notes_of, parts_of, voice_in
-from treerules.reading.wording import closing_line
 from treerules.routing.scoring import Routed, route_if_given
 
 _MOST_PATH_LETTERS = 2_000_000_000

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from typing import Literal
 
 from treerules import options
+from treerules.model.conditions import Phrase
 from treerules.model.nodes import Leaf
 from treerules.model.schema import Schema
 from treerules.model.splits import Split
 from treerules.model.tree import Tree, check_tree
+from treerules.model.wording import all_of, closing_line, phrase
 from treerules.reading.rules import Trail, rules, rules_text
-from treerules.reading.wording import Phrase, all_of, closing_line, phrase
 
 # Deeper lines state their depth instead, so that the text does not grow with the square of it.
 _DEEPEST_INDENT = 40
@@ -41,7 +42,7 @@ def step_phrases(
     return [
         phrase(
             each,
-            schema.features[schema.positions[each.feature]],
+            schema,
             exact=exact,
             above=None if exact else above.known.get(each.feature),
         )

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from treerules.arrays.flat import flatten
 from treerules.arrays.stats import ClassStats
 from treerules.data import frames
-from treerules.data.matching import Inputs, category_of, matched_columns, only_value, read_rows
+from treerules.data.encoding import Inputs, category_of, matched_columns, only_value, read_rows
 from treerules.data.tables import Table, read_table
 from treerules.errors import DataError, OptionError
+from treerules.model.column_types import Number
 from treerules.model.feature import Input
 from treerules.model.nodes import Branch
 from treerules.model.schema import Schema
@@ -124,7 +125,7 @@ class RowReader:
 
 
 def _types(asked: Input) -> dict[Value, type] | None:
-    is_numeric = asked.feature.type == "number"
+    is_numeric = isinstance(asked.feature.column_type, Number)
     return None if is_numeric else {value: type(value) for value in asked.feature.codes}
 
 

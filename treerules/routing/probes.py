@@ -4,15 +4,15 @@ These *probes* tell a faithful copy of a tree from a faulty one. What is known o
 column, the probes that it may still take, as the bits of an integer.
 """
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress, count
 from typing import Any, assert_never
 
 from treerules.arrays.flat import flatten
-from treerules.data.matching import category_of
-from treerules.model.column_types import DAY, Bound, bound_at, has_levels, is_time, next_after
-from treerules.model.conditions import Condition, Interval, Membership, Presence
-from treerules.model.feature import Feature, Input
+from treerules.data.encoding import category_of
+from treerules.model.column_types import Bound, scale_of
+from treerules.model.conditions import Condition, Interval, Membership, Presence, bounds_of, passes
+from treerules.model.feature import Input
 from treerules.model.spelling import gist
 from treerules.model.tree import Tree, descend, inputs
 from treerules.model.values import Name
@@ -29,28 +29,18 @@ class Probes:
     """A column's probes are in order, with None last. A set of them is the bits of an integer."""
 
     def __init__(self, tree: Tree) -> None:
-        bounds: dict[Name, set[Bound]] = {name: set() for name in inputs(tree)}
-        for branch in flatten(tree).branches:
-            for each in branch.split.side(True):
-                bounds[each.feature].update(_ends(each))
         self._inputs = inputs(tree)
-        self._values = {
-            name: _of_levels(asked)
-            if has_levels(asked.feature.type)
-            else [*_of_a_scale(bounds[name], asked.feature), None]
-            for name, asked in self._inputs.items()
-        }
-        self._places = {
-            name: {value: at for at, value in enumerate(each)}
-            for name, each in self._values.items()
-        }
-        self._read = {  # as the tree reads them
-            name: [
-                category_of(value, asked) if isinstance(value, str) else value
-                for value in self._values[name]
-            ]
-            for name, asked in self._inputs.items()
-        }
+        bounds: dict[Name, set[Bound]] = {name: set() for name in self._inputs}
+        for branch in flatten(tree).branches:
+            for condition in branch.split.side(True):
+                bounds[condition.feature].update(bounds_of(condition))
+        self._values: dict[Name, list[Any]] = {}
+        self._places: dict[Name, dict[Any, int]] = {}
+        self._as_read: dict[Name, list[Any]] = {}
+        for name, asked in self._inputs.items():
+            self._values[name] = values = [*_probes_of(asked, bounds[name]), None]
+            self._places[name] = {value: place for place, value in enumerate(values)}
+            self._as_read[name] = [category_of(v, asked) if type(v) is str else v for v in values]
         self.anything = {name: (1 << len(each)) - 1 for name, each in self._values.items()}
 
     def meeting(self, condition: Condition) -> int:
@@ -60,11 +50,7 @@ class Probes:
             first = 0 if condition.low is None else places[condition.low] + 1
             stop = len(values) - 1 if condition.high is None else places[condition.high] + 1
             return max(0, (1 << stop) - (1 << first)) | condition.missing << places[None]
-        if isinstance(condition, Membership):  # a set spares a search of many values for each probe
-            listed: Any = frozenset(condition.values)
-            condition = condition._replace(values=listed)
-        read = self._read[condition.feature]
-        return _bits(at for at, value in enumerate(read) if condition.holds(value))
+        return _bits(compress(count(), passes(condition, self._as_read[condition.feature])))
 
     def sides(
         self, conditions: Sequence[Condition], allowed: Allowed, clauses: list[Clause]
@@ -72,65 +58,56 @@ class Probes:
         """What is known of the rows that meet all the conditions, and of those that do not."""
         tests = [(each.feature, self.meeting(each)) for each in conditions]
         fails = [(name, ~test) for name, test in tests]
-        right = (
-            (narrowed(allowed, fails), clauses) if len(fails) == 1 else (allowed, [*clauses, fails])
-        )
-        return {True: (narrowed(allowed, tests), clauses), False: right}
+        meets = narrowed(allowed, tests), clauses
+        if len(fails) == 1:
+            return {True: meets, False: (narrowed(allowed, fails), clauses)}
+        return {True: meets, False: (allowed, [*clauses, fails])}
 
     def telling(self, condition: Condition, reachable: int) -> list[int]:
         """Each probe, as a set of one, that a faulty copy of this condition might send astray."""
-        values, places = self._values[condition.feature], self._places[condition.feature]
+        places = self._places[condition.feature]
+        feature = self._inputs[condition.feature].feature
         present = reachable & ~(1 << places[None])
-        extremes = (
-            [(present & -present).bit_length() - 1, present.bit_length() - 1] if present else []
-        )
+        extremes = [_lowest(present), present.bit_length() - 1] if present else []
         match condition:
             case Interval():
-                # Code may name the moment just after a bound, so a time needs one beyond that too.
-                on_clock = is_time(self._inputs[condition.feature].feature.type)
-                steps = (0, -1, 1, 2) if on_clock else (0, -1, 1)
-                wanted = [places[end] + step for end in _ends(condition) for step in steps]
-                wanted = [at for at in wanted if 0 <= at < places[None]]
-                wanted += extremes if not all(reachable >> at & 1 for at in wanted) else []
+                wanted = []
+                for end in bounds_of(condition):
+                    steps = (0, -1, *range(1, len(scale_of(end).around(end)) - 1))
+                    near = [places[end] + step for step in steps]
+                    wanted += [place for place in near if 0 <= place < places[None]]
+                if _bits(wanted) & ~reachable:
+                    wanted += extremes
             case Membership():
-                known, wanted = (
-                    self._inputs[condition.feature].feature.codes,
-                    [places[each] for each in condition.values],
-                )
+                wanted = [places[value] for value in condition.values]
                 # If a listed value cannot get here, a copy that lists another instead differs.
-                takes_all = self._inputs[condition.feature].feature.type == "ordered" or not all(
-                    reachable >> at & 1 for at in wanted
-                )
+                takes_all = feature.scale or feature.kind == "boolean" or _bits(wanted) & ~reachable
                 wanted += [
-                    at
-                    for at, value in enumerate(values)
-                    if takes_all or value not in known or isinstance(value, bool)
+                    p for value, p in places.items() if takes_all or value not in feature.codes
                 ]
-                wanted += (
-                    [(failing & -failing).bit_length() - 1]
-                    if (failing := present & ~_bits(wanted))
-                    else []
-                )
+                if failing := present & ~_bits(wanted):
+                    wanted.append(_lowest(failing))
             case Presence():
-                wanted = extremes[:1] + [
-                    at
-                    for at, value in enumerate(values)
-                    if isinstance(value, str) and not value.strip()
+                blank = [
+                    p for value, p in places.items() if type(value) is str and not value.strip()
                 ]
+                wanted = extremes[:1] + blank
             case _:
                 assert_never(condition)
-        return [1 << at for at in dict.fromkeys([*wanted, places[None]]) if reachable >> at & 1]
+        wanted.append(places[None])
+        return [1 << place for place in dict.fromkeys(wanted) if reachable >> place & 1]
 
     def row(self, allowed: Mapping[Name, int]) -> dict[Name, Any]:
         """The first probe that is allowed in each column."""
-        return {
-            name: self._values[name][(bits & -bits).bit_length() - 1]
-            for name, bits in allowed.items()
-        }
+        return {name: self._values[name][_lowest(bits)] for name, bits in allowed.items()}
 
 
 def _bits(places: Iterable[int]) -> int:
-    return sum(1 << at for at in set(places))
+    return sum(1 << place for place in set(places))
+
+
+def _lowest(bits: int) -> int:
+    return (bits & -bits).bit_length() - 1
 
 
 def narrowed(allowed: Allowed, tests: Iterable[tuple[Name, int]]) -> Allowed:
@@ -149,14 +126,13 @@ def solved(
     while pending and steps < _MOST_STEPS:
         allowed, clauses = pending.pop()
         steps += len(clauses)
-        unmet = [
-            clause for clause in clauses if all(allowed[name] & ~test for name, test in clause)
-        ]
+        unmet = [each for each in clauses if all(allowed[name] & ~test for name, test in each)]
         if not unmet:
             return allowed
-        ways = min(
-            ([pair for pair in clause if allowed[pair[0]] & pair[1]] for clause in unmet), key=len
-        )
+        open_ways = [
+            [(name, test) for name, test in each if allowed[name] & test] for each in unmet
+        ]
+        ways = min(open_ways, key=len)
         pending += [(narrowed(allowed, [way]), unmet) for way in reversed(ways)]
     return if_unsure if pending else None
 
@@ -170,39 +146,19 @@ def can_reach(tree: Tree, path: str, given: Sequence[Condition]) -> bool:
     return solved(*known, if_unsure=probes.anything) is not None
 
 
-def _ends(condition: Condition) -> list[Bound]:
-    return (
-        [end for end in condition[1:3] if end is not None]
-        if isinstance(condition, Interval)
-        else []
-    )
-
-
-def _of_a_scale(bounds: set[Bound], feature: Feature) -> list[Any]:
-    """Each bound, the very next value, and one that is plainly lower or, for times, higher."""
-    if not bounds:
-        return [bound_at(0.0, feature.type, feature.zoned) if is_time(feature.type) else 0.0]
-    if is_time(feature.type):
-        near = {moved for each in bounds for moved in (each - DAY, next_after(each) + DAY)}
-        return sorted(bounds | set(map(next_after, bounds)) | near)
-    after = {math.nextafter(each, math.inf) for each in bounds}
-    return sorted(
-        bounds | after | {min(each - 1, math.nextafter(each, -math.inf)) for each in bounds}
-    )
-
-
-def _of_levels(asked: Input) -> list[Any]:
-    """Every category and a new one. For text, also a blank and a listed value typed loosely."""
+def _probes_of(asked: Input, bounds: set[Bound]) -> list[Any]:
+    """The values around each bound; or every category, a new one, and loosely typed text."""
     feature, values = asked.feature, list[Any](asked.feature.codes)
+    if feature.scale and feature.categories is None:
+        near = {value for bound in bounds for value in feature.scale.around(bound)}
+        return sorted(near) or [feature.scale.bound_at(0.0)]
     if feature.kind == "boolean":
-        return [False, True, None]
+        return [False, True]
     if feature.kind == "number":
-        return [*values, min(set(range(len(values) + 1)) - set(values)), None]
+        return [*values, min(set(range(len(values) + 1)) - set(values))]
     new = _NEW_TEXT
     while gist(new) in map(gist, values):
         new += "!"
-    listed = [str(each) for each in values if each in asked.listed][:1]
-    typed = [
-        " " + "".join(c.swapcase() if c.isascii() else c for c in each) + " " for each in listed
-    ]
-    return [*dict.fromkeys([*values, new, *typed, " "]), None]
+    listed = [value for value in values if value in asked.listed][:1]
+    typed = ["".join(c.swapcase() if c.isascii() else c for c in f" {each} ") for each in listed]
+    return list(dict.fromkeys([*values, new, *typed, " "]))

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from treerules.arrays import starts_of
 from treerules.arrays.flat import SplitTable, flatten
 from treerules.arrays.shape import NONE
-from treerules.data.matching import Rows
-from treerules.model.column_types import has_levels
+from treerules.data.encoding import Rows
 from treerules.model.schema import Schema
 from treerules.model.tree import Tree, once_per_tree
 from treerules.model.values import Flags, Floats, Ints
@@ -32,27 +31,26 @@ _MOST_FLAGS = 1 << 24
 class Router:
     """Finds the leaf of each row. A *slot* is a feature's place among those asked about."""
 
-    def __init__(self, schema: Schema, table: SplitTable, *, by_rank: bool = False) -> None:
-        """With `by_rank`, ordered columns come as the builder holds them, and not as codes."""
+    def __init__(self, schema: Schema, table: SplitTable) -> None:
         self._table = table
         self._asks = asks = table.yes != NONE
         self.features: list[int] = np.flatnonzero(np.bincount(table.feature[asks])).tolist()
         self._slot = np.searchsorted(self.features, table.feature)
         # By 2 * question + answer. A leaf leads to itself, so early rows can wait there.
         self._next = np.where(asks, [table.no, table.yes], np.arange(len(asks))).T.ravel()
-
         # Each question about categories owns a run of keys: for missing, each category, and new.
-        n_codes = np.zeros(len(schema.features) + 1, np.int64)
-        for at in self.features:
-            feature = schema.features[at]
-            if feature.type == "category" or (has_levels(feature.type) and not by_rank):
-                n_codes[at] = len(feature.codes) + 2
-        n_keys = np.where(asks, n_codes[table.feature], 0)
+        n_codes, is_ranked = np.zeros((2, len(schema.features) + 1), np.int64)
+        for position in self.features:
+            if (feature := schema.features[position]).categories is not None:
+                n_codes[position] = len(feature.codes) + 2
+                is_ranked[position] = feature.scale is not None
+        n_keys = np.where(asks & np.isnan(table.threshold), n_codes[table.feature], 0)
         self._on_categories = n_keys > 0
-        self._first_key = starts_of(n_keys)
         self._n_keys = int(n_keys.sum())
-        listed = self._first_key[table.listed_at] + table.listed_code
-        blank = self._first_key[self._on_categories & table.blank_is_yes]
+        first_key = starts_of(n_keys)
+        self._key_of_zero = first_key + is_ranked[table.feature]
+        listed = first_key[table.listed_at] + table.listed_code
+        blank = first_key[self._on_categories & table.blank_is_yes]
         self._yes_keys = np.sort(np.concatenate([listed, blank, [self._n_keys]]))
 
     @cached_property
@@ -61,9 +59,13 @@ class Router:
         flags[self._yes_keys] = True
         return flags
 
-    def _is_listed(self, keys: NDArray[Any]) -> Flags:
+    def _is_listed(self, questions: Any, levels: NDArray[Any]) -> Flags:
+        """The answers for some codes or ranks. A missing rank has the key before that of 0."""
+        if levels.dtype.kind == "f":
+            levels = np.fmax(levels, -1).astype(np.int64)
+        keys = levels + self._key_of_zero.take(questions)
         if self._n_keys <= _MOST_FLAGS:
-            return self._flags.take(keys)
+            return np.asarray(self._flags.take(keys))
         return np.asarray(self._yes_keys.take(self._yes_keys.searchsorted(keys)) == keys)
 
     def route(
@@ -74,7 +76,7 @@ class Router:
         use_masks = is_small and rows.n_rows >= _FEWEST_ROWS_FOR_MASKS
         size = _MASK_BLOCK_ROWS if use_masks else _STEP_BLOCK_ROWS
         size = min(size, max(64, _MOST_BLOCK_VALUES // (len(self.features) + 1)))
-        columns, matrix = [rows.columns[at] for at in self.features], rows.matrix
+        columns, matrix = [rows.columns[each] for each in self.features], rows.matrix
         answers = np.empty(rows.n_rows, values.dtype)
 
         def ends(span: slice, count: int) -> NDArray[Any]:
@@ -99,62 +101,69 @@ class Router:
     def _last_first(self) -> list[int]:
         """The questions, each after those that it leads to."""
         table, asking = self._table, np.flatnonzero(self._asks).tolist()
-        later = {at: (int(table.yes[at]), int(table.no[at])) for at in asking}
-        return [at for at in TopologicalSorter(later).static_order() if at in later]
+        later = {
+            question: (int(table.yes[question]), int(table.no[question])) for question in asking
+        }
+        return [
+            question for question in TopologicalSorter(later).static_order() if question in later
+        ]
 
     def _by_masks(self, block: list[NDArray[Any]], count: int) -> NDArray[np.uint8]:
         """Ask every question of whole columns, and let each pick between its two outcomes."""
         table = self._table
         numbers: dict[int, tuple[Floats, Flags | None]] = {}
         ends: dict[int, Any] = {}
-        for at in self._last_first:
-            slot = self._slot[at]
-            if self._on_categories[at]:
-                is_yes = self._is_listed(block[slot] + self._first_key[at])
+        for question in self._last_first:
+            slot = self._slot[question]
+            if self._on_categories[question]:
+                is_yes = self._is_listed(question, block[slot])
             else:
                 if slot not in numbers:
                     column = np.ascontiguousarray(block[slot], np.float64)
                     blank = np.isnan(column)
                     numbers[slot] = column, blank if blank.any() else None
                 column, any_blank = numbers[slot]
-                is_yes = column <= table.threshold[at]
-                if any_blank is not None and table.blank_is_yes[at]:
+                is_yes = column <= table.threshold[question]
+                if any_blank is not None and table.blank_is_yes[question]:
                     is_yes |= any_blank
-            yes, no = (ends.get(then, np.uint8(then)) for then in (table.yes[at], table.no[at]))
+            yes, no = (
+                ends.get(then, np.uint8(then)) for then in (table.yes[question], table.no[question])
+            )
             # This is `np.where(is_yes, yes, no)`, without its mispredicted jumps: 4x as fast.
-            ends[at] = end = is_yes.view(np.uint8)
+            ends[question] = end = is_yes.view(np.uint8)
             end *= yes ^ no
             end ^= no
         return np.asarray(ends.get(0, np.zeros(count, np.uint8)))
 
-    def _by_steps(self, block: Floats, offset: Ints, stride: int, at: Ints) -> Ints:
+    def _by_steps(self, block: Floats, offset: Ints, stride: int, question: Ints) -> Ints:
         """Move every row on by one question at a time, setting aside those that have arrived.
 
         What is asked of a row is at `offset[question] + row * stride` in the flattened block.
         """
         has_blanks = bool(np.isnan(block.min(initial=0)))
         offset = offset * self._asks
-        start, ends = np.arange(len(at)) * stride, np.empty(len(at), np.int64)
+        start, ends = np.arange(len(question)) * stride, np.empty(len(question), np.int64)
         while True:
-            moving = self._asks.take(at).nonzero()[0]
-            if 4 * len(moving) <= 3 * len(at):
-                ends[start // stride] = at
+            moving = self._asks.take(question).nonzero()[0]
+            if 4 * len(moving) <= 3 * len(question):
+                ends[start // stride] = question
                 if not len(moving):
                     return ends
-                start, at = start.take(moving), at.take(moving)
+                start, question = start.take(moving), question.take(moving)
             for _ in range(_STEPS_BETWEEN_CHECKS):
-                place = offset.take(at)
+                place = offset.take(question)
                 place += start
-                at = self._next.take(at + at + self._is_yes(at, block.take(place), has_blanks))
+                question = self._next.take(
+                    question + question + self._is_yes(question, block.take(place), has_blanks)
+                )
 
-    def _is_yes(self, at: Ints, value: Floats, has_blanks: bool) -> Flags:
-        is_yes: Flags = value <= self._table.threshold.take(at)
+    def _is_yes(self, question: Ints, value: Floats, has_blanks: bool) -> Flags:
+        is_yes: Flags = value <= self._table.threshold.take(question)
         if has_blanks:
-            is_yes |= np.isnan(value) & self._table.blank_is_yes.take(at)
+            is_yes |= np.isnan(value) & self._table.blank_is_yes.take(question)
         if self._n_keys:
-            these = self._on_categories.take(at).nonzero()[0]
-            keys = self._first_key.take(at.take(these)) + value.take(these).astype(np.int64)
-            is_yes[these] = self._is_listed(keys)
+            these = self._on_categories.take(question).nonzero()[0]
+            is_yes[these] = self._is_listed(question.take(these), value.take(these))
         return is_yes
 
 

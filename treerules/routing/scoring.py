@@ -6,7 +6,7 @@ import numpy as np
 
 from treerules.arrays.flat import FlatTree, flatten
 from treerules.arrays.stats import RowLoss, Stats
-from treerules.data.matching import read_labelled_rows
+from treerules.data.encoding import read_labelled_rows
 from treerules.data.targets import Outcomes, refuse_negative_rates
 from treerules.errors import DataError, OptionError
 from treerules.model.schema import Loss

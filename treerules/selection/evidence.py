@@ -87,7 +87,7 @@ def _with_rare_categories_pooled(training: TrainingSet, least_weight: float) -> 
     schema, columns = training.schema, dict(training.columns)
     features = list(schema.features)
     for at, codes in training.columns.items():
-        if (feature := features[at]).type != "category":
+        if (feature := features[at]).scale:
             continue
         weights = sum_by(codes, training.outcomes.weight, len(feature.codes) + 1)
         common = frozenset(compress(feature.codes, weights[1:] >= least_weight))
@@ -120,7 +120,7 @@ def guarded(settings: Settings, request: Request, evidence: Evidence, least_leaf
 
 def _level_price(training: TrainingSet) -> float:
     """Noise in many classes points many ways, and one split can gain from only some of it."""
-    if all(each.type != "category" for each in training.schema.features):
+    if all(each.scale for each in training.schema.features):
         return 0.0
     if training.schema.classes is None:
         return TUNING.level_price

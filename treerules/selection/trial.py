@@ -8,7 +8,7 @@ import numpy as np
 
 from treerules.arrays import sum_by
 from treerules.arrays.stats import ClassStats, tally
-from treerules.data.matching import Rows
+from treerules.data.encoding import Rows
 from treerules.data.training import TrainingSet
 from treerules.growing.forest import RankedSet, Subset, grow_many, joined_outcomes
 from treerules.growing.settings import Progress, Settings
@@ -90,7 +90,7 @@ class Trial:
         else:
             statistic, freedom = difference_of_means(sides, row_weight), 1
         feature, tries = training.schema.features[self.table.feature[0]], len(training.columns)
-        if feature.type == "category":
+        if not feature.scale:
             freedom *= max(1, len(feature.codes) + feature.has_missing - 1)
         else:
             tries *= TRIES_OF_A_NUMBER
@@ -126,7 +126,7 @@ class Trial:
 
     def _leaves(self, rows: Ints, roots: Ints) -> Ints:
         training = self.job.training
-        router = Router(training.schema, self.table, by_rank=True)
+        router = Router(training.schema, self.table)
         given = Rows({at: training.columns[at].take(rows) for at in router.features}, len(rows))
         return router.route(given, np.arange(len(self.shape.left)), roots=roots)
 

@@ -6,7 +6,7 @@ from typing import Any, assert_never
 
 from treerules.arrays.flat import flatten
 from treerules.errors import ExportError
-from treerules.model.column_types import saved_bound
+from treerules.model.column_types import Bound, scale_of
 from treerules.model.conditions import Condition, Interval, Membership, Presence
 from treerules.model.feature import Feature
 from treerules.model.nodes import Branch, Node
@@ -85,11 +85,15 @@ def _unusual(holder: object, extras: Mapping[str, object]) -> dict[str, Any]:
     }
 
 
+def _saved(bound: Bound) -> object:
+    return scale_of(bound).saved(bound)
+
+
 def _condition_record(condition: Condition) -> dict[str, Any]:
     test: dict[str, Any]
     match condition:
         case Interval():
-            test = {"above": saved_bound(condition.low), "up_to": saved_bound(condition.high)}
+            test = {"above": _saved(condition.low), "up_to": _saved(condition.high)}
         case Membership():
             test = {"not_in" if condition.negated else "in": condition.values}
         case Presence():
@@ -104,7 +108,7 @@ def _split_record(split: Split) -> dict[str, Any]:
         case Threshold():
             return {
                 "feature": split.feature,
-                "threshold": saved_bound(split.value),
+                "threshold": _saved(split.value),
                 "missing": split.missing,
             }
         case InSet():

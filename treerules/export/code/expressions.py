@@ -10,15 +10,8 @@ from datetime import date
 from itertools import chain
 from typing import Literal, NamedTuple, assert_never
 
-from treerules.model.column_types import (
-    Bound,
-    comparison,
-    iso_text,
-    micros,
-    next_after,
-    timestamp_at,
-)
-from treerules.model.conditions import Condition, Interval, Membership, Presence
+from treerules.model.column_types import Bound, iso_text, micros, next_after, timestamp_at
+from treerules.model.conditions import Condition, Interval, Membership, Presence, comparisons
 from treerules.model.feature import Feature
 from treerules.model.values import Value
 
@@ -81,13 +74,8 @@ def expression(condition: Condition, feature: Feature, blanks: Sequence[Blank]) 
     """The test of a condition, in a language where this column has these `blanks`."""
     tests: list[Expression]
     match condition:
-        case Interval(_, low, high, _):
-            ends = (low, False), (high, True)
-            tests = [
-                Compare(feature, *comparison(end, is_upper=up))
-                for end, up in ends
-                if end is not None
-            ]
+        case Interval(_, _, high):
+            tests = [Compare(feature, sign, bound) for sign, bound in comparisons(condition)]
             passes = [blank.passes_greater and high is None for blank in blanks]
         case Membership(_, values, negated, missing):
             listable = [

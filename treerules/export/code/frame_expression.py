@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, assert_never, cast
 
 from treerules import options
 from treerules.arrays.flat import flatten
-from treerules.data.matching import category_of
+from treerules.data.encoding import category_of
 from treerules.errors import ColumnError, ExportError, OptionError
 from treerules.export.code.expressions import (
     Blank,

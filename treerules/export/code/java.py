@@ -20,7 +20,7 @@ from treerules.export.code.lowering import (
     reader_of,
 )
 from treerules.export.code.printer import Printer, bracketed, function_name, identifiers, words
-from treerules.model.column_types import is_time, micros, timestamp_at
+from treerules.model.column_types import Clock, micros, timestamp_at
 from treerules.model.feature import Feature, Input
 from treerules.model.tree import Tree, check_tree
 from treerules.model.values import Value
@@ -230,7 +230,7 @@ class _Printer(Printer):
     def blanks(self, feature: Feature) -> Sequence[Blank]:
         return (
             [Blank("null", passes_greater=None)]
-            if is_time(feature.type)
+            if isinstance(feature.column_type, Clock)
             else super().blanks(feature)
         )
 

@@ -12,13 +12,14 @@ from typing import Any, Literal, NamedTuple, assert_never, get_args
 from treerules import options
 from treerules.errors import ExportError, OptionError
 from treerules.formatting import plural
+from treerules.model.column_types import Category, Date, Number, Ordered, Timestamp
 from treerules.model.conditions import Condition
 from treerules.model.feature import Feature, Input
 from treerules.model.nodes import Branch, Node
 from treerules.model.tree import Tree, check_tree, inputs
 from treerules.model.values import Name, Value
+from treerules.model.wording import left_out_notes
 from treerules.reading.outcomes import leaf_facts, voice_of
-from treerules.reading.wording import left_out_notes
 from treerules.routing.predicting import leaf_probabilities
 
 Output = Literal["prediction", "probability", "probabilities", "rule"]
@@ -112,14 +113,16 @@ def _notes(tree: Tree) -> Iterator[str]:
 
 def reader_of(feature: Feature) -> Reader:
     """How generated code reads a column. A "flag" is a number or a Boolean."""
-    match feature.type:
-        case "number":
+    match feature.column_type:
+        case Number():
             return "flag" if feature.takes_booleans else "number"
-        case "category" | "ordered":
+        case Category() | Ordered():
             return feature.kind
-        case "date" | "timestamp":
-            return feature.type
-    assert_never(feature.type)
+        case Date():
+            return "date"
+        case Timestamp():
+            return "timestamp"
+    assert_never(feature.column_type)
 
 
 def _block(node: Node, first_leaf: int, outcomes: list[Outcome], depth: int = 0) -> Block:

@@ -12,7 +12,7 @@ from treerules.export.code.lowering import Block, Outcome, Output, Program, Read
 from treerules.export.code.printer import Printer, bracketed, function_name, identifiers, words
 from treerules.export.code.python_readers import HELPERS, imports_and_helpers
 from treerules.formatting import number_text
-from treerules.model.column_types import is_time
+from treerules.model.column_types import Clock
 from treerules.model.feature import Feature, Input
 from treerules.model.tree import Tree
 
@@ -196,7 +196,7 @@ class _Printer(Printer):
     def blanks(self, feature: Feature) -> Sequence[Blank]:
         return (
             [Blank("None", passes_greater=None)]
-            if is_time(feature.type)
+            if isinstance(feature.column_type, Clock)
             else super().blanks(feature)
         )
 

@@ -13,7 +13,7 @@ from treerules.export.code.expressions import Blank, Compare, IsBlank, OneOf, as
 from treerules.export.code.lowering import Block, Guard, Outcome, Output, Program, lower, reader_of
 from treerules.export.code.printer import Printer, bracketed
 from treerules.export.code.sql_dialects import DIALECTS, NOT_SUPPORTED, DialectName, as_float32
-from treerules.model.column_types import is_time, iso_text, micros
+from treerules.model.column_types import Clock, iso_text, micros
 from treerules.model.conditions import Condition
 from treerules.model.feature import Feature, Input
 from treerules.model.schema import Schema
@@ -122,7 +122,7 @@ class _Printer(Printer):
     def _value(self, asked: Input) -> str:
         """What is compared of a column."""
         dialect, feature, column = self._dialect, asked.feature, self._quoted[asked.feature.name]
-        if is_time(feature.type):
+        if isinstance(feature.column_type, Clock):
             return dialect.as_time["instant" if feature.zoned else feature.type].format(column)
         if reader_of(feature) != "text":
             return dialect.as_flag.format(column) if feature.takes_booleans else column
@@ -180,7 +180,7 @@ class _Printer(Printer):
 
     def _nullable(self, feature: Feature) -> str:
         """The shortest form of a column that is NULL wherever what is compared is."""
-        if is_time(feature.type):
+        if isinstance(feature.column_type, Clock):
             return self._column(feature)
         column = self._quoted[feature.name]
         if self._name == "mysql" and reader_of(feature) == "text" and not feature.exact:
@@ -245,7 +245,7 @@ class _SqlitePrinter(_Printer):
             wrong = f"typeof({column}) IN ('text', 'blob')"
             if reader == "text":
                 wrong = f"typeof({column}) IN ('integer', 'real', 'blob')"
-            elif is_time(asked.feature.type):
+            elif isinstance(asked.feature.column_type, Clock):
                 wrong = self._is_not_iso(asked.feature)
             # Before 3.32, a path that is a constant would be read, and raise, for every query.
             path = f"{self._literal(f'wrong type in {name}: ')} || typeof({column})"

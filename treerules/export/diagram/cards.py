@@ -6,9 +6,9 @@ from treerules.export.diagram.faces import Face
 from treerules.export.diagram.markup import INK, MUTED, font, tint
 from treerules.export.diagram.outline import Card
 from treerules.formatting import percent, plural
+from treerules.model.conditions import Phrase
 from treerules.model.nodes import Leaf
 from treerules.model.tree import Tree
-from treerules.reading.wording import Phrase
 
 # Longer lists are set in smaller type, under the column's name.
 _LONGEST_LIST_IN_HEADING = 20

@@ -10,9 +10,9 @@ from treerules.export.diagram.layouts import draw_branching, draw_ladder
 from treerules.export.diagram.markup import MUTED, cell, table
 from treerules.export.diagram.outline import outline
 from treerules.model.tree import Tree, check_tree
+from treerules.model.wording import left_out_notes
 from treerules.reading.explaining import explain
 from treerules.reading.outcomes import voice_of
-from treerules.reading.wording import left_out_notes
 
 if TYPE_CHECKING:
     import graphviz

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from treerules.arrays.flat import flatten
 from treerules.errors import ExportError
+from treerules.model.conditions import Phrase
 from treerules.model.nodes import Branch, Node
 from treerules.model.tree import Tree
 from treerules.reading.rules import Trail
 from treerules.reading.text import step_phrases
-from treerules.reading.wording import Phrase
 
 MOST_LEAVES_UNFOLDED = 32
 ENDS_WHEN_FOLDED = 12

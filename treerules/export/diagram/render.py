@@ -17,8 +17,8 @@ from treerules.errors import (
 )
 from treerules.export.diagram.graph import DiagramOptions, font_family, to_graphviz
 from treerules.model.tree import Tree
+from treerules.model.wording import left_out_notes
 from treerules.reading.text import to_text
-from treerules.reading.wording import left_out_notes
 
 _FORMATS = ("svg", "png", "pdf")
 _PNG_DPI = "144"

@@ -21,7 +21,6 @@ from treerules.growing.engine.rankings import (
 )
 from treerules.model.schema import Schema
 from treerules.model.summaries import left_is_heavier
-from treerules.model.thresholds import thresholds
 from treerules.model.values import Flags, Floats, Ints
 
 
@@ -45,8 +44,12 @@ def describe(
     heavier_left = left_is_heavier(weight[shape.left], weight[shape.right])
     table = SplitTable.blank(shape)._replace(feature=seen.feature)
     compares = np.flatnonzero(~np.isnan(seen.gap[0]))
-    low, high = seen.gap[:, compares]
-    table.threshold[compares] = thresholds(low, high, seen.feature[compares], schema, is_whole)
+    scales = [feature.scale for feature in schema.features]
+    for scale in filter(None, set(scales)):
+        is_on_scale = np.array([each == scale for each in scales])
+        nodes = compares[is_on_scale[seen.feature[compares]]]
+        low, high = seen.gap[:, nodes]
+        table.threshold[nodes] = scale.thresholds(low, high, is_whole[seen.feature[nodes]])
     table.undeclared_is_yes[:] = heavier_left
     table.blank_is_yes[compares] = (heavier_left & ~seen.has_blanks[1])[compares]
     table.blank_is_yes[seen.has_blanks[0]] = True

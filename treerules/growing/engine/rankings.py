@@ -83,8 +83,8 @@ def rank_columns(
     columns: dict[int, NDArray[Any]], features: Sequence[Feature], most_bins: int, run: Mapper
 ) -> Rankings:
     """Rank columns, by feature. A numeric one of up to `most_bins` values is binned."""
-    numeric = [at for at in columns if features[at].type != "category"]
-    categorical = [at for at in columns if features[at].type == "category"]
+    numeric = [at for at in columns if features[at].scale]
+    categorical = [at for at in columns if not features[at].scale]
     n_rows = len(next(iter(columns.values())))
     n_twins = sum(bool(np.isnan(columns[at].min())) for at in numeric)
     entries = np.empty((len(numeric) + n_twins, n_rows), np.int64)

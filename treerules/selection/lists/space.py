@@ -62,7 +62,7 @@ class Space:
         self._known: dict[Draft, tuple[Bits, float]] = {}
 
     def _coded(self, at: int, column: NDArray[Any], cuts: Floats | None) -> NDArray[Any]:
-        if self.features[at].type == "category":
+        if not self.features[at].scale:
             return column
         values = np.sort(column.astype(np.float64))
         values = values[: values.searchsorted(np.nan)]

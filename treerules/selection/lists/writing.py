@@ -2,18 +2,16 @@
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
 from treerules.arrays.stats import tally
 from treerules.arrays.to_nodes import make_leaves
-from treerules.model.column_types import bound_at
 from treerules.model.conditions import Condition, Interval, Membership, Presence
-from treerules.model.feature import Feature
 from treerules.model.nodes import Branch, Node
 from treerules.model.schema import Schema
 from treerules.model.splits import AllOf
-from treerules.model.thresholds import thresholds
 from treerules.model.tree import Tree
 from treerules.model.values import Flags, Ints
 from treerules.selection.lists.space import BLANK, Draft, Space, codes_of
@@ -74,41 +72,24 @@ def _on_a_scale(
     inside = values[passes & decided & ~np.isnan(values)]
     if not len(inside):
         return Presence(feature.name, True), np.isnan(values)
-    outside, ends = values[decided & ~passes], [-np.inf, np.inf]
-    gaps = (
-        (outside[outside < inside.min()].max(initial=-np.inf), inside.min()),
-        (inside.max(), outside[outside > inside.max()].min(initial=np.inf)),
-    )
-    is_whole = np.full(len(space.features), bool((np.nan_to_num(column) % 1 == 0).all()))
-    for end, gap in enumerate(gaps):
-        if np.isfinite(gap).all():
-            below, above = np.array(gap)[:, None]
-            ends[end] = float(
-                thresholds(below, above, np.array([at]), space.training.schema, is_whole)[0]
-            )
-    if np.isinf(ends).all():
+    outside, scale = values[decided & ~passes], feature.scale
+    assert scale
+    below = outside[outside < inside.min()].max(initial=-np.inf)
+    above = outside[outside > inside.max()].min(initial=np.inf)
+    gaps = np.array([[below, inside.max()], [inside.min(), above]])  # (their two sides, ends)
+    is_bounded = np.isfinite(gaps).all(axis=0)
+    if not is_bounded.any():
         return Presence(feature.name, False), ~np.isnan(values)
+    ends = np.array([-np.inf, np.inf])
+    low, high = gaps[:, is_bounded]
+    is_whole = np.full(len(low), (np.nan_to_num(column) % 1 == 0).all())
+    ends[is_bounded] = scale.thresholds(low, high, is_whole)
     passes = np.where(np.isnan(values), missing, (values > ends[0]) & (values <= ends[1]))
-    if feature.categories is not None:
-        return _levels_between(
-            feature, *ends, missing=missing, is_heavier=2 * passes[decided].sum() > decided.sum()
-        ), passes
-    low, high = (
-        None
-        if math.isinf(e)
-        else e
-        if feature.type == "number"
-        else bound_at(e, feature.type, feature.zoned)
-        for e in ends
-    )
-    return Interval(feature.name, low, high, missing), passes
-
-
-def _levels_between(
-    feature: Feature, low: float, high: float, *, missing: bool, is_heavier: bool
-) -> Membership:
-    """An undeclared value joins the heavier side, so the lighter one is listed."""
-    listed = [
-        level for rank, level in enumerate(feature.codes) if (low < rank <= high) != is_heavier
-    ]
-    return Membership(feature.name, tuple(listed), bool(is_heavier), missing)
+    if feature.categories is None:
+        low, high = (None if math.isinf(end) else scale.bound_at(end) for end in ends.tolist())
+        return Interval(feature.name, low, high, missing), passes
+    # An undeclared value joins the heavier side, so the lighter one is listed.
+    is_heavier = bool(2 * passes[decided].sum() > decided.sum())
+    is_listed = [(ends[0] < rank <= ends[1]) != is_heavier for rank in range(len(feature.codes))]
+    levels = tuple(compress(feature.codes, is_listed))
+    return Membership(feature.name, levels, is_heavier, missing), passes

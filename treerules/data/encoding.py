@@ -1,4 +1,4 @@
-"""New rows, matched to the columns that a tree asks about."""
+"""Columns as the arrays that are cut and routed, and new rows matched to a tree's columns."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple, assert_never
@@ -12,7 +12,7 @@ from treerules.data.columns import Categories, Column, Times, length, text_level
 from treerules.data.tables import Table, each_column, read_table
 from treerules.data.targets import Outcomes
 from treerules.errors import ColumnError, DataError
-from treerules.model.column_types import timestamp_at
+from treerules.model.column_types import Category, Date, Number, Ordered, Timestamp, timestamp_at
 from treerules.model.feature import Feature, Input
 from treerules.model.schema import Schema
 from treerules.model.spelling import gist
@@ -24,7 +24,7 @@ _KIND_WORDS = {"text": "text", "number": "numbers", "boolean": "Booleans"}
 
 
 class Rows(NamedTuple):
-    """Checked columns: numbers, times, or codes for the levels of a feature that has them."""
+    """Checked columns, each as its type holds it."""
 
     columns: dict[int, NDArray[Any] | Times]  # by position in the schema
     n_rows: int
@@ -52,45 +52,44 @@ def encode_rows(table: Table, schema: Schema, needed: Inputs, keep: Flags | None
     """The `needed` features of the rows that `keep` marks."""
     found = matched_columns(table, schema, needed, keep)
     arrays = {
-        schema.positions[name]: _encode(column, needed[name].feature)
+        schema.positions[name]: encoded(column, needed[name].feature)
         for name, column in zip(needed, found, strict=True)
     }
     if keep is not None:
         return Rows(arrays, int(keep.sum()))
     matrix = table.matrix
     is_plain = matrix is not None and matrix.dtype == np.float64 and matrix.flags.c_contiguous
-    is_plain = is_plain and all(each.feature.type == "number" for each in needed.values())
+    is_plain = is_plain and all(isinstance(n.feature.column_type, Number) for n in needed.values())
     return Rows(arrays, table.n_rows, matrix if is_plain else None)
 
 
 def column_positions(table: Table, schema: Schema) -> dict[str, int]:
     """Where the table has each column, by its name as text."""
-    if table.names is None:
-        if table.n_columns != len(schema.features):
-            raise DataError(
-                f"X has {table.n_columns} unnamed columns, but the tree was built on "
-                f"{len(schema.features)}: {options.show_some(list(schema.positions))}. "
-                "Pass them all in that order, or pass named columns."
-            )
-        return {str(name): at for name, at in schema.positions.items()}
-    position = {str(name): at for at, name in enumerate(table.names)}
-    is_numbered = all(str(at) == name for name, at in position.items())
-    if is_numbered and table.n_columns == len(schema.features):
-        # A frame that was made from an array numbers its columns, and stands for that array.
-        position |= {f"x{at}": at for at in position.values()}
-    return position
+    is_as_wide = table.n_columns == len(schema.features)
+    if table.names is None and not is_as_wide:
+        raise DataError(
+            f"X has {table.n_columns} unnamed columns, but the tree was built on "
+            f"{len(schema.features)}: {options.show_some(list(schema.positions))}. "
+            "Pass them all in that order, or pass named columns."
+        )
+    names = schema.positions if table.names is None else table.names
+    positions = {str(name): position for position, name in enumerate(names)}
+    # A frame that was made from an array numbers its columns, and stands for that array.
+    if is_as_wide and all(name == str(position) for name, position in positions.items()):
+        positions |= {f"x{position}": position for position in positions.values()}
+    return positions
 
 
 def matched_columns(
     table: Table, schema: Schema, needed: Inputs, keep: Flags | None = None
 ) -> list[Column]:
     """The table's columns for the `needed` features, each checked and spelt as in training."""
-    position = column_positions(table, schema)
+    positions = column_positions(table, schema)
 
     def read(asked: Input) -> Column:
-        if (at := position.get(str(asked.feature.name))) is None:
+        if (position := positions.get(str(asked.feature.name))) is None:
             raise ColumnError(_absence(str(asked.feature.name), table))
-        return _matched(columns.keep_rows(table.column(at), keep), asked)
+        return _matched(columns.keep_rows(table.column(position), keep), asked)
 
     return each_column(read, needed.items())
 
@@ -109,17 +108,17 @@ def _absence(name: str, table: Table) -> str:
 
 def _matched(column: Column, asked: Input) -> Column:
     feature = asked.feature
-    match feature.type:
-        case "number":
+    match feature.column_type:
+        case Number():
             _check_kind(column, feature)
             return column
-        case "category" | "ordered":
+        case Category() | Ordered():
             _check_kind(column, feature)
             codes, levels, _ = columns.as_categories(column)
             return Categories(codes, [category_of(level, asked) for level in levels])
-        case "date" | "timestamp":
+        case Date() | Timestamp():
             return _as_times(column, feature)
-    assert_never(feature.type)
+    assert_never(feature.column_type)
 
 
 def _check_kind(column: Column, feature: Feature) -> None:
@@ -165,7 +164,7 @@ def category_of(value: Value, asked: Input) -> Value | None:
 
 def _as_times(column: Column, feature: Feature) -> Column:
     if isinstance(column, Categories) and text_levels(column):
-        if isinstance(read := columns.from_text(column.codes, column.levels), str):
+        if isinstance(read := columns.times_from_text(column.codes, column.levels), str):
             raise ColumnError(f"holds {options.show(read)}, which is not a date as YYYY-MM-DD.")
         column = read
     if isinstance(column, Times) and column.zoned == feature.zoned:
@@ -178,12 +177,26 @@ def _as_times(column: Column, feature: Feature) -> Column:
     raise ColumnError(f"holds numbers or Booleans, but the tree was built on {feature.type}s.")
 
 
-def _encode(column: Column, feature: Feature) -> NDArray[Any] | Times:
-    if feature.categories is None or not isinstance(column, Categories):
+def encoded(column: Column, feature: Feature) -> NDArray[Any] | Times:
+    """A column that is spelt as its feature is, as the array that is cut and routed."""
+    if feature.categories is None:
         return column if isinstance(column, Times) else columns.as_numbers(column)
-    new = len(feature.categories) + 1
-    recoded = [0 if level is None else feature.codes.get(level, new) for level in column.levels]
-    return np.array([0, *recoded], np.int32).take(column.codes)
+    rows, levels, _ = columns.as_categories(column)
+    new = len(feature.codes) + 1
+    codes = [0 if level is None else feature.codes.get(level, new) for level in [None, *levels]]
+    by_level = np.array(codes, np.int32)
+    return (np.where(by_level, by_level - 1, np.nan) if feature.scale else by_level).take(rows)
+
+
+def missing_and_new(matched: Column, feature: Feature) -> tuple[Flags, Flags]:
+    """Which rows of a column are missing, and which hold a level that its feature lacks."""
+    if feature.categories is None or not isinstance(matched, Categories):
+        missing = columns.missing_rows(matched)
+        return missing, np.zeros_like(missing)
+    levels = [None, *matched.levels]
+    is_missing = np.array([level is None for level in levels])
+    is_new = ~is_missing & [level not in feature.codes for level in levels]
+    return is_missing.take(matched.codes), is_new.take(matched.codes)
 
 
 def only_value(column: Column, feature: Feature) -> Any:
@@ -192,7 +205,9 @@ def only_value(column: Column, feature: Feature) -> Any:
         count = column[:][0]
         if np.isnan(count):
             return None
-        moment = timestamp_at(min(max(count, columns.FIRST), columns.LAST - 64), feature.zoned)
+        moment = timestamp_at(
+            min(max(count, columns.FIRST_TIME), columns.LAST_TIME - 64), feature.zoned
+        )
         return moment.date() if feature.type == "date" else moment
     level = next(iter(columns.as_categories(column).levels), None)
     return float(level) if level is not None and feature.categories is None else level
