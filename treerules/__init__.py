@@ -14,8 +14,8 @@ from treerules import sklearn as sklearn
 _NAMES_BY_MODULE = {
     "editing.counting": "refit",
     "editing.edits": "collapse node_at override rename with_cutoff",
-    "editing.regrowing": "best_splits regrow",
-    "editing.splitting": "split_at",
+    "editing.regrowing": "regrow",
+    "editing.splitting": "best_splits split_at",
     "errors": "DataError ExportError InvalidTreeError MissingExtraError OptionError TreeRulesError WrongTypeError",
     "export.code.c": "to_c",
     "export.code.excel": "to_excel",
@@ -28,6 +28,7 @@ _NAMES_BY_MODULE = {
     "export.diagram.render": "render",
     "export.example_rows": "example_rows",
     "export.plot": "plot_curve",
+    "export.report": "Report report",
     "growing.build": "build",
     "model.conditions": "Interval Membership Presence",
     "model.feature": "Feature",
@@ -42,10 +43,8 @@ _NAMES_BY_MODULE = {
     "pruning.curve": "Curve CurvePoint pruning_curve",
     "pruning.reduced_error": "prune",
     "reading.explaining": "Explanation explain feature_importance",
-    "reading.report": "Report report",
-    "reading.rule": "Rule",
-    "reading.rules": "Rules rules",
-    "reading.text": "to_text",
+    "reading.rules": "Rules rules to_text",
+    "reading.view": "Rule",
     "routing.predicting": "apply predict predict_one predict_proba",
     "routing.scoring": "error",
     "selection.fit": "cross_validate fit",
@@ -65,8 +64,8 @@ if TYPE_CHECKING:  # editors and type checkers cannot follow the table
         rename as rename,
         with_cutoff as with_cutoff,
     )
-    from treerules.editing.regrowing import best_splits as best_splits, regrow as regrow
-    from treerules.editing.splitting import split_at as split_at
+    from treerules.editing.regrowing import regrow as regrow
+    from treerules.editing.splitting import best_splits as best_splits, split_at as split_at
     from treerules.errors import (
         DataError as DataError,
         ExportError as ExportError,
@@ -90,6 +89,7 @@ if TYPE_CHECKING:  # editors and type checkers cannot follow the table
     from treerules.export.diagram.render import render as render
     from treerules.export.example_rows import example_rows as example_rows
     from treerules.export.plot import plot_curve as plot_curve
+    from treerules.export.report import Report as Report, report as report
     from treerules.growing.build import build as build
     from treerules.model.conditions import (
         Interval as Interval,
@@ -122,10 +122,8 @@ if TYPE_CHECKING:  # editors and type checkers cannot follow the table
         explain as explain,
         feature_importance as feature_importance,
     )
-    from treerules.reading.report import Report as Report, report as report
-    from treerules.reading.rule import Rule as Rule
-    from treerules.reading.rules import Rules as Rules, rules as rules
-    from treerules.reading.text import to_text as to_text
+    from treerules.reading.rules import Rules as Rules, rules as rules, to_text as to_text
+    from treerules.reading.view import Rule as Rule
     from treerules.routing.predicting import (
         apply as apply,
         predict as predict,

@@ -62,20 +62,16 @@ def width_of(text: str) -> int:
     """The columns that text takes in a terminal."""
     if text.isascii():
         return len(text)
-    return sum(
-        0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF")
-        for c in text
-    )
+    wide = [unicodedata.east_asian_width(c) in "WF" for c in text if not unicodedata.combining(c)]
+    return len(wide) + sum(wide)
 
 
 def text_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:
     """Figures lined up on the right. The last column is text, and may hold line breaks."""
     widths = [max(map(width_of, column)) for column in zip(header, *rows, strict=True)][:-1]
     for *figures, text in (header, *rows):
-        start = "".join(
-            " " * (width - width_of(cell)) + cell + "  "
-            for cell, width in zip(figures, widths, strict=True)
-        )
+        sized = zip(figures, widths, strict=True)
+        start = "".join(" " * (width - width_of(cell)) + cell + "  " for cell, width in sized)
         yield (start + text.replace("\n", "\n" + " " * width_of(start))).rstrip()
 
 
@@ -84,21 +80,18 @@ def html_table(
 ) -> str:
     """A table in which every cell stays text, and reads left to right whatever script it holds."""
 
+    sides = ["left" if column in text_columns else "right" for column in range(len(header))]
+    labels = map(html.escape, header)
+    styles = list(map('style="text-align:{}" data-label="{}"'.format, sides, labels))
+
     def line(tag: str, cells: Sequence[str]) -> str:
-        sides = ["left" if at in text_columns else "right" for at in range(len(cells))]
-        inner = [
-            f'<{tag} style="text-align:{side}" '
-            f'data-label="{html.escape(name)}">{html_text(cell)}</{tag}>'
-            for cell, side, name in zip(cells, sides, header, strict=True)
-        ]
+        inner = map(f"<{tag} {{}}>{{}}</{tag}>".format, styles, map(html_text, cells))
         return f"<tr>{''.join(inner)}</tr>"
 
-    body = "\n".join(line("td", row) for row in rows)
+    head, body = line("th", header), "\n".join(line("td", row) for row in rows)
     # The class stops a notebook from reading what lies between two dollar signs as mathematics.
-    return (
-        '<table class="tex2jax_ignore '
-        f'mathjax_ignore"><thead>{line("th", header)}</thead><tbody>\n{body}\n</tbody></table>'
-    )
+    opening = '<table class="tex2jax_ignore mathjax_ignore">'
+    return f"{opening}<thead>{head}</thead><tbody>\n{body}\n</tbody></table>"
 
 
 def html_text(text: str) -> str:

@@ -28,7 +28,7 @@ def test_lifting_a_cutoff_gives_the_tree_back(options):
     cut = tr.with_cutoff(tree, 0.2)
     for each in (cut, tr.with_cutoff(cut, 0.4), tr.from_json(tr.to_json(cut))):
         assert tr.with_cutoff(each, None) == tree
-    assert tr.rules(cut)[0].then.startswith("30% 1")
+    assert tr.rules(cut)[0].then.startswith("30% class 1")
 
 
 def test_a_cutoff_that_was_saved_as_class_weights_lifts_whole():

@@ -2,20 +2,19 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain
-from typing import Any, NamedTuple, assert_never
+from itertools import chain, repeat
+from typing import NamedTuple, assert_never
 
 import numpy as np
 
 from treerules.arrays.shape import NONE, Shape
-from treerules.arrays.stats import ClassStats, NumberStats, Stats
+from treerules.arrays.stats import ClassStats, Stats, stats_of
 from treerules.model.column_types import scale_of
 from treerules.model.conditions import Condition, Interval, Membership, Presence
-from treerules.model.criteria import x_log_x
-from treerules.model.nodes import Branch, Leaf, preorder
+from treerules.model.nodes import Leaf, preorder
 from treerules.model.schema import Schema
-from treerules.model.splits import Split
-from treerules.model.tree import Tree, once_per_tree
+from treerules.model.target_types import Facts
+from treerules.model.tree import Tree, once_per_tree, questions
 from treerules.model.values import Flags, Floats, Ints
 
 
@@ -72,12 +71,14 @@ def _questions(condition: Condition, schema: Schema) -> list[_Question]:
     assert_never(condition)
 
 
-def split_table(schema: Schema, shape: Shape, splits: list[Split]) -> SplitTable:
-    """The table of a tree's splits, which are given in the order of its branches."""
+def split_table(tree: Tree) -> SplitTable:
+    """A tree's splits, as questions about single columns."""
+    schema, shape = tree.schema, flatten(tree).shape
     left, right = shape.left.tolist(), shape.right.tolist()
     asked = [_Question(NONE, np.nan, (), False, True)] * len(left)
-    for node, split in zip(np.flatnonzero(shape.is_branch).tolist(), splits, strict=True):
-        asked[node], *others = [q for each in split.side(True) for q in _questions(each, schema)]
+    branches = np.flatnonzero(shape.is_branch).tolist()
+    for node, conditions in zip(branches, questions(tree), strict=True):
+        asked[node], *others = [q for each in conditions for q in _questions(each, schema)]
         for question in reversed(others):  # a row that passes one goes on to the next
             asked.append(question)
             left.append(left[node])
@@ -88,16 +89,8 @@ def split_table(schema: Schema, shape: Shape, splits: list[Split]) -> SplitTable
     listed_at = np.arange(len(asked)).repeat(list(map(len, codes)))
     listed_code = np.fromiter(chain.from_iterable(codes), np.int64)
     blank_is_yes = np.equal(admits_blanks, passes_on_yes)
-    return SplitTable(
-        np.array(feature),
-        np.array(threshold),
-        blank_is_yes,
-        np.zeros_like(blank_is_yes),
-        listed_at,
-        listed_code,
-        yes,
-        no,
-    )
+    cuts = np.array(feature), np.array(threshold), blank_is_yes, np.zeros_like(blank_is_yes)
+    return SplitTable(*cuts, listed_at, listed_code, yes, no)
 
 
 class FlatTree:
@@ -117,27 +110,16 @@ class FlatTree:
         self.shape = Shape(left, right, index - ended)
 
     @cached_property
-    def branches(self) -> list[Branch]:
-        """The branches, in pre-order."""
-        return [node for node in self.nodes if isinstance(node, Branch)]
-
-    @cached_property
     def holds_override(self) -> Flags:
         """Whether there is an override at or below each node."""
         so_far = np.cumsum([False] + [leaf.override is not None for leaf in self.leaves])
         return np.asarray(so_far[self.first_leaf + self.n_leaves] > so_far[self.first_leaf])
 
     @cached_property
-    def splits(self) -> SplitTable:
-        """The splits, as questions about single columns."""
-        return split_table(self.schema, self.shape, [branch.split for branch in self.branches])
-
-    @cached_property
     def leaf_stats(self) -> Stats:
         """The stats of the leaves, in rule order."""
-        return self._with_overrides(
-            _stats_of(self.leaves, self.schema), np.arange(len(self.leaves))
-        )
+        stats = stats_of(self.schema, [leaf.summary for leaf in self.leaves])
+        return self._with_overrides(stats, np.arange(len(self.leaves)))
 
     @cached_property
     def node_stats(self) -> Stats:
@@ -149,33 +131,47 @@ class FlatTree:
             stats = stats.take(self.first_leaf)
         return self._with_overrides(stats.rolled_up(self.shape), leaves)
 
+    @cached_property
+    def is_weighted(self) -> bool:
+        """Whether the leaves counted their rows by weights."""
+        stats = self.leaf_stats
+        return not np.allclose(stats.sample_weight(), stats.rows, rtol=1e-9, atol=0)
+
+    @cached_property
+    def overall_rate(self) -> float:
+        """The mean, or the rate, of all the training rows."""
+        weight = self.leaf_stats.sample_weight()
+        return float(weight @ self.leaf_stats.rate() / (weight.sum() or 1.0))
+
+    def nodes_on(self, path: str) -> list[int]:
+        """The root, and the node after each step of a path that is known to exist."""
+        nodes = [0]
+        for letter in path:
+            nodes.append(nodes[-1] + 1 if letter == "L" else int(self.shape.right[nodes[-1]]))
+        return nodes
+
+    def leaves_under(self, node: int) -> Ints:
+        """The indexes in `leaves` of those at or below a node."""
+        return np.arange(self.first_leaf[node], self.first_leaf[node] + self.n_leaves[node])
+
+    def facts(self, stats: Stats) -> list[Facts]:
+        """What can be said of each node of some of this tree's stats."""
+        rate, absent = stats.rate(), np.full(len(stats.rows), None)
+        lift = rate / (self.overall_rate or 1.0)
+        if isinstance(stats, ClassStats):
+            confidence, spread = stats.confidence(), absent
+        else:
+            confidence, spread = absent, stats.spread()
+        fields = stats.answers(), stats.rows, stats.sample_weight(), rate, lift, confidence, spread
+        return list(map(Facts, *[each.tolist() for each in fields], repeat(self.is_weighted)))
+
     def _with_overrides(self, stats: Stats, places: Ints) -> Stats:
         prediction = stats.prediction.copy()
-        for at, leaf in enumerate(self.leaves):
+        for number, leaf in enumerate(self.leaves):
             if leaf.override is not None:
                 forced = leaf.override.prediction
-                prediction[places[at]] = self.schema.class_codes.get(forced, forced)
+                prediction[places[number]] = self.schema.class_codes.get(forced, forced)
         return stats._replace(prediction=prediction)  # type: ignore[arg-type]
 
 
 flatten = once_per_tree(FlatTree)
-
-
-def _stats_of(leaves: list[Leaf], schema: Schema) -> Stats:
-    summaries: list[Any] = [leaf.summary for leaf in leaves]
-    rows = np.array([summary.rows for summary in summaries])
-    if schema.classes is None:
-        mean = np.array([summary.mean for summary in summaries])
-        weight = np.array([summary.weight for summary in summaries])
-        squared_error = np.array([summary.squared_error for summary in summaries])
-        stats = NumberStats(weight, mean, squared_error, rows, mean)
-        if schema.criterion != "poisson":
-            return stats
-        log_sum = np.array([summary.log_sum for summary in summaries], np.float64)
-        # A leaf that was made by hand is taken to hold its mean alone.
-        return stats._replace(log_sum=np.where(np.isnan(log_sum), weight * x_log_x(mean), log_sum))
-    labels = [summary.labels for summary in summaries]
-    owner = np.arange(len(leaves)).repeat(list(map(len, labels)))
-    label = np.fromiter(map(schema.class_codes.get, chain.from_iterable(labels)), np.int64)
-    amount = np.fromiter(chain.from_iterable([each.weights for each in summaries]), np.float64)
-    return ClassStats.of_entries(schema, owner, label, amount, rows)

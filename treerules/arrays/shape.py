@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from treerules.model.values import ROUNDING, Flags, Floats, Ints
 
 NONE = -1
-Amount = TypeVar("Amount", np.int64, np.float64)
+Total = TypeVar("Total", np.int64, np.float64)
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -79,7 +79,7 @@ class Shape:
             if not below_root.all():
                 climbers, nodes = climbers.compress(below_root), nodes.compress(below_root)
 
-    def totals(self, by_node: NDArray[Amount]) -> NDArray[Amount]:
+    def totals(self, by_node: NDArray[Total]) -> NDArray[Total]:
         """For each node, the sum of `by_node` over the leaves at or below it."""
         sums = by_node.copy()
         for branches in reversed(self.branches_by_depth):

@@ -1,11 +1,12 @@
-"""Many nodes' summaries as arrays: their predictions, impurities and losses.
+"""The tally of each type of target: many nodes' summaries as arrays, with their losses.
 
 This is the one place that decides what a node predicts.
 """
 
-from collections.abc import Callable
-from itertools import product
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import chain, product
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,16 +14,11 @@ from numpy.typing import NDArray
 from treerules.arrays import sum_by
 from treerules.arrays.shape import Shape
 from treerules.errors import OptionError
-from treerules.model.criteria import (
-    POISSON,
-    SQUARED_ERROR,
-    ClassCriterion,
-    criterion_named,
-    x_log_x,
-)
-from treerules.model.schema import Loss, Schema
-from treerules.model.summaries import pooled
-from treerules.model.values import ROUNDING, Floats, Ints
+from treerules.model.criteria import DEVIANCES, MEAN_CRITERIA, Loss
+from treerules.model.schema import Schema
+from treerules.model.summaries import ClassCounts, Moments, pooled
+from treerules.model.target_types import Amount, Classes
+from treerules.model.values import ROUNDING, Floats, Ints, Value
 
 # A target that is none of the classes, and so is always a mistake.
 UNKNOWN_CLASS = -1
@@ -33,7 +29,7 @@ _MOST_DENSE_COUNTS = 1 << 22
 class ClassStats(NamedTuple):
     """Class counts, stored sparsely: one entry per node and class present, sorted by both."""
 
-    schema: Schema
+    target: Classes
     node: Ints  # by entry
     label: Ints  # by entry
     amount: Floats  # by entry: the weight, without class weights
@@ -41,24 +37,44 @@ class ClassStats(NamedTuple):
     prediction: Ints  # by node
 
     @classmethod
-    def of_entries(
-        cls, schema: Schema, node: Ints, label: Ints, amount: Floats, rows: Ints
-    ) -> "ClassStats":
+    def of_entries(cls, target: Classes, node: Ints, label: Ints, amount: Any, rows: Ints) -> Self:
         """Each node predicts its costliest class to get wrong, or the first of those tied."""
-        stats = cls(schema, node, label, amount, rows, rows)
-        cost = stats._cost()
-        highest = np.zeros(len(rows))
+        stats = cls(target, node, label, amount, rows, np.full(len(rows), len(target.labels) - 1))
+        if target.cutoff is not None and (positive := target.positive_code) is not None:
+            stats.prediction[:] = np.where(stats.rate() >= target.cutoff, positive, 1 - positive)
+            return stats
+        cost, highest = stats._cost(), np.zeros(len(rows))
         np.maximum.at(highest, node, cost)
         tied = cost >= highest[node] * (1 - ROUNDING)
-        prediction = np.full(len(rows), len(schema.class_codes) - 1)
-        np.minimum.at(prediction, node[tied], label[tied])
-        if schema.cutoff is not None and schema.positive is not None:
-            positive = schema.class_codes[schema.positive]
-            prediction = np.where(stats.rate() >= schema.cutoff, positive, 1 - positive)
-        return stats._replace(prediction=prediction)
+        np.minimum.at(stats.prediction, node[tied], label[tied])
+        return stats
+
+    @classmethod
+    def of_rows(cls, target: Classes, node: Ints, label: Ints, weight: Any, rows: Ints) -> Self:
+        """From the node, class and weight of each row."""
+        n_classes = len(target.labels)
+        keys = node * n_classes + label
+        if len(rows) * n_classes <= 16 * len(keys):  # a table of them all is small enough
+            table = sum_by(keys, weight, 0)
+            present = np.flatnonzero(table)
+            amount = table[present]
+        else:
+            present, entry = np.unique(keys, return_inverse=True)
+            amount = sum_by(entry, weight, 0)
+        return cls.of_entries(target, present // n_classes, present % n_classes, amount, rows)
+
+    @classmethod
+    def of_summaries(cls, target: Classes, summaries: list[ClassCounts], rows: Ints) -> Self:
+        """From what each node holds."""
+        code_of = {label: code for code, label in enumerate(target.labels)}
+        labels = [summary.labels for summary in summaries]
+        node = np.arange(len(labels)).repeat(list(map(len, labels)))
+        label = np.fromiter(map(code_of.get, chain.from_iterable(labels)), np.int64)
+        amount = np.fromiter(chain.from_iterable([each.weights for each in summaries]), np.float64)
+        return cls.of_entries(target, node, label, amount, rows)
 
     def _cost(self) -> Floats:
-        costs = self.schema.costs
+        costs = self.target.costs
         return self.amount if costs is None else self.amount * np.take(costs, self.label)
 
     def _total(self, by_entry: Floats) -> Floats:
@@ -80,14 +96,13 @@ class ClassStats(NamedTuple):
 
     def impurity(self) -> Floats:
         """Each node's impurity times its weight."""
-        criterion, cost = criterion_named(self.schema.criterion), self._cost()
-        assert isinstance(criterion, ClassCriterion)
-        terms = self._total(criterion.term(self._shares(cost)))
+        criterion = self.target.criterion
+        terms = self._total(criterion.term(self._shares(self._cost())))
         return self.weight() * criterion.impurity(1.0, terms)
 
     def probabilities(self) -> Floats:
         """The share of each class in each node, as (nodes, classes)."""
-        table = np.zeros((len(self.rows), len(self.schema.class_codes)))
+        table = np.zeros((len(self.rows), len(self.target.labels)))
         table[self.node, self.label] = self._shares(self.amount)
         return table
 
@@ -97,18 +112,18 @@ class ClassStats(NamedTuple):
 
     def rate(self) -> Floats:
         """The share of the positive class in each node or, if there is none, its confidence."""
-        if self.schema.positive is None:
+        if self.target.positive_code is None:
             return self.confidence()
-        is_positive = self.label == self.schema.class_codes[self.schema.positive]
-        return self._total(self._shares(self.amount) * is_positive)
+        return self._total(self._shares(self.amount) * (self.label == self.target.positive_code))
 
     def scorer(self, loss: Loss) -> "RowLoss":
         """The loss of each row, given the node that answers it and its true class."""
-        if loss != "brier":
+        if loss == "mistakes":
             return lambda nodes, truth: (self.prediction.take(nodes) != truth).astype(np.float64)
+        assert loss == "brier"
         share = self._shares(self.amount)
         if_absent = 1 + self._total(share * share)
-        stride = len(self.schema.class_codes) + 1  # leaves a gap for UNKNOWN_CLASS
+        stride = len(self.target.labels) + 1  # leaves a gap for UNKNOWN_CLASS
         keys = self.node * stride + self.label
 
         def brier(nodes: Ints, truth: NDArray[Any]) -> Floats:
@@ -125,13 +140,13 @@ class ClassStats(NamedTuple):
 
     def answers(self) -> NDArray[Any]:
         """Each node's predicted label."""
-        return label_array(self.schema).take(self.prediction)
+        return np.asarray(label_array(self.target.labels).take(self.prediction))
 
     def take(self, nodes: Ints) -> "ClassStats":
         """The stats of some nodes, which are in rising order."""
         kept = np.isin(self.node, nodes)
         entries = nodes.searchsorted(self.node[kept]), self.label[kept], self.amount[kept]
-        return ClassStats(self.schema, *entries, self.rows[nodes], self.prediction[nodes])
+        return ClassStats(self.target, *entries, self.rows[nodes], self.prediction[nodes])
 
     def rolled_up(self, shape: Shape) -> "Stats":
         """The stats of every node, given those of the leaves."""
@@ -141,28 +156,59 @@ class ClassStats(NamedTuple):
         sources = [(amount, rows > 0)]
         if not self.rows[self.node].all():
             sources.append((self.amount, rows == 0))
-        entries, step = [], max(1, _MOST_DENSE_COUNTS // n_nodes)
-        for first, (amounts, counted) in product(range(0, self.label.max() + 1, step), sources):
+        n_classes, step = int(self.label.max()) + 1, max(1, _MOST_DENSE_COUNTS // n_nodes)
+        entries = []
+        for first, (amounts, counted) in product(range(0, n_classes, step), sources):
             these = np.flatnonzero(self.label // step == first // step)
-            table = np.zeros((n_nodes, min(step, self.label.max() + 1 - first)))
+            table = np.zeros((n_nodes, min(step, n_classes - first)))
             table[self.node[these], self.label[these] - first] = amounts[these]
             table = shape.totals(table)
             node, label = ((table > 0) & counted[:, None]).nonzero()
             entries.append((node, label + first, table[node, label]))
         node, label, amount = map(np.concatenate, zip(*entries, strict=True))
         order = node.argsort(kind="stable")
-        return ClassStats.of_entries(self.schema, node[order], label[order], amount[order], rows)
+        return ClassStats.of_entries(self.target, node[order], label[order], amount[order], rows)
 
 
 class NumberStats(NamedTuple):
     """Moments, by node."""
 
+    target: Amount
     amount: Floats
     mean: Floats
     squared_error: Floats
     rows: Ints
     prediction: Floats
-    log_sum: Floats | None = None  # only for the Poisson criterion
+    log_sum: Floats | None  # if the criterion has a `term`
+
+    @classmethod
+    def of_rows(cls, target: Amount, node: Ints, value: Floats, weight: Any, rows: Ints) -> Self:
+        """From the node, value and weight of each row."""
+        weight = np.ones(len(node)) if weight is None else weight
+        total = partial(sum_by, node, n_groups=len(rows))
+        amount = total(weight)
+        share = weight / amount.take(node)
+        # Starting from one of its own values makes a pure node exact. A second pass mends rounding.
+        mean = np.zeros(len(rows))
+        mean[node] = value
+        for _ in range(2):
+            mean += total(share * (value - mean.take(node)))
+        squared_error = total(weight * np.square(value - mean.take(node)))
+        term = target.criterion.term
+        log_sum = None if term is None else total(weight * term(value))
+        return cls(target, amount, mean, squared_error, rows, mean, log_sum)
+
+    @classmethod
+    def of_summaries(cls, target: Amount, summaries: list[Moments], rows: Ints) -> Self:
+        """From what each node holds. One that was made by hand is taken to hold its mean alone."""
+        mean = np.array([summary.mean for summary in summaries])
+        weight = np.array([summary.weight for summary in summaries])
+        squared_error = np.array([summary.squared_error for summary in summaries])
+        log_sum = None
+        if (term := target.criterion.term) is not None:
+            kept = np.array([summary.log_sum for summary in summaries], np.float64)
+            log_sum = np.where(np.isnan(kept), weight * term(mean), kept)
+        return cls(target, weight, mean, squared_error, rows, mean, log_sum)
 
     def weight(self) -> Floats:
         """Each node's weight."""
@@ -173,10 +219,10 @@ class NumberStats(NamedTuple):
         return self.amount
 
     def impurity(self) -> Floats:
-        """Each node's variance, or half its mean Poisson deviance, times its weight."""
-        if self.log_sum is None:
+        """Each node's mean divergence, such as its variance, times its weight."""
+        if (term := self.target.criterion.term) is None:
             return self.squared_error
-        return np.asarray(self.log_sum - self.amount * x_log_x(self.mean)).clip(min=0)
+        return np.asarray(self.log_sum - self.amount * term(self.mean)).clip(min=0)
 
     def rate(self) -> Floats:
         """What is ranked and constrained: each node's mean."""
@@ -188,17 +234,16 @@ class NumberStats(NamedTuple):
 
     def scorer(self, loss: Loss) -> "RowLoss":
         """The loss of each row, given the node that answers it and its true value."""
-        if loss == "poisson":
-            return lambda nodes, truth: 2 * POISSON.divergence(truth, self.prediction.take(nodes))
-        return lambda nodes, truth: SQUARED_ERROR.divergence(truth, self.prediction.take(nodes))
+        divergence, factor = MEAN_CRITERIA[loss].divergence, MEAN_CRITERIA[loss].loss_factor
+        return lambda nodes, truth: factor * divergence(truth, self.prediction.take(nodes))
 
     def training_loss(self, loss: Loss) -> Floats:
         """The weighted loss of each node's own rows."""
-        if loss == "poisson" and self.log_sum is None:
-            raise OptionError(
-                'Only a tree grown with criterion="poisson" knows that loss on its training rows.'
-            )
-        own = 2 * self.impurity() if loss == "poisson" else self.squared_error
+        if loss in DEVIANCES and loss != self.target.criterion_name:
+            grown = f'a tree grown with criterion="{loss}"'
+            raise OptionError(f"Only {grown} knows that loss on its training rows.")
+        factor = MEAN_CRITERIA[loss].loss_factor
+        own = factor * self.impurity() if loss in DEVIANCES else self.squared_error
         bias = self.scorer(loss)(np.arange(len(own)), self.mean)  # only an override has any
         return own + self.amount * bias
 
@@ -208,7 +253,8 @@ class NumberStats(NamedTuple):
 
     def take(self, nodes: Ints) -> "NumberStats":
         """The stats of some nodes."""
-        return NumberStats._make(None if each is None else each[nodes] for each in self)
+        taken: list[Any] = [None if each is None else each[nodes] for each in self[1:]]
+        return NumberStats(self.target, *taken)
 
     def rolled_up(self, shape: Shape) -> "NumberStats":
         """The stats of every node, given those of the leaves."""
@@ -223,55 +269,29 @@ class NumberStats(NamedTuple):
             error[nodes] = error[heavy] + error[light] + between
             rows[nodes] = rows[heavy] + rows[light]
         log_sum = None if self.log_sum is None else shape.totals(self.log_sum)
-        return NumberStats(weight, mean, error, rows, mean, log_sum)
+        return NumberStats(self.target, weight, mean, error, rows, mean, log_sum)
 
 
 Stats = ClassStats | NumberStats
 RowLoss = Callable[[Ints, NDArray[Any]], Floats]
 
 
-def tally(
-    schema: Schema, node: Ints, n_nodes: int, target: NDArray[Any], weight: Floats | None
-) -> Stats:
+def tally(schema: Schema, node: Ints, n_nodes: int, y: Any, weight: Floats | None) -> Stats:
     """The stats of `n_nodes` nodes, given the node, target and weight of each row."""
-    rows = np.bincount(node, minlength=n_nodes)
-    if schema.classes is None:
-        weight = np.ones(len(node)) if weight is None else weight
-        stats = _tally_numbers(node, target, weight, rows)
-        if schema.criterion != "poisson":
-            return stats
-        return stats._replace(log_sum=sum_by(node, weight * x_log_x(target), n_nodes))
-    return _tally_classes(schema, node, target, weight, rows)
+    target, rows = schema.target_type, np.bincount(node, minlength=n_nodes)
+    if isinstance(target, Classes):
+        return ClassStats.of_rows(target, node, y, weight, rows)
+    return NumberStats.of_rows(target, node, y, weight, rows)
 
 
-def _tally_classes(
-    schema: Schema, node: Ints, label: Ints, weight: Floats | None, rows: Ints
-) -> ClassStats:
-    n_classes = len(schema.class_codes)
-    keys = node * n_classes + label
-    if len(rows) * n_classes <= 16 * len(keys):
-        table = sum_by(keys, weight, 0)
-        present = np.flatnonzero(table)
-        amount = table[present]
-    else:
-        present, entry = np.unique(keys, return_inverse=True)
-        amount = sum_by(entry, weight, 0)
-    return ClassStats.of_entries(schema, present // n_classes, present % n_classes, amount, rows)
+def stats_of(schema: Schema, summaries: list[Any]) -> Stats:
+    """The stats of some nodes, given their summaries."""
+    target, rows = schema.target_type, np.array([summary.rows for summary in summaries])
+    if isinstance(target, Classes):
+        return ClassStats.of_summaries(target, summaries, rows)
+    return NumberStats.of_summaries(target, summaries, rows)
 
 
-def _tally_numbers(node: Ints, target: Floats, weight: Floats, rows: Ints) -> NumberStats:
-    amount = sum_by(node, weight, len(rows))
-    share = weight / amount.take(node)
-    # Starting from one of its own values makes a pure node exact. The second pass mends rounding.
-    mean = np.zeros(len(rows))
-    mean[node] = target
-    for _ in range(2):
-        mean += sum_by(node, share * (target - mean.take(node)), len(rows))
-    squared_error = sum_by(node, weight * np.square(target - mean.take(node)), len(rows))
-    return NumberStats(amount, mean, squared_error, rows, mean)
-
-
-def label_array(schema: Schema) -> NDArray[Any]:
+def label_array(labels: Sequence[Value]) -> NDArray[Any]:
     """The classes as an array. Text is held as objects, which keeps it exactly."""
-    classes = schema.classes or ()
-    return np.array(classes, dtype=object if str in map(type, classes[:1]) else None)
+    return np.array(labels, dtype=object if isinstance(labels[0], str) else None)

@@ -69,7 +69,7 @@ def make_leaves(stats: Stats, nodes: Ints) -> list[Leaf]:
     summaries: Sequence[Summary]
     if isinstance(stats, ClassStats):
         entries, spans = _runs(stats.node, nodes)
-        labels = tuple(_objects(stats.schema.classes or ())[stats.label[entries]].tolist())
+        labels = tuple(_objects(stats.target.labels)[stats.label[entries]].tolist())
         weights = tuple(stats.amount[entries].tolist())
         summaries = _many(
             ClassCounts,

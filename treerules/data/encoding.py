@@ -1,16 +1,14 @@
 """Columns as the arrays that are cut and routed, and new rows matched to a tree's columns."""
 
-from collections.abc import Mapping
 from typing import Any, NamedTuple, assert_never
 
 import numpy as np
 from numpy.typing import NDArray
 
 from treerules import options
-from treerules.data import columns, misreading, targets
+from treerules.data import columns, misreading
 from treerules.data.columns import Categories, Column, Times, length, text_levels
-from treerules.data.tables import Table, each_column, read_table
-from treerules.data.targets import Outcomes
+from treerules.data.tables import Table, each_column
 from treerules.errors import ColumnError, DataError
 from treerules.model.column_types import Category, Date, Number, Ordered, Timestamp, timestamp_at
 from treerules.model.feature import Feature, Input
@@ -18,7 +16,7 @@ from treerules.model.schema import Schema
 from treerules.model.spelling import gist
 from treerules.model.values import Flags, Floats, Name, Value, as_category, kind_of
 
-Inputs = Mapping[Name, Input]
+Inputs = dict[Name, Input]
 
 _KIND_WORDS = {"text": "text", "number": "numbers", "boolean": "Booleans"}
 
@@ -30,22 +28,6 @@ class Rows(NamedTuple):
     n_rows: int
     # The whole table, if it is float64 stored row by row and the needed features are all numeric.
     matrix: Floats | None = None
-
-
-def read_rows(X: object, schema: Schema, needed: Inputs) -> Rows:
-    """The `needed` features of a table."""
-    return encode_rows(read_table(X), schema, needed, None)
-
-
-def read_labelled_rows(
-    X: object, y: object, sample_weight: object, schema: Schema, needed: Inputs
-) -> tuple[Rows, Outcomes]:
-    """The `needed` features and the true targets of the rows of non-zero weight."""
-    table = read_table(X)
-    keep, weight = targets.read_weights(table, sample_weight)
-    rows = encode_rows(table, schema, needed, keep)
-    target = targets.known_target(targets.read_target(table, y, keep), schema)
-    return rows, Outcomes(target, weight)
 
 
 def encode_rows(table: Table, schema: Schema, needed: Inputs, keep: Flags | None) -> Rows:

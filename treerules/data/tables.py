@@ -13,7 +13,7 @@ from treerules import options
 from treerules.data import columns, frames
 from treerules.data.columns import Column
 from treerules.errors import ColumnError, DataError, TreeRulesError, WrongTypeError
-from treerules.model.values import Name, plain_name
+from treerules.model.values import Name, are_distinct, plain_name
 
 Item = TypeVar("Item")
 Read = TypeVar("Read")
@@ -47,7 +47,7 @@ def read_table(table: Any, *, whole: bool = False) -> Table:
 
 def refuse_duplicates(names: Sequence[Name]) -> None:
     """Columns are matched by name, so names must differ."""
-    if min(len(set(names)), len(set(map(str, names)))) < len(names):
+    if not are_distinct(names):
         repeated = [name for name, count in Counter(map(str, names)).items() if count > 1]
         raise DataError(f"Rename the duplicate column names: {options.show_some(repeated)}.")
 

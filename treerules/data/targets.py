@@ -1,7 +1,7 @@
 """Targets and weights: the values that stand beside each row of a table."""
 
 from collections.abc import Collection, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,10 @@ from treerules.data.columns import Categories, Column, Times, text_levels
 from treerules.data.tables import Table, check_aligned, read_column
 from treerules.data.text import numbers_as_text, spelling_fault, tidied, tidied_unless_codes
 from treerules.errors import ColumnError, DataError, OptionError
-from treerules.model.schema import CRITERIA, MOST_CLASSES, Schema
+from treerules.model.criteria import DEVIANCES
+from treerules.model.schema import MOST_CLASSES, Schema
 from treerules.model.spelling import gist, plain_form
+from treerules.model.target_types import Task
 from treerules.model.values import LARGEST_MAGNITUDE, Flags, Floats, Value, kind_of, plain
 
 _LARGEST_WEIGHT = 1e60
@@ -121,9 +123,9 @@ class Labels(NamedTuple):
 def training_target(column: Column, task: object, criterion: object) -> Labels:
     """Decide between classes and numbers, and read the target as that."""
     if task is None:
-        is_rate = isinstance(criterion, str) and criterion == "poisson"
-        task = "regression" if is_rate else _infer_task(column)
-    if options.one_of("task", task, list(CRITERIA)) == "regression":
+        is_deviance = isinstance(criterion, str) and criterion in DEVIANCES
+        task = "regression" if is_deviance else _infer_task(column)
+    if options.one_of("task", task, get_args(Task)) == "regression":
         return Labels(numeric_target(column))
     codes, levels, order = tidied_unless_codes(columns.as_categories(column))
     if len(levels) > MOST_CLASSES:
@@ -132,7 +134,7 @@ def training_target(column: Column, task: object, criterion: object) -> Labels:
             'Group rare classes or, if it is a quantity, use task="regression".'
         )
     classes = sorted(levels)
-    position = {label: at for at, label in enumerate(classes)}
+    position = {label: code for code, label in enumerate(classes)}
     declared = [_spelt_as(each, position) for each in order or ()]
     shown = tuple(dict.fromkeys(each for each in declared if each is not None))
     return Labels(np.array([0, *map(position.get, levels)]).take(codes), classes, shown or None)
@@ -177,13 +179,6 @@ def named_class(option: str, label: object, classes: list[Value] | None) -> Valu
         known = options.show_some(classes)
         raise OptionError(f"{option} is {options.show(label)}, but the classes are {known}.")
     return classes[classes.index(found)]
-
-
-def refuse_negative_rates(target: NDArray[Any]) -> None:
-    """The Poisson criterion and loss are for rates."""
-    if target.min() < 0:
-        row = target.argmin()
-        raise DataError(f"A Poisson target is a rate, but y is {target[row]:g} in row {row}.")
 
 
 def class_costs(
@@ -233,7 +228,7 @@ def class_codes(column: Column, schema: Schema, *, may_know_none: bool) -> NDArr
         if known is None and isinstance(label, str) and (meant := by_gist.get(_gist(label))):
             raise DataError(f"y holds {label!r}, but the tree's class is {meant!r}. Spell it so.")
     position = [UNKNOWN_CLASS if known is None else schema.class_codes[known] for known in spelt]
-    return np.array([0, *position]).take(codes)
+    return np.take([0, *position], codes)
 
 
 def _gist(label: str) -> str | float:

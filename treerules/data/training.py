@@ -52,6 +52,11 @@ class Request(NamedTuple):
     progress: object = None
     threads: object = None
 
+    @property
+    def limits(self) -> tuple[object, object, object, object]:
+        """The options that stop a tree from growing."""
+        return self.max_depth, self.min_samples_split, self.min_samples_leaf, self.min_gain
+
 
 class TrainingSet(NamedTuple):
     """The rows of non-zero weight."""
@@ -144,10 +149,7 @@ def check_target(schema: Schema, target: NDArray[Any]) -> None:
         raise OptionError(
             f"monotone is for numbers or two classes, and y has {len(schema.class_codes)} classes."
         )
-    if schema.criterion == "poisson":
-        targets.refuse_negative_rates(target)
-        if not target.any():
-            raise DataError("The Poisson criterion needs a target above zero in some row.")
+    schema.target_type.check_training(target)
 
 
 def chosen_names(feature_names: object, n_columns: int, own: list[Name] | None) -> list[Name]:

@@ -8,24 +8,23 @@ import attrs
 import numpy as np
 
 from treerules import options
-from treerules.arrays.flat import flatten
 from treerules.arrays.stats import UNKNOWN_CLASS, tally
 from treerules.arrays.to_nodes import make_leaves, rooted, with_root
-from treerules.data.columns import Categories, Column, as_categories, keep_rows, missing_rows
-from treerules.data.encoding import Inputs, Rows, matched_columns, read_labelled_rows
+from treerules.data.columns import Categories, as_categories, keep_rows
+from treerules.data.encoding import Inputs, matched_columns, missing_and_new
 from treerules.data.leaks import LEAST_ROWS_TO_JUDGE, is_varied
 from treerules.data.tables import read_table
-from treerules.data.targets import Outcomes, read_weights, refuse_negative_rates
+from treerules.data.targets import Outcomes, read_weights
 from treerules.data.text import tidied
 from treerules.errors import DataError
 from treerules.formatting import plural
 from treerules.model.feature import Feature
 from treerules.model.nodes import Leaf, Node
-from treerules.model.summaries import ClassCounts
+from treerules.model.summaries import ClassCounts, Summary
+from treerules.model.target_types import Classes
 from treerules.model.tree import Tree, descend, fold, inputs, with_children
 from treerules.model.values import Flags, Ints, Value
-from treerules.routing.router import router
-from treerules.routing.scoring import refuse_missing_exposure
+from treerules.routing.scoring import RoutedRows, Tally
 
 
 def refit(tree: Tree, X: Any, y: Any, *, sample_weight: Any = None) -> Tree:
@@ -38,42 +37,52 @@ def refit(tree: Tree, X: Any, y: Any, *, sample_weight: Any = None) -> Tree:
     >>> [(rule.prediction, rule.rows) for rule in rules(tree)]
     [('b', 2), ('b', 0)]
     """
-    rows, outcomes = read_known_rows(tree, X, y, sample_weight, inputs(tree))
-    counted = recounted(tree, leaf_of_rows(tree, rows), outcomes)
+    rows = countable_rows(tree, X, y, sample_weight)
+    counted = recounted(tree, rows.leaf, rows.outcomes)
     if not tree.schema.from_training:
         return counted  # its wording is exact, and so true of any rows
     return with_values_of(counted, X, sample_weight, inputs(tree))
+
+
+def countable_rows(tree: Tree, X: Any, y: Any, weight: Any, needed: Inputs | None = None) -> Tally:
+    """Labelled rows that the tree's leaves can count."""
+    rows = Tally(RoutedRows(tree, X, weight, needed), y)
+    if not isinstance(rows.target_type, Classes):
+        rows.target_type.criterion.check(rows.target)
+    elif n_unknown := np.count_nonzero(rows.target == UNKNOWN_CLASS):
+        raise DataError(
+            "y holds a label that is not one of the tree's classes, "
+            f"{options.show_some(rows.target_type.labels)}, "
+            f"in {n_unknown:,} rows. Drop those rows, or build a new tree."
+        )
+    return rows
 
 
 def with_values_of(tree: Tree, X: Any, sample_weight: Any, needed: Inputs) -> Tree:
     """The tree, with a schema that also knows the categories and blanks of some columns of `X`."""
     schema, table = tree.schema, read_table(X)
     keep, _ = read_weights(table, sample_weight)
-    found = matched_columns(table, schema, needed, keep)
     features, records_all = list(schema.features), schema.from_training
-    for name, column in zip(needed, found, strict=True):
+    for name, column in zip(needed, matched_columns(table, schema, needed, keep), strict=True):
         feature = schema.feature(name)
-        new = _new_categories(column, feature)
-        recorded = _worth_recording(new) if feature.scale is None else []
-        if recorded:
+        is_missing, is_new = missing_and_new(column, feature)
+        if is_new.any():
+            new = _recordable(as_categories(keep_rows(column, is_new)), feature)
+            recorded = [] if feature.scale else _worth_recording(new)
             feature = attrs.evolve(feature, categories=[*feature.codes, *recorded])
-        # Only the exact wording is true of one-off values, and of those that an order lacks.
-        records_all = records_all and len(recorded) == len(new.levels)
-        has_blanks = missing_rows(column).any() or None in getattr(column, "levels", ())
-        has_missing = feature.has_missing or bool(has_blanks)
+            # Only the exact wording is true of one-off values, and of those that an order lacks.
+            records_all = records_all and len(recorded) == len(new.levels)
+        has_missing = feature.has_missing or bool(is_missing.any())
         feature = attrs.evolve(feature, has_missing=has_missing, left_out=None)
         features[schema.positions[name]] = feature
     wider = attrs.evolve(schema, features=features, from_training=records_all)
     return tree if wider == schema else rooted(tree.root, wider)
 
 
-def _new_categories(matched: Column, feature: Feature) -> Categories:
-    if feature.categories is None or not isinstance(matched, Categories):
-        return Categories(np.zeros(0, np.int64), [])
+def _recordable(new: Categories, feature: Feature) -> Categories:
     # No schema can hold infinity, which goes the way of any unknown value.
-    known = {None, math.inf, -math.inf, *feature.codes}
-    is_new = np.array([False, *[level not in known for level in matched.levels]])
-    new = as_categories(keep_rows(matched, is_new.take(matched.codes)))
+    is_finite = np.array([False, *[level not in (math.inf, -math.inf) for level in new.levels]])
+    new = as_categories(keep_rows(new, is_finite.take(new.codes)))
     return new if feature.exact else tidied(new)
 
 
@@ -84,37 +93,10 @@ def _worth_recording(new: Categories) -> list[Value]:
     return list(compress(new.levels, np.bincount(new.codes)[1:] >= LEAST_ROWS_TO_JUDGE))
 
 
-def read_known_rows(
-    tree: Tree, X: Any, y: Any, sample_weight: Any, needed: Inputs
-) -> tuple[Rows, Outcomes]:
-    """Labelled rows that the tree's leaves can count."""
-    schema = tree.schema
-    rows, outcomes = read_labelled_rows(X, y, sample_weight, schema, needed)
-    if schema.criterion == "poisson":
-        refuse_negative_rates(outcomes.target)
-        refuse_missing_exposure(tree, sample_weight)
-    if schema.classes is not None and (unknown := outcomes.target == UNKNOWN_CLASS).any():
-        raise DataError(
-            "y holds a label that is not one of the tree's classes, "
-            f"{options.show_some(schema.classes)}, "
-            f"in {unknown.sum():,} rows. Drop those rows, or build a new tree."
-        )
-    return rows, outcomes
-
-
-def leaf_of_rows(tree: Tree, rows: Rows) -> Ints:
-    """The leaf of each row, counting from 0."""
-    return router(tree).route(rows, flatten(tree).first_leaf)
-
-
-def rows_at(tree: Tree, path: str, rows: Rows) -> Flags:
+def rows_at(rows: Tally, path: str) -> Flags:
     """Which rows reach the node at a path."""
-    above, node = descend(tree, path)
-    first = sum(
-        branch.left.n_leaves for branch, step in zip(above, path, strict=True) if step == "R"
-    )
-    leaf = leaf_of_rows(tree, rows)
-    here: Flags = (first <= leaf) & (leaf < first + node.n_leaves)
+    first, last = rows.flat.leaves_under(rows.flat.nodes_on(path)[-1])[[0, -1]]
+    here: Flags = (first <= rows.leaf) & (rows.leaf <= last)
     if not here.any():
         raise DataError(
             f"No row of X reaches the node at {path!r}. Pass the training rows, "
@@ -126,35 +108,35 @@ def rows_at(tree: Tree, path: str, rows: Rows) -> Flags:
 def refuse_other_rows(tree: Tree, path: str, outcomes: Outcomes) -> None:
     """New leaves that counted other rows would not add up with the rest of the tree."""
     own: Any = descend(tree, path)[1].summary
-    group = np.zeros(len(outcomes.target), np.int64)
-    found: Any = make_leaves(tally(tree.schema, group, 1, *outcomes), group[:1])[0].summary
+    found: Any = _summaries(tree, np.zeros(len(outcomes.target), np.int64), outcomes)[0]
     if isinstance(own, ClassCounts):
         is_same = own.labels == found.labels and np.allclose(own.weights, found.weights, 1e-6, 0)
     else:
-        scale = math.sqrt(found.squared_error / found.weight)
-        is_same = np.allclose(
-            [own.weight, own.mean], [found.weight, found.mean], 1e-6, [0, 1e-6 * scale]
-        )
-    if own.rows != found.rows or not is_same:
-        difference = (
-            f"their targets or weights at {path!r} differ"
-            if own.rows == found.rows
-            else f"{plural(found.rows, 'row')} reach {path!r}, which holds {own.rows:,}"
-        )
-        raise DataError(
-            f"These are not the rows that the tree counted: {difference}. Pass the training "
-            "table with its sample_weight, or call refit on this one first."
-        )
+        slack = [0, 1e-6 * math.sqrt(found.squared_error / found.weight)]
+        is_same = np.allclose([own.weight, own.mean], [found.weight, found.mean], 1e-6, slack)
+    if own.rows != found.rows:
+        difference = f"{plural(found.rows, 'row')} reach {path!r}, which holds {own.rows:,}"
+    elif not is_same:
+        difference = f"their targets or weights at {path!r} differ"
+    else:
+        return
+    raise DataError(
+        f"These are not the rows that the tree counted: {difference}. Pass the training "
+        "table with its sample_weight, or call refit on this one first."
+    )
+
+
+def _summaries(tree: Tree, leaf_of_row: Ints, outcomes: Outcomes) -> dict[int, Summary]:
+    """The summary of each leaf that some row reaches."""
+    reached, group = np.unique(leaf_of_row, return_inverse=True)
+    stats = tally(tree.schema, group, len(reached), *outcomes)
+    summaries = [leaf.summary for leaf in make_leaves(stats, np.arange(len(reached)))]
+    return dict(zip(reached.tolist(), summaries, strict=True))
 
 
 def recounted(tree: Tree, leaf_of_row: Ints, outcomes: Outcomes) -> Tree:
     """The tree with the summaries of these rows."""
-    reached, group = np.unique(leaf_of_row, return_inverse=True)
-    counted = make_leaves(
-        tally(tree.schema, group, len(reached), *outcomes), np.arange(len(reached))
-    )
-    summaries = {at: leaf.summary for at, leaf in zip(reached.tolist(), counted, strict=True)}
-    position = count()
+    summaries, position = _summaries(tree, leaf_of_row, outcomes), count()
 
     def recount(leaf: Leaf) -> Node:
         summary = summaries.get(next(position)) or leaf.summary.emptied()

@@ -122,17 +122,13 @@ def rename(tree: Tree, columns: Mapping[Any, Name]) -> Tree:
         )
     new = {name: name for name in schema.positions}
     new |= {schema.feature(old).name: plain_name(name) for old, name in columns.items()}
-    schema = attrs.evolve(
-        schema, features=[attrs.evolve(each, name=new[each.name]) for each in schema.features]
-    )
+    features = [attrs.evolve(feature, name=new[feature.name]) for feature in schema.features]
+    schema = attrs.evolve(schema, features=features)
 
     def with_new_names(branch: Branch, left: Node, right: Node) -> Node:
-        split = renamed(branch.split, new.__getitem__)
-        return (
-            with_children(branch, left, right)
-            if split == branch.split
-            else Branch(split, left, right)
-        )
+        if (split := renamed(branch.split, new.__getitem__)) == branch.split:
+            return with_children(branch, left, right)
+        return Branch(split, left, right)
 
     root: Node = fold(tree, lambda leaf: cast("Node", leaf), with_new_names)
     return tree if schema == tree.schema else rooted(root, schema)

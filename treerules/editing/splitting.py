@@ -1,32 +1,111 @@
-"""Dividing a leaf by hand."""
+"""Dividing one node: each column's best split, and a split made by hand."""
 
-from functools import partial
-from itertools import product
+from itertools import compress, product
 from typing import Any, cast
 
+import attrs
 import numpy as np
 
+from treerules import options
 from treerules.arrays.flat import flatten
 from treerules.arrays.to_nodes import rooted, with_root
+from treerules.data.training import TrainingSet
 from treerules.editing.counting import (
-    leaf_of_rows,
-    read_known_rows,
+    countable_rows,
     recounted,
     refuse_other_rows,
     rows_at,
     with_values_of,
 )
 from treerules.editing.edits import leaf_at
-from treerules.editing.regrowing import best_split_of
-from treerules.errors import OptionError
+from treerules.editing.regrowing import NodeRows, rows_to_split
+from treerules.errors import DataError, OptionError
+from treerules.formatting import amount, plural, text_table
+from treerules.growing.forest import grow_one
+from treerules.growing.settings import Settings, checked_settings
 from treerules.model.conditions import Presence
-from treerules.model.feature import all_inputs
+from treerules.model.feature import Feature, all_inputs
 from treerules.model.nodes import Branch, heavier_side
-from treerules.model.splits import SIDES, Side, Split, check_split, with_blanks_sent
+from treerules.model.schema import Schema
+from treerules.model.splits import SIDES, Split, check_split, with_blanks_sent
+from treerules.model.summaries import Summary
 from treerules.model.tree import Tree, inputs, path_to, replaced
 from treerules.model.validation import fitting_split
 from treerules.model.values import ROUNDING, Name
+from treerules.model.wording import phrase
 from treerules.routing.probes import can_reach
+from treerules.routing.router import router
+from treerules.threads import thread_count
+
+
+@attrs.frozen
+class Candidate:
+    """A column's best `split` at a node, and the summaries of its `left` and `right` sides.
+
+    `gain` is the fall in the whole tree's impurity, as for `min_gain`.
+    """
+
+    feature: Name
+    split: Split
+    gain: float
+    left: Summary
+    right: Summary
+    _sides: list[tuple[str, str]] = attrs.field(eq=False, repr=False)
+
+
+class Candidates(tuple[Candidate, ...]):
+    """A tuple of `Candidate`, the best first, that prints as a table."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        sides = [side for each in self for side in each._sides]
+        width = max([len(condition) for condition, _ in sides if len(condition) <= 60], default=0)
+        gains = [gain for each in self for gain in (amount(each.gain), "")]
+        texts = [f"{condition:{width}}  {outcome}" for condition, outcome in sides]
+        rows = list(zip(gains, texts, strict=True))
+        return "\n".join(text_table(["gain".rjust(10), "sides"], rows))
+
+
+def best_splits(
+    tree: Tree,
+    at: str | int,
+    X: Any,
+    y: Any,
+    *,
+    min_samples_leaf: float = 1,
+    sample_weight: Any = None,
+) -> Candidates:
+    """The best split of each column at a node, the best first. `at` is a path or a rule's number.
+
+    A column with no allowed cut is left out. Pass a candidate's `split` on to `split_at`.
+
+    >>> X, y = {"a": [1, 2, 3, 4], "b": [1, 2, 1, 1]}, ["no", "no", "yes", "yes"]
+    >>> [(each.feature, each.gain) for each in best_splits(build(X, y), "", X, y)][0]
+    ('a', 0.5)
+    """
+    tree, node = rows_to_split(tree, path_to(tree, at), X, y, sample_weight)
+    settings = checked_settings(node.n_table_rows, 1, 2, min_samples_leaf, 0.0)
+    settings = settings._replace(bounds=node.bounds)
+    features = map(tree.schema.features.__getitem__, node.columns)
+    found = filter(None, [_candidate(node, tree.schema, each, settings) for each in features])
+    return Candidates(sorted(found, key=lambda each: -each.gain))
+
+
+def _candidate(
+    rows: NodeRows, schema: Schema, feature: Feature, settings: Settings
+) -> Candidate | None:
+    column = rows.columns[schema.positions[feature.name]]
+    training = TrainingSet(attrs.evolve(schema, features=[feature]), {0: column}, rows.outcomes)
+    stump = grow_one(training, settings, thread_count(None), None).tree()
+    if not isinstance(root := stump.root, Branch):
+        return None
+    flat, sides = flatten(stump), []
+    gain = max(0.0, float(flat.shape.gains(flat.node_stats.impurity())[0] / rows.table_cost))
+    for is_left, facts in zip((True, False), flat.facts(flat.leaf_stats), strict=True):
+        outcome = f"{schema.target_type.level(facts)} ({plural(facts.rows, 'row')})"
+        sides.append((str(phrase(root.split.side(is_left)[0], schema)), outcome))
+    return Candidate(feature.name, root.split, gain, root.left.summary, root.right.summary, sides)
 
 
 def split_at(
@@ -43,60 +122,65 @@ def split_at(
     3
     """
     leaf = leaf_at(tree, path := path_to(tree, path))
-    is_column = isinstance(split, (str, int, tuple))
-    names: list[Any] = [split] if is_column else [c.feature for c in check_split(split).side(True)]
-    tree = with_values_of(tree, X, sample_weight, all_inputs(map(tree.schema.feature, names)))
-    schema = tree.schema
-    if is_column:
-        split = best_split_of(schema.feature(names[0]), tree, path, (X, y, sample_weight))
-    # An undeclared level joins the heavier side, which only the rows can tell.
+    if isinstance(split, (str, int, tuple)):
+        tree, node = rows_to_split(tree, path, X, y, sample_weight, [split])
+        split = _best_split(node, tree.schema, tree.schema.feature(split), path)
+    else:
+        split = check_split(split)
+        asked = [tree.schema.feature(each.feature) for each in split.side(True)]
+        tree = with_values_of(tree, X, sample_weight, all_inputs(asked))
+    # Blanks and undeclared levels may go either way, and only the rows can tell which is best.
     ways = [
-        fitting_split(with_blanks_sent(check_split(split), side), schema, partial(_same, other))
-        for side, other in product(reversed(SIDES), SIDES)
+        fitting_split(with_blanks_sent(split, blanks), tree.schema, undeclared)
+        for blanks, undeclared in product(reversed(SIDES), SIDES)
     ]
-    stumps = [rooted(Branch(each, leaf, leaf), schema) for each in dict.fromkeys(ways)]
+    stumps = [rooted(Branch(each, leaf, leaf), tree.schema) for each in dict.fromkeys(ways)]
     needed = inputs(with_root(tree, replaced(tree, path, stumps[0].root)))
-    rows, outcomes = read_known_rows(tree, X, y, sample_weight, needed)
-    here = rows_at(tree, path, rows)
-    refuse_other_rows(tree, path, outcomes.take(here))
-    counted = [
-        recounted(each, leaf_of_rows(each, rows)[here], outcomes.take(here)) for each in stumps
-    ]
+    rows = countable_rows(tree, X, y, sample_weight, needed)
+    here = rows_at(rows, path)
+    refuse_other_rows(tree, path, outcomes := rows.outcomes.take(here))
+    counted = []
+    for stump in stumps:
+        leaves = router(stump).route(rows.routed.rows, flatten(stump).first_leaf)
+        counted.append(recounted(stump, leaves[here], outcomes))
     branch = _best_way(counted)
     tree = with_root(tree, replaced(tree, path, branch))
     _refuse_impossible_side(tree, path, branch)
     return tree
 
 
+def _best_split(rows: NodeRows, schema: Schema, feature: Feature, path: str) -> Split:
+    """One column's best split. It keeps the monotone constraints, if any cut does."""
+    found = _candidate(rows, schema, feature, Settings(max_depth=1, bounds=rows.bounds))
+    found = found or _candidate(rows, schema, attrs.evolve(feature, monotone=None), Settings(1))
+    if found is None:
+        raise DataError(
+            f"No cut of {options.show(feature.name)} improves the rows at {path!r}: "
+            "it or the target is constant there."
+        )
+    return found.split
+
+
+def _best_way(stumps: list[Tree]) -> Branch:
+    """The purest, and of those the one that sends what is left open to the heavier side."""
+    impurities = np.array([flatten(stump).leaf_stats.impurity().sum() for stump in stumps])
+    purest = compress(stumps, impurities <= impurities.min() * (1 + ROUNDING))
+
+    def joins_heavier(branch: Branch) -> list[bool]:
+        side = heavier_side(branch.left, branch.right)
+        return [getattr(branch.split, field, side) == side for field in ("missing", "undeclared")]
+
+    return max([cast("Branch", stump.root) for stump in purest], key=joins_heavier)
+
+
 def _refuse_impossible_side(tree: Tree, path: str, branch: Branch) -> None:
     """A side may wait for rows that are yet to come, but not for rows that cannot."""
     conditions = branch.split.side(True)
     # That a blank could go there is no reason for a comparison that no value can pass.
-    filled = [
-        Presence(each.feature, False) for each in conditions if not isinstance(each, Presence)
-    ]
+    filled = [Presence(c.feature, False) for c in conditions if not isinstance(c, Presence)]
     for step, child in (("L", branch.left), ("R", branch.right)):
         if not child.summary.rows and not can_reach(tree, path + step, filled):
             raise OptionError(
                 f"The split {' and '.join(map(str, conditions))} divides nothing there: "
                 f"after the earlier conditions, {'no' if step == 'L' else 'every'} value meets it."
             )
-
-
-def _same(side: Side) -> Side:
-    return side
-
-
-def _best_way(stumps: list[Tree]) -> Branch:
-    """The purest, and of those the one that sends what is left open to the heavier side."""
-    impurities = np.array([flatten(stump).leaf_stats.impurity().sum() for stump in stumps])
-    branches = [
-        cast("Branch", stumps[at].root)
-        for at in np.flatnonzero(impurities <= impurities.min() * (1 + ROUNDING))
-    ]
-
-    def joins_heavier(branch: Branch) -> list[bool]:
-        side = heavier_side(branch.left, branch.right)
-        return [getattr(branch.split, field, side) == side for field in ("missing", "undeclared")]
-
-    return max(branches, key=joins_heavier)

@@ -2,16 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, count
 from typing import Any, NamedTuple
 
+from treerules.arrays.flat import flatten
 from treerules.errors import ExportError
 from treerules.model.conditions import Condition
 from treerules.model.nodes import Leaf, Node
 from treerules.model.schema import Schema
 from treerules.model.tree import Tree, check_tree
 from treerules.model.values import Name
-from treerules.reading.outcomes import leaf_facts
 from treerules.routing.probes import Allowed, Clause, Probes, narrowed, solved
 
 MOST_LEAVES = 20_000
@@ -23,12 +23,8 @@ class ExampleRows(list[dict[Any, Any]]):
     unreached: tuple[int, ...] = ()
 
     def __repr__(self) -> str:
-        note = (
-            f"\nNo row was found for rules: {', '.join(map(str, self.unreached))}"
-            if self.unreached
-            else ""
-        )
-        return super().__repr__() + note
+        note = f"\nNo row was found for rules: {', '.join(map(str, self.unreached))}"
+        return super().__repr__() + (note if self.unreached else "")
 
 
 def example_rows(tree: Tree) -> ExampleRows:
@@ -43,17 +39,13 @@ def example_rows(tree: Tree) -> ExampleRows:
     """
     if check_tree(tree).n_leaves > MOST_LEAVES:
         raise ExportError(f"example_rows takes up to {MOST_LEAVES:,} leaves. Prune the tree first.")
-    probes, rows, unreached = Probes(tree), ExampleRows(), []
-    keys = [_unused(key, tree.schema) for key in ("expected_rule", "expected_answer")]
-    for number, (answer, found) in enumerate(
-        zip(leaf_facts(tree).prediction, _by_leaf(tree, probes), strict=True), 1
-    ):
-        rows += [
-            probes.row(each) | dict(zip(keys, (number, answer), strict=True)) for each in found
-        ]
-        if not found:
-            unreached.append(number)
-    rows.unreached = tuple(unreached)
+    probes, rows = Probes(tree), ExampleRows()
+    rule_key = _unused("expected_rule", tree.schema)
+    answer_key = _unused("expected_answer", tree.schema)
+    answers = flatten(tree).leaf_stats.answers().tolist()
+    for number, answer, found in zip(count(1), answers, _by_leaf(tree, probes)):
+        rows += [probes.row(each) | {rule_key: number, answer_key: answer} for each in found]
+        rows.unreached += () if found else (number,)
     return rows
 
 
@@ -72,9 +64,8 @@ class _Goal(NamedTuple):
 
 def _by_leaf(tree: Tree, probes: Probes) -> Iterator[list[Allowed]]:
     """For each leaf, rows that reach it. Each branch's goals are handed down until one is met."""
-    pending: list[tuple[Node, Allowed, list[Clause], list[_Goal]]] = [
-        (tree.root, probes.anything, [], [])
-    ]
+    pending: list[tuple[Node, Allowed, list[Clause], list[_Goal]]]
+    pending = [(tree.root, probes.anything, [], [])]
     while pending:
         node, allowed, clauses, goals = pending.pop()
         if isinstance(node, Leaf):
@@ -82,12 +73,10 @@ def _by_leaf(tree: Tree, probes: Probes) -> Iterator[list[Allowed]]:
             continue
         conditions = node.split.side(True)
         sides = probes.sides(conditions, allowed, clauses)
-        smaller_first = (
-            (True, False) if node.left.n_leaves <= node.right.n_leaves else (False, True)
-        )
+        left_is_smaller = node.left.n_leaves <= node.right.n_leaves
         handed: dict[bool, list[_Goal]] = {True: [], False: []}
         for goal in chain(goals, _goals(conditions, allowed, probes)):
-            for is_left in smaller_first:
+            for is_left in (left_is_smaller, not left_is_smaller):
                 if _is_possible(*sides[is_left], goal.needs):
                     handed[is_left].append(goal)
                     break
@@ -97,9 +86,9 @@ def _by_leaf(tree: Tree, probes: Probes) -> Iterator[list[Allowed]]:
 
 def _goals(conditions: Sequence[Condition], allowed: Allowed, probes: Probes) -> Iterator[_Goal]:
     tests = [(each.feature, probes.meeting(each)) for each in conditions]
-    for at, condition in enumerate(conditions):
+    for index, condition in enumerate(conditions):
         name = condition.feature
-        others = narrowed({}, tests[:at] + tests[at + 1 :])  # so that this one decides
+        others = narrowed({}, tests[:index] + tests[index + 1 :])  # so that this one decides
         for bit in probes.telling(condition, narrowed(allowed, others.items())[name]):
             yield _Goal(name, others | {name: bit})
 
@@ -122,9 +111,11 @@ def _merged(allowed: Allowed, clauses: list[Clause], goals: list[_Goal]) -> list
     for column, needs in goals:
         same, first = holders[column, needs[column].bit_length()], n_taken[column]
         tried = chain(same, range(first, len(rows)))
-        at = next((at for at in tried if _is_possible(rows[at], clauses, needs)), len(rows))
-        rows[at : at + 1] = [narrowed(rows[at] if at < len(rows) else allowed, needs.items())]
-        if at >= first:
-            same.append(at)
-            n_taken[column] = at + 1
+        index = next((i for i in tried if _is_possible(rows[i], clauses, needs)), len(rows))
+        if index == len(rows):
+            rows.append(allowed)
+        rows[index] = narrowed(rows[index], needs.items())
+        if index >= first:
+            same.append(index)
+            n_taken[column] = index + 1
     return [found for row in rows if (found := solved(row, clauses)) is not None]

@@ -10,18 +10,12 @@ from treerules import options
 from treerules.errors import MissingExtraError, WrongTypeError
 from treerules.export.diagram.markup import BLUE, GREY, ORANGE
 from treerules.formatting import amount
+from treerules.model.criteria import CLASS_LOSS_LABELS, MEAN_CRITERIA
 from treerules.pruning.curve import Curve
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-_AXIS_LABELS = {
-    "mistakes": "share of mistakes",
-    "brier": "Brier loss",
-    "squared_error": "mean squared error",
-    "poisson": "mean Poisson deviance",
-}
 
 
 def plot_curve(curve: Curve, *, ax: "Axes | None" = None) -> "Figure":
@@ -55,7 +49,8 @@ def plot_curve(curve: Curve, *, ax: "Axes | None" = None) -> "Figure":
         ax.plot([size], [loss], "D", color=ORANGE, markersize=8, label=label)
     ax.set_xscale("log", base=2)
     ax.xaxis.set_major_formatter("{x:,g}")
-    ax.set(xlabel="leaves", ylabel=_AXIS_LABELS[curve.loss])
+    loss_label = CLASS_LOSS_LABELS.get(curve.loss) or MEAN_CRITERIA[curve.loss].loss_label
+    ax.set(xlabel="leaves", ylabel=loss_label)
     ax.set_ylim(bottom=0)
     ax.spines[["top", "right"]].set_visible(False)
     ax.legend(frameon=False)
@@ -71,9 +66,8 @@ def _axes(ax: "Axes | None") -> "Axes":
     if ax is None:
         # A bare figure touches none of pyplot's global state, and needs no display.
         figure: Any = Figure(figsize=(7, 4), layout="constrained")
-        figure._repr_png_ = partial(
-            _as_png, figure
-        )  # or a notebook shows it only after pyplot has run
+        # Without this, a notebook would show it only after pyplot has run.
+        figure._repr_png_ = partial(_as_png, figure)
         return cast("Axes", figure.add_subplot())
     if not isinstance(ax, Axes):
         raise WrongTypeError(f"ax must be a matplotlib Axes, not {options.show(ax)}.")

@@ -1,19 +1,31 @@
-"""A report as one self-contained page."""
+"""A report's figures laid out for people: as text, as a table in a notebook, and as a page."""
 
 import html
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from treerules import options
+from treerules.arrays.flat import flatten
 from treerules.export.diagram.graph import to_graphviz
 from treerules.export.diagram.markup import BLUE, GREY, ORANGE, TRACK
 from treerules.export.diagram.render import draw
-from treerules.formatting import html_text, isolated
-from treerules.reading.report import Report, findings
-from treerules.reading.report_table import measure_of, report_html
-from treerules.reading.text import to_text
+from treerules.formatting import (
+    amount,
+    html_table,
+    html_text,
+    isolated,
+    plural,
+    text_table,
+    value_text,
+)
+from treerules.model.tree import Tree
+from treerules.model.wording import closing_line, left_out_notes
+from treerules.reading.rules import rules, to_text, wrapped
+from treerules.reading.view import parts_of
 
+_HEAD = '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
 _STYLE = """
 body { font: 15px/1.45 Arial, sans-serif; color: #1F2933; max-width: 1240px; margin: 0 auto; padding: 16px 20px }
 h1 { margin-bottom: 4px } h2 { margin: 28px 0 6px; break-after: avoid }
@@ -40,64 +52,105 @@ _KEY = (
 )
 
 
-def report_page(made: Report, title: object) -> str:
-    """The page. It loads nothing, and runs no script."""
-    tree, records = made.tree, made.to_dicts()
-    usual = f"Rules for {tree.schema.target}" if tree.schema.target else "Rules"
-    heading = html_text(usual if title is None else options.text("title", title))
-    svg = draw(to_graphviz(tree, title=""), "svg")
-    parts = [
-        f"<h1>{heading}</h1>",
-        report_html(records, tree, findings(made)),
-        f"<p><small>{_KEY.format(measure_of(tree.schema))}</small></p>",
-        f"<h2>Gains</h2>{_gains_chart(records, measure_of(tree.schema))}",
-        f"<h2>Diagram</h2>{svg[svg.index(b'<svg') :].decode().replace('<svg', '<svg class=diagram', 1)}",
-        "<h2>Exact rules</h2><p>These cover every case, blanks and new values included.</p>",
-        f"<pre>{html.escape(isolated(to_text(tree, style='rules', exact=True)))}</pre>",
-    ]
-    return (
-        '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>{heading}</title><style>{_STYLE}</style></head><body>\n"
-        + "\n".join(parts)
-        + "\n</body></html>\n"
-    )
+class ReportLayout:
+    """`table` has each figure by rule, and `findings` are the sentences that go beside it."""
+
+    def __init__(self, tree: Tree, table: dict[str, list[Any]], findings: list[str]) -> None:
+        self._tree, self._table, self._findings = tree, table, findings
+        flat, target = flatten(tree), tree.schema.target_type
+        self._measure = target.measure
+        rows = plural(sum(table["rows"]), "training row")
+        self._caption = f"{target.overall(flat.overall_rate)} over {rows}."
+        conditions = [parts_of(rule) or ["always"] for rule in rules(tree)]
+        self._conditions = [conditions[number - 1] for number in table["number"]]
+        self._header, self._rows = _cells(table, tree)
+
+    def text(self) -> str:
+        """For a terminal."""
+        when = ["\n".join(wrapped(parts)) for parts in self._conditions]
+        rows = [[*row, text] for row, text in zip(self._rows, when, strict=True)]
+        table = text_table([*self._header, "when"], rows)
+        closing = closing_line(self._tree.schema, exact=self._tree.n_leaves == 1)
+        return "\n".join([self._caption, *table, *self._findings, *closing])
+
+    def html(self) -> str:
+        """For a notebook."""
+        when = map("\nand ".join, self._conditions)
+        rows = [[row[0], text, *row[1:]] for row, text in zip(self._rows, when, strict=True)]
+        table = html_table([self._header[0], "when", *self._header[1:]], rows, [1])
+        notes = self._findings + left_out_notes(self._tree.schema)
+        items = "".join(f"<li>{html_text(note)}</li>" for note in notes)
+        return f"<p>{html_text(self._caption)}</p>\n{table}\n<ul>{items}</ul>"
+
+    def page(self, title: object) -> str:
+        """A whole page. It loads nothing, and runs no script."""
+        tree = self._tree
+        usual = f"Rules for {tree.schema.target}" if tree.schema.target else "Rules"
+        heading = html_text(usual if title is None else options.text("title", title))
+        svg = draw(to_graphviz(tree, title=""), "svg").decode().partition("<svg")[2]
+        parts = [
+            f"{_HEAD}<title>{heading}</title><style>{_STYLE}</style></head><body>",
+            f"<h1>{heading}</h1>",
+            self.html(),
+            f"<p><small>{_KEY.format(self._measure)}</small></p>",
+            f"<h2>Gains</h2>{_gains_chart(self._table, self._measure)}",
+            f"<h2>Diagram</h2><svg class=diagram{svg}",
+            "<h2>Exact rules</h2><p>These cover every case, blanks and new values included.</p>",
+            f"<pre>{html.escape(isolated(to_text(tree, style='rules', exact=True)))}</pre>",
+            "</body></html>\n",
+        ]
+        return "\n".join(parts)
 
 
-def _gains_chart(records: list[dict[str, Any]], measure: str) -> str:
-    """The share of the outcome that is captured, against the share of the rows that is taken."""
-    curves = {
-        "training": ("share", measure, BLUE),
-        "held out": ("held_out_share", f"held_out_{measure}", ORANGE),
+def _cells(table: dict[str, list[Any]], tree: Tree) -> tuple[list[str], list[tuple[str, ...]]]:
+    """The header and the rows, without the rules' conditions."""
+    flat, measure = flatten(tree), tree.schema.target_type.measure
+    share, count = "{:.1%}".format, "{:,}".format
+    level: Callable[[float], str] = amount
+    if measure == "rate":
+        level = "{:.3%}".format if 0 < flat.overall_rate < 0.01 else share
+    columns: dict[str, tuple[str, Callable[[Any], str]]] = {
+        "number": ("rule", str),
+        "rows": ("rows", count),
+        "share": ("share", share),
+        measure: (measure, level),
+        "lift": ("lift", "{:.2f}".format),
+        "capture": ("capture", share),
+        "precision": ("precision" if measure == "rate" else "running mean", level),
+        "held_out_rows": ("held out", count),
+        "held_out_share": ("share", share),
+        f"held_out_{measure}": ("actual", level),
+        "held_out_low": ("95% from", level),
+        "held_out_high": ("to", level),
     }
+    if measure == "rate" or flat.holds_override[0]:  # otherwise a rule predicts its mean
+        columns["prediction"] = "predicts", value_text if measure == "rate" else amount
+    shown = [(name, spell, table[key]) for key, (name, spell) in columns.items() if key in table]
+    cells = [["-" if x is None else spell(x) for x in values] for _, spell, values in shown]
+    return [name for name, _, _ in shown], list(zip(*cells, strict=True))
+
+
+def _gains_chart(table: dict[str, list[Any]], measure: str) -> str:
+    """The share of the outcome that is captured, against the share of the rows that is taken."""
     parts = [f'<path d="M50 310L450 10" stroke="{GREY}" stroke-dasharray="4"/>']
     for step in range(5):
         x, y, label = 50 + 100 * step, 310 - 75 * step, f"{25 * step}%"
         parts.append(f'<path d="M50 {y}H450M{x} 10V310" stroke="{TRACK}"/>')
-        parts.append(
-            f'<text x="{x}" y="328" text-anchor="middle">{label}</text><text x="44" y="{y + 4}" text-anchor="end">{label}</text>'
-        )
-    for at, (name, (share_key, rate_key, color)) in enumerate(curves.items()):
-        if rate_key in records[0]:
-            share, rate = (
-                np.array([0.0, *[each[key] or 0.0 for each in records]])
-                for key in (share_key, rate_key)
-            )
+        parts.append(f'<text x="{x}" y="328" text-anchor="middle">{label}</text>')
+        parts.append(f'<text x="44" y="{y + 4}" text-anchor="end">{label}</text>')
+    curves = ("training", "", BLUE, 270), ("held out", "held_out_", ORANGE, 290)
+    for name, prefix, color, y in curves:
+        if prefix + measure in table:
+            figures = np.array([table[prefix + "share"], table[prefix + measure]], np.float64)
+            share, rate = np.nan_to_num(np.insert(figures, 0, 0.0, axis=1))
             found = (share * rate).cumsum()
-            points = " ".join(
-                f"{50 + 400 * x:.1f},{310 - 300 * y:.1f}"
-                for x, y in zip(share.cumsum(), found / (found[-1] or 1.0), strict=True)
-            )
-            parts.append(
-                f'<polyline points="{points}" fill="none" stroke="{color}" stroke-width="2.5"/>'
-            )
-            parts.append(
-                f'<text x="440" y="{270 + 20 * at}" text-anchor="end" fill="{color}">■ {name}</text>'
-            )
-    parts.append(
+            across, down = 50 + 400 * share.cumsum(), 310 - 300 * (found / (found[-1] or 1.0))
+            points = " ".join(map("{:.1f},{:.1f}".format, across, down))
+            style = f'fill="none" stroke="{color}" stroke-width="2.5"'
+            parts.append(f'<polyline points="{points}" {style}/>')
+            parts.append(f'<text x="440" y="{y}" text-anchor="end" fill="{color}">■ {name}</text>')
+    return (
+        f'<svg viewBox="-16 0 490 360" font-size="13" role="img" aria-label="Gains chart">{"".join(parts)}'
         f'<text x="250" y="350" text-anchor="middle">share of rows, highest {measure} first</text>'
+        '<text transform="rotate(-90)" x="-160" y="0" text-anchor="middle">share of the outcome captured</text></svg>'
     )
-    parts.append(
-        '<text transform="rotate(-90)" x="-160" y="0" text-anchor="middle">share of the outcome captured</text>'
-    )
-    return f'<svg viewBox="-16 0 490 360" font-size="13" role="img" aria-label="Gains chart">{"".join(parts)}</svg>'

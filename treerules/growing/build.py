@@ -5,9 +5,10 @@ from typing import Any, Literal
 
 from treerules.data.training import Request, read_training_set
 from treerules.growing.forest import grow_one
-from treerules.growing.settings import Progress, checked_progress, checked_settings
+from treerules.growing.settings import Progress, checked_settings, reporting
+from treerules.model.criteria import Criterion
 from treerules.model.feature import Direction
-from treerules.model.schema import Criterion, Task
+from treerules.model.target_types import Task
 from treerules.model.tree import Tree
 from treerules.model.values import Name, Value
 from treerules.threads import thread_count
@@ -62,9 +63,8 @@ def build(
     Threshold(feature='age', value=50.0, missing='right')
     """
     request = Request(**locals())
-    progress, threads = checked_progress(progress), thread_count(threads)
-    training = read_training_set(request, guards_against_leaks=False)
-    tree = grow_one(training, checked_settings(request, training.n_rows), threads, progress).tree()
-    if progress is not None:
-        progress(1.0)
-    return tree
+    threads = thread_count(threads)
+    with reporting(progress) as callback:
+        training = read_training_set(request, guards_against_leaks=False)
+        settings = checked_settings(training.n_rows, *request.limits)
+        return grow_one(training, settings, threads, callback).tree()

@@ -1,13 +1,13 @@
 """What decides when growing stops, and which cut a node takes."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 
 from treerules import options
-from treerules.data.training import Request
 from treerules.errors import OptionError
 
 Progress = Callable[[float], object]
@@ -30,14 +30,15 @@ class Settings(NamedTuple):
     least_impurity: float = 0.0
 
 
-def checked_settings(request: Request, n_rows: int) -> Settings:
-    """Settings from a user's options."""
-    least_leaf = 1 if request.min_samples_leaf is None else request.min_samples_leaf
+def checked_settings(
+    n_rows: int, max_depth: object, least_split: object, least_leaf: object, min_gain: object
+) -> Settings:
+    """Settings from a user's options. A share of the rows is one of `n_rows`."""
     return Settings(
-        options.optional_whole_number("max_depth", request.max_depth, 0),
-        _row_count("min_samples_split", request.min_samples_split, 2, n_rows),
-        _row_count("min_samples_leaf", least_leaf, 1, n_rows),
-        options.finite_number("min_gain", request.min_gain, 0),
+        options.optional_whole_number("max_depth", max_depth, 0),
+        _row_count("min_samples_split", least_split, 2, n_rows),
+        _row_count("min_samples_leaf", 1 if least_leaf is None else least_leaf, 1, n_rows),
+        options.finite_number("min_gain", min_gain, 0),
     )
 
 
@@ -51,9 +52,13 @@ def _row_count(name: str, value: object, least: int, n_rows: int) -> int:
     return max(least, math.ceil(round(float(value) * n_rows, 9)))
 
 
-def checked_progress(progress: object) -> Progress | None:
-    """A user's `progress` option."""
-    return None if progress is None else options.function("progress", progress)
+@contextmanager
+def reporting(progress: object) -> Iterator[Progress | None]:
+    """A user's `progress` option, checked. It is told when the work is done."""
+    callback = None if progress is None else options.function("progress", progress)
+    yield callback
+    if callback is not None:
+        callback(1.0)
 
 
 def portion(progress: Progress | None, start: float, stop: float) -> Progress | None:

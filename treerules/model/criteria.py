@@ -1,14 +1,33 @@
-"""What each criterion means. The builder, the pruners and the losses all ask these objects."""
+"""What each criterion and loss means. The builder, the pruners and `error` all ask these objects.
 
+A new criterion for numbers is a `MeanCriterion`, its name, and its entry in `MEAN_CRITERIA`.
+"""
+
+import math
 from collections.abc import Callable
-from typing import Any, NamedTuple, assert_never
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from treerules.model.schema import Criterion
+from treerules.errors import DataError
 from treerules.model.values import Floats
 
+MeanName = Literal["squared_error", "poisson"]
+Criterion = Literal["gini", "entropy", MeanName]
+Loss = Literal["mistakes", "brier", MeanName]
 _TINY = 1e-300
+
+
+class MeanCriterion(NamedTuple):
+    """An impurity that is the mean `divergence(target, mean)` of a node's rows, and its loss."""
+
+    divergence: Callable[[Any, Any], Any]
+    loss_label: str
+    loss_factor: float = 1.0  # the loss is this many times the divergence
+    # A leaf keeps the weighted sum of this as its `log_sum`, unless its squared error will do.
+    term: Callable[[Any], Any] | None = None
+    lowest_mean: float = -math.inf  # which no leaf's mean may reach
+    check: Callable[[Floats], None] = lambda target: None  # refuses targets that it cannot score
 
 
 class ClassCriterion(NamedTuple):
@@ -21,12 +40,6 @@ class ClassCriterion(NamedTuple):
     def impurity(self, weight: Any, terms: Floats) -> Floats:
         """A node's impurity times its weight, given the sum of its classes' terms."""
         return np.asarray(self.base(weight) - self.slope(weight) * terms)
-
-
-class MeanCriterion(NamedTuple):
-    """An impurity that is the mean `divergence(target, mean)` of a node's rows."""
-
-    divergence: Callable[[Any, Any], Any]
 
 
 def _x_log2_x(x: Any) -> Any:
@@ -42,24 +55,29 @@ def _half_poisson_deviance(target: Any, mean: Any) -> Any:
     return x_log_x(target) - target * np.log(np.maximum(mean, _TINY)) - target + mean
 
 
+def _refuse_negative_rates(target: Floats) -> None:
+    if target[row := target.argmin()] < 0:
+        raise DataError(f"A Poisson target is a rate, but y is {target[row]:g} in row {row}.")
+
+
 GINI = ClassCriterion(np.square, base=lambda weight: weight, slope=np.reciprocal)
 ENTROPY = ClassCriterion(_x_log2_x, base=_x_log2_x, slope=lambda weight: 1.0)
-SQUARED_ERROR = MeanCriterion(lambda target, mean: np.square(target - mean))
-POISSON = MeanCriterion(_half_poisson_deviance)
+SQUARED_ERROR = MeanCriterion(lambda target, mean: np.square(target - mean), "mean squared error")
+POISSON = MeanCriterion(
+    _half_poisson_deviance,
+    "mean Poisson deviance",
+    loss_factor=2.0,
+    term=x_log_x,
+    lowest_mean=0.0,  # a rate of zero would make any later event infinitely surprising
+    check=_refuse_negative_rates,
+)
 
-
-def criterion_named(name: Criterion) -> ClassCriterion | MeanCriterion:
-    """The object behind a `criterion` option."""
-    match name:
-        case "gini":
-            return GINI
-        case "entropy":
-            return ENTROPY
-        case "squared_error":
-            return SQUARED_ERROR
-        case "poisson":
-            return POISSON
-    assert_never(name)
+# The first of each is the default.
+CLASS_CRITERIA: dict[Criterion, ClassCriterion] = {"gini": GINI, "entropy": ENTROPY}
+CLASS_LOSS_LABELS: dict[Loss, str] = {"mistakes": "share of mistakes", "brier": "Brier loss"}
+MEAN_CRITERIA: dict[Any, MeanCriterion] = {"squared_error": SQUARED_ERROR, "poisson": POISSON}
+# Leaves know these losses only if they were grown by them.
+DEVIANCES = [name for name, criterion in MEAN_CRITERIA.items() if criterion.term]
 
 
 def likelihood_ratio(counts: Floats) -> tuple[float, int]:

@@ -3,47 +3,34 @@
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Literal
 
 import attrs
 
 from treerules import options
 from treerules.errors import InvalidTreeError, WrongTypeError
+from treerules.model.criteria import CLASS_CRITERIA, MEAN_CRITERIA, Criterion, Loss
 from treerules.model.feature import Feature
 from treerules.model.spelling import folded
+from treerules.model.target_types import Amount, Classes, Rate, Risk, TargetType, Task
 from treerules.model.values import (
     LARGEST_MAGNITUDE,
     Name,
     Value,
+    are_distinct,
     kind_of,
     of_one_kind,
     plain,
     plain_name,
 )
 
-Task = Literal["classification", "regression"]
-Criterion = Literal["gini", "entropy", "squared_error", "poisson"]
-Loss = Literal["mistakes", "brier", "squared_error", "poisson"]
-
 MOST_CLASSES = 1000
-# The first of each is the default.
-CRITERIA: dict[Task, tuple[Criterion, ...]] = {
-    "classification": ("gini", "entropy"),
-    "regression": ("squared_error", "poisson"),
-}
-LOSSES: dict[Task, tuple[Loss, ...]] = {
-    "classification": ("mistakes", "brier"),
-    "regression": ("squared_error", "poisson"),
-}
 
 
 def _features(features: Iterable[Feature]) -> tuple[Feature, ...]:
     found = options.items("features", features)
     if not all(isinstance(feature, Feature) for feature in found):
         raise WrongTypeError(f"features must be Feature objects, not {options.show(found)}.")
-    if len({str(feature.name) for feature in found}) < len(found) or len(
-        {f.name for f in found}
-    ) < len(found):
+    if not are_distinct([feature.name for feature in found]):
         raise InvalidTreeError("Two features have the same name.")
     return found
 
@@ -63,9 +50,8 @@ def _classes(classes: Iterable[Value] | None) -> tuple[Value, ...] | None:
 def _class_weight(weights: Iterable[float] | None) -> tuple[float, ...] | None:
     if weights is None:
         return None
-    costs = [
-        options.finite_number("class_weight", w) for w in options.items("class_weight", weights)
-    ]
+    given = options.items("class_weight", weights)
+    costs = [options.finite_number("class_weight", cost) for cost in given]
     most = LARGEST_MAGNITUDE ** (1 / 3)
     if not all(1 / most <= cost <= most for cost in costs):
         raise InvalidTreeError(
@@ -105,10 +91,11 @@ class Schema:
 
     @criterion.default
     def _default_criterion(self) -> Criterion:
-        return CRITERIA[self.task][0]
+        return "squared_error" if self.classes is None else "gini"
 
     def __attrs_post_init__(self) -> None:
-        options.one_of(f"criterion, for {self.task},", self.criterion, CRITERIA[self.task])
+        criteria = MEAN_CRITERIA if self.classes is None else CLASS_CRITERIA
+        options.one_of(f"criterion, for {self.task},", self.criterion, list(criteria))
         if self.target is not None:
             options.text("target", self.target)
         if self.class_weight is not None and len(self.class_weight) != len(self.classes or ()):
@@ -124,14 +111,9 @@ class Schema:
     def _settle_risk(self) -> None:
         """Check the fields about risk, and fill in a positive class that goes without saying."""
         positive = self.known_class(self.positive) if self.positive is not None else None
-        keys = [folded(label) if isinstance(label, str) else label for label in self.classes or ()]
-        if (
-            positive is None
-            and self.classes
-            and set(keys) in ({0, 1}, {"no", "yes"})
-            and len(keys) == 2
-        ):
-            positive = self.classes[keys[1] in (1, "yes")]
+        keys = [folded(label) if isinstance(label, str) else label for label in self.class_codes]
+        if positive is None and len(keys) == 2 and set(keys) in ({0, 1}, {"no", "yes"}):
+            positive = list(self.class_codes)[keys[1] in (1, "yes")]
         object.__setattr__(self, "positive", positive)
         if options.flag("ranks_risk", self.ranks_risk) and positive is None:
             raise InvalidTreeError("ranks_risk needs a positive class.")
@@ -171,6 +153,15 @@ class Schema:
         return self.ranks_risk or self.cutoff is not None
 
     @cached_property
+    def target_type(self) -> TargetType:
+        """The object that the fields about the target describe. The library asks this, not them."""
+        if self.classes is None:
+            return (Rate if self.criterion == "poisson" else Amount)(self.target, self.criterion)
+        positive = None if self.positive is None else self.class_codes[self.positive]
+        kind = Risk if self.leads_with_risk else Classes
+        return kind(self.target, self.criterion, self.classes, positive, self.costs, self.cutoff)
+
+    @cached_property
     def positions(self) -> dict[Name, int]:
         """Each feature's position, by name."""
         return {feature.name: position for position, feature in enumerate(self.features)}
@@ -187,18 +178,18 @@ class Schema:
 
     def feature(self, name: Name) -> Feature:
         """The feature called `name`. The text "0" also finds one that is named 0."""
-        at = self.positions.get(name := plain_name(name))
-        if at is None:
-            at = next((at for each, at in self.positions.items() if str(each) == str(name)), None)
-        if at is None:
-            raise InvalidTreeError(
-                f"The tree has no column {options.show(name)}. "
-                f"Its columns are {options.show_some(list(self.positions))}."
-            )
-        return self.features[at]
+        if (name := plain_name(name)) in self.positions:
+            return self.features[self.positions[name]]
+        for feature in self.features:
+            if str(feature.name) == str(name):
+                return feature
+        raise InvalidTreeError(
+            f"The tree has no column {options.show(name)}. "
+            f"Its columns are {options.show_some(list(self.positions))}."
+        )
 
     def loss(self, loss: object) -> Loss:
         """The loss that a `loss` option names, or this tree's default for None."""
-        if loss is None:
-            return "poisson" if self.criterion == "poisson" else LOSSES[self.task][0]
-        return options.one_of(f"loss, for {self.task},", loss, LOSSES[self.task])
+        target = self.target_type
+        loss = target.default_loss if loss is None else loss
+        return options.one_of(f"loss, for {self.task},", loss, target.losses)

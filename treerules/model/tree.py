@@ -1,13 +1,16 @@
 """The tree, which is a root and its schema, and the ways to visit its nodes."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property, wraps
+from itertools import chain
 from typing import Any, TypeVar
 
 import attrs
 
 from treerules import options
 from treerules.errors import OptionError, WrongTypeError
+from treerules.model.conditions import Condition
 from treerules.model.feature import Input
 from treerules.model.nodes import Branch, Leaf, Node, check_node, parts, preorder
 from treerules.model.schema import Schema
@@ -59,9 +62,7 @@ class Tree:
     def is_list(self) -> bool:
         """Whether this is a rule list: a chain of `AllOf` splits, each with a leaf on its left."""
         node = self.root
-        while (
-            isinstance(node, Branch) and isinstance(node.split, AllOf) and node.left.n_leaves == 1
-        ):
+        while isinstance(node, Branch) and type(node.split) is AllOf and node.left.n_leaves == 1:
             node = node.right
         return isinstance(node, Leaf) and node is not self.root
 
@@ -107,12 +108,17 @@ def once_per_tree(derive: Callable[[Tree], Derived]) -> Callable[[Tree], Derived
 
 
 @once_per_tree
+def questions(tree: Tree) -> list[tuple[Condition, ...]]:
+    """For each branch, in pre-order, the conditions that send a row left."""
+    return [node.split.side(True) for node in preorder(tree.root) if isinstance(node, Branch)]
+
+
+@once_per_tree
 def inputs(tree: Tree) -> dict[Name, Input]:
     """The columns that the tree asks about, in training order."""
-    listed: dict[Name, set[Value]] = {}
-    for node in preorder(tree.root):
-        for condition in node.split.side(True) if isinstance(node, Branch) else ():
-            listed.setdefault(condition.feature, set()).update(getattr(condition, "values", ()))
+    listed: dict[Name, set[Value]] = defaultdict(set)
+    for condition in chain.from_iterable(questions(tree)):
+        listed[condition.feature].update(getattr(condition, "values", ()))
     asked = [feature for feature in tree.schema.features if feature.name in listed]
     return {feature.name: Input(feature, frozenset(listed[feature.name])) for feature in asked}
 
@@ -178,26 +184,26 @@ def with_children(branch: Branch, left: Node, right: Node) -> Branch:
     return Branch(branch.split, left, right)
 
 
-def path_to(tree: Tree, at: object) -> str:
-    """The path that `at` gives: itself, or that of the rule with this number."""
-    node, steps = check_tree(tree).root, []
-    if not options.is_whole(at):
-        if not isinstance(at, str) or at.strip("LR"):
-            raise OptionError(
-                'path must be a rule\'s number, or a string of L and R such as "LR", '
-                f"not {options.show(at)}."
-            )
-        return at
-    if not 1 <= (number := int(at)) <= node.n_leaves:
-        raise OptionError(
-            f"There is no rule {options.show(at)}: path must be from 1 to {node.n_leaves:,}."
-        )
+def path_to(tree: Tree, path: object) -> str:
+    """A checked path: itself, or that of the rule with this number."""
+    node = check_tree(tree).root
+    if isinstance(path, str) and not path.strip("LR"):
+        return path
+    if not options.is_whole(path):
+        wanted = 'a rule\'s number, or a string of L and R such as "LR"'
+        raise OptionError(f"path must be {wanted}, not {options.show(path)}.")
+    if not 1 <= (number := int(path)) <= node.n_leaves:
+        wanted = f"from 1 to {node.n_leaves:,}"
+        raise OptionError(f"There is no rule {options.show(path)}: path must be {wanted}.")
+    steps = []
     while isinstance(node, Branch):
-        goes_left = number <= node.left.n_leaves
-        steps.append("L" if goes_left else "R")
-        node, number = (
-            (node.left, number) if goes_left else (node.right, number - node.left.n_leaves)
-        )
+        if number <= node.left.n_leaves:
+            steps.append("L")
+            node = node.left
+        else:
+            steps.append("R")
+            number -= node.left.n_leaves
+            node = node.right
     return "".join(steps)
 
 
@@ -206,10 +212,8 @@ def descend(tree: Tree, path: str) -> tuple[list[Branch], Node]:
     node, above = check_tree(tree).root, list[Branch]()
     for step in path:
         if isinstance(node, Leaf):
-            reached = options.show(path[: len(above)])
-            raise OptionError(
-                f"There is no node at path {options.show(path)}: {reached} is a leaf."
-            )
+            asked, reached = options.show(path), options.show(path[: len(above)])
+            raise OptionError(f"There is no node at path {asked}: {reached} is a leaf.")
         above.append(node)
         node = node.left if step == "L" else node.right
     return above, node

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date, datetime
-from functools import partial
 from itertools import chain
 from typing import Any, assert_never
 
@@ -16,7 +15,8 @@ from treerules.model.feature import Feature
 from treerules.model.nodes import Branch, Leaf, Node, Override, heavier_side, preorder
 from treerules.model.schema import Schema
 from treerules.model.splits import AllOf, InSet, IsMissing, Side, Split, Threshold, UpTo
-from treerules.model.summaries import ClassCounts, Moments
+from treerules.model.summaries import ClassCounts
+from treerules.model.target_types import Classes
 from treerules.model.values import Name, Value, kind_of, of_one_kind
 
 
@@ -51,8 +51,8 @@ def _infer_feature(name: Name, asked: list[Condition], order: tuple[Value, ...] 
     return Feature(name, values or None, has_missing)
 
 
-def fitting_split(split: Split, schema: Schema, heavier: Callable[[], Side]) -> Split:
-    """The split in the schema's own terms, or a refusal. `heavier` gives its heavier side."""
+def fitting_split(split: Split, schema: Schema, undeclared: Side | None) -> Split:
+    """The split in the schema's own terms, or a refusal. An ordered cut needs `undeclared`."""
     if isinstance(split, AllOf):
         return AllOf([_fitting_condition(c, schema.feature(c.feature)) for c in split.conditions])
     feature = schema.feature(split.feature)
@@ -61,9 +61,11 @@ def fitting_split(split: Split, schema: Schema, heavier: Callable[[], Side]) -> 
     match split:
         case Threshold():
             bound = _fitting_bound(split.value, feature)
-            if feature.categories is not None:
-                return UpTo(feature.name, bound, feature.categories, split.missing, heavier())
-            return split if bound is split.value else attrs.evolve(split, value=bound)
+            if feature.categories is None:
+                return split if bound is split.value else attrs.evolve(split, value=bound)
+            if undeclared is None:
+                raise InvalidTreeError("The object lacks 'undeclared'.")
+            return UpTo(feature.name, bound, feature.categories, split.missing, undeclared)
         case InSet():
             values = _known_levels(split.values, feature)
             return split if values == split.values else attrs.evolve(split, values=values)
@@ -132,23 +134,22 @@ def check_leaf(leaf: Leaf, schema: Schema) -> None:
 
 def fitting_override(override: Override, schema: Schema) -> Override:
     """The override, with its prediction in the type that the tree predicts."""
-    if schema.classes is not None:
-        return Override(schema.known_class(override.prediction), override.reason)
-    if schema.criterion == "poisson":
-        options.finite_number("A rate", override.prediction, 0)
-    number = options.finite_number("A regression tree's prediction", override.prediction)
-    return Override(Moments(number).mean, override.reason)
+    target = schema.target_type
+    checked = schema.known_class if isinstance(target, Classes) else target.checked_prediction
+    return Override(checked(override.prediction), override.reason)
 
 
 def fitting_root(root: Node, schema: Schema) -> Node:
     """The nodes in the schema's own terms. Those that already are come back as they are."""
+    has_orders = any(feature.scale and feature.categories for feature in schema.features)
     made: list[Node] = []
     for node in reversed(preorder(root)):
         if isinstance(node, Leaf):
             check_leaf(node, schema)
         else:
             left, right = made.pop(), made.pop()
-            split = fitting_split(node.split, schema, partial(heavier_side, left, right))
+            heavier = heavier_side(left, right) if has_orders else None
+            split = fitting_split(node.split, schema, heavier)
             if left is not node.left or right is not node.right or split != node.split:
                 node = Branch(split, left, right)
         made.append(node)
@@ -160,6 +161,5 @@ def with_positive(schema: Schema, counts: Callable[[], Mapping[Value, float]]) -
     if schema.positive is not None or len(schema.class_codes) != 2:
         return schema
     weights = counts()
-    return attrs.evolve(
-        schema, positive=min(reversed(schema.class_codes), key=lambda c: weights.get(c, 0))
-    )
+    rarer = min(reversed(schema.class_codes), key=lambda label: weights.get(label, 0))
+    return attrs.evolve(schema, positive=rarer)

@@ -1,7 +1,7 @@
 """The scalars that a tree holds, class labels and categories."""
 
 import numbers
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -75,6 +75,11 @@ def sorted_categories(values: Iterable[Value]) -> tuple[Value, ...]:
     """Distinct categories of one kind, in order."""
     distinct: set[Any] = set(map(as_category, of_one_kind("the categories", values)))
     return tuple(sorted(distinct))
+
+
+def are_distinct(names: Sequence[Name]) -> bool:
+    """Whether columns' names differ, both as they are and as text."""
+    return len(set(names)) == len(set(map(str, names))) == len(names)
 
 
 def plain_name(name: object) -> Name:

@@ -21,6 +21,7 @@ from treerules.model.conditions import (
 from treerules.model.feature import Feature
 from treerules.model.schema import Schema
 
+UNSEEN = "Blanks and values that training never saw have a place too"
 _MOST_VALUES_SHOWN = 8
 _LONGEST_LIST = 120
 _VALUES_BEFORE_A_COUNT = 3
@@ -103,6 +104,5 @@ def closing_line(schema: Schema, *, exact: bool) -> list[str]:
     """What the rules leave unsaid, in one line, or in none if there is nothing."""
     notes = left_out_notes(schema)
     if schema.from_training and not exact:
-        unseen = "Blanks and values that training never saw have a place too"
-        notes.insert(0, f"{unseen}: to_text(tree, exact=True) shows it.")
+        notes.insert(0, f"{UNSEEN}: to_text(tree, exact=True) shows it.")
     return [" ".join(notes)] if notes else []

@@ -9,12 +9,12 @@ from treerules import options
 from treerules.arrays.flat import flatten
 from treerules.arrays.shape import NONE, Shape
 from treerules.errors import OptionError
-from treerules.model.schema import Loss
+from treerules.model.criteria import Loss
 from treerules.model.tree import Tree, check_tree
 from treerules.model.values import ROUNDING, Flags, Floats, Ints
 from treerules.pruning.collapsing import collapsed
 from treerules.pruning.reduced_error import no_worse_as_leaf
-from treerules.routing.scoring import loss_as_leaf
+from treerules.routing.scoring import tally_if_given
 
 
 def prune_to_leaves(
@@ -39,8 +39,8 @@ def prune_to_leaves(
     flat = flatten(tree)
     protected = flat.holds_override
     _check_room(max_leaves, protected & flat.shape.is_branch)
-    validation = loss_as_leaf(tree, X, y, loss, sample_weight)
-    as_leaf = flat.node_stats.training_loss(loss) if validation is None else validation[0]
+    rows = tally_if_given(tree, X, y, sample_weight)
+    as_leaf = flat.node_stats.training_loss(loss) if rows is None else rows.loss_as_leaf(loss)
     unlimited = no_worse_as_leaf(flat, as_leaf)
     if len(flat.shape.cut_at(unlimited).reached(0)) < 2 * max_leaves:
         return collapsed(tree, unlimited)
@@ -117,9 +117,8 @@ class Knapsack:
         least = losses.min(axis=1, keepdims=True)
         first_best = (losses <= least * (1 + ROUNDING)).argmax(axis=1)
         self._losses[places] = least
-        for team, best in zip(
-            teams.tolist(), np.take_along_axis(teams, first_best, axis=1), strict=True
-        ):
+        stand_ins = np.take_along_axis(teams, first_best, axis=1)
+        for team, best in zip(teams.tolist(), stand_ins, strict=True):
             self._stand_ins.update(dict.fromkeys(team, best))
 
     def _least(self, node: int) -> Floats:

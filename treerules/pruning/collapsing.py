@@ -16,12 +16,13 @@ def collapsed(tree: Tree, cut: Flags) -> Tree:
     kept = shape.cut_at(cut).reached(0)
     kept = kept[shape.is_branch[kept]]
     new_leaves = kept[cut[kept]]
-    for at, leaf in zip(new_leaves.tolist(), make_leaves(flat.node_stats, new_leaves), strict=True):
-        nodes[at] = leaf
+    made = make_leaves(flat.node_stats, new_leaves)
+    for node, leaf in zip(new_leaves.tolist(), made, strict=True):
+        nodes[node] = leaf
     right = shape.right.tolist()
-    for at in reversed(kept.tolist()):
-        if isinstance(branch := nodes[at], Branch):
-            nodes[at] = with_children(branch, nodes[at + 1], nodes[right[at]])
+    for node in reversed(kept.tolist()):
+        if isinstance(branch := nodes[node], Branch):
+            nodes[node] = with_children(branch, nodes[node + 1], nodes[right[node]])
     return with_root(tree, nodes[0])
 
 

@@ -23,13 +23,10 @@ def collapse_prices(shape: Shape, cost: Floats, protected: Flags | None = None) 
     the groups below it that are worth more per leaf than it is, as it must be kept for them.
     """
     branches = np.flatnonzero(shape.is_branch)[::-1]
-    lefts, rights = shape.left[branches], shape.right[branches]
-    gains = shape.gains(cost)[branches]
+    by_branch = branches, shape.left[branches], shape.right[branches], shape.gains(cost)[branches]
     heaps: dict[int, list[tuple[float, float, int]]] = {}
     own_prices = []
-    for node, left, right, gain in zip(
-        branches.tolist(), lefts.tolist(), rights.tolist(), gains.tolist(), strict=True
-    ):
+    for node, left, right, gain in zip(*[each.tolist() for each in by_branch], strict=True):
         heap, smaller = heaps.pop(left, []), heaps.pop(right, [])
         if len(heap) < len(smaller):
             heap, smaller = smaller, heap

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from treerules import options
 from treerules.arrays.flat import flatten
 from treerules.errors import OptionError
-from treerules.formatting import amount
-from treerules.model.schema import Loss
+from treerules.formatting import amount, text_table
+from treerules.model.criteria import DEVIANCES, Loss
 from treerules.model.tree import Tree, check_tree
 from treerules.model.values import ROUNDING, Floats
 from treerules.pruning.cost_complexity import PruningPath, impurity_prices, prune_cost_complexity
-from treerules.routing.scoring import loss_as_leaf
+from treerules.routing.scoring import tally_if_given
 
 _MOST_LINES_IN_REPR = 40
 
@@ -82,19 +82,15 @@ class Curve:
 
     def _lines(self) -> list[str]:
         fields = [name for name, value in self.points[0]._asdict().items() if value is not None]
-        rows = [["index", *[name.replace("_", " ") for name in fields]]]
+        rows = []
         for index, (leaves, *figures) in enumerate(self.points):
-            rows.append([str(index), str(leaves), *[amount(x) for x in figures if x is not None]])
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ["  ".join(map(str.rjust, row, widths)) for row in rows]
-        if self.chosen is not None:
-            lines[self.chosen + 1] += "  <- chosen"
-        return lines
+            shown = [amount(figure) for figure in figures if figure is not None]
+            rows.append([str(index), str(leaves), *shown, "<- chosen" * (index == self.chosen)])
+        return list(text_table(["index", *[name.replace("_", " ") for name in fields], ""], rows))
 
 
-def points_of(**columns: NDArray[Any] | None) -> tuple[CurvePoint, ...]:
-    """Points from one array for each field that they have."""
-    fields = [columns.get(name) for name in CurvePoint._fields]
+def points_of(*fields: NDArray[Any] | None) -> tuple[CurvePoint, ...]:
+    """Points from an array, or None, for each of their fields."""
     return tuple(map(CurvePoint, *[repeat(None) if f is None else f.tolist() for f in fields]))
 
 
@@ -121,23 +117,17 @@ def pruning_curve(
         2       1  0.2222         0.3333
     """
     loss = check_tree(tree).schema.loss(loss)
-    validation = loss_as_leaf(tree, X, y, loss, sample_weight)
+    rows = tally_if_given(tree, X, y, sample_weight)
     prices, stats = impurity_prices(tree), flatten(tree).node_stats
     path = PruningPath.of(flatten(tree).shape, prices, np.arange(len(prices)))
     alphas = path.alphas()
-    losses = chosen = None
-    if validation is not None:
-        losses = path.totals(validation[0], alphas) / validation[1]
-        chosen = last_of_least(losses)
-    training = None  # only a Poisson tree keeps what that loss needs
-    if loss != "poisson" or tree.schema.criterion == "poisson" or validation is None:
+    training = validation = chosen = None
+    if rows is not None:
+        validation = path.totals(rows.loss_as_leaf(loss), alphas) / rows.cost.sum()
+        chosen = last_of_least(validation)
+    if rows is None or loss not in DEVIANCES or loss == tree.schema.criterion:
         training = path.totals(stats.training_loss(loss), alphas) / (stats.weight()[0] or 1.0)
-    points = points_of(
-        leaves=path.n_leaves(alphas),
-        alpha=alphas,
-        training_loss=training,
-        validation_loss=losses,
-    )
+    points = points_of(path.n_leaves(alphas), alphas, training, validation, None)
     return Curve(loss, points, chosen, partial(_pruned_at, tree, alphas))
 
 

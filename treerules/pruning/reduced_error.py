@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from treerules.arrays.flat import FlatTree, flatten
-from treerules.model.schema import Loss
+from treerules.model.criteria import Loss
 from treerules.model.tree import Tree
 from treerules.model.values import ROUNDING, Flags, Floats
 from treerules.pruning.collapsing import collapsed
-from treerules.routing.scoring import route_labelled
+from treerules.routing.scoring import RoutedRows, Tally
 
 
 def prune(
@@ -26,8 +26,7 @@ def prune(
     (4, 2)
     """
     flat, loss = flatten(tree), tree.schema.loss(loss)
-    routed = route_labelled(tree, X, y, sample_weight)
-    error_as_leaf = routed.loss_as_leaf(flat, loss)
+    error_as_leaf = Tally(RoutedRows(tree, X, sample_weight), y).loss_as_leaf(loss)
     return collapsed(tree, no_worse_as_leaf(flat, error_as_leaf))
 
 

@@ -8,14 +8,11 @@ from treerules.arrays.flat import flatten
 from treerules.formatting import value_text
 from treerules.model.column_types import bound_text
 from treerules.model.conditions import Condition
-from treerules.model.feature import Feature
 from treerules.model.schema import Schema
-from treerules.model.tree import Tree, descend, path_to
+from treerules.model.tree import Tree, descend, path_to, questions
 from treerules.model.values import Name, Value
 from treerules.model.wording import left_out_notes, phrase
-from treerules.reading.outcomes import leaf_facts, voice_of
-from treerules.reading.rule import NO_EARLIER_RULE, Rule
-from treerules.reading.rules import Trail
+from treerules.reading.view import NO_EARLIER_RULE, Known, Rule, view_of
 from treerules.routing.predicting import one_row
 
 
@@ -46,9 +43,8 @@ class Explanation:
         return self.rule.prediction
 
     def __repr__(self) -> str:
-        return "\n  ".join(
-            [f"{self.rule.title}: {self.rule.then}", *map(str, self.steps), *self._afterword]
-        )
+        heading = f"{self.rule.title}: {self.rule.then}"
+        return "\n  ".join([heading, *map(str, self.steps), *self._afterword])
 
 
 def explain(tree: Tree, row: Any) -> Explanation:
@@ -58,59 +54,47 @@ def explain(tree: Tree, row: Any) -> Explanation:
     rule 2 [R]: yes (100% of 2 rows)
       age is missing (training saw no blanks here), which meets: age > 50 or missing
     """
-    values, schema = one_row(tree).read(row), tree.schema
-    leaf = flatten(tree).first_leaf[one_row(tree).leaf(values)].item()
+    follower, schema = one_row(tree), tree.schema
+    values = follower.read(row)
+    leaf = int(flatten(tree).first_leaf[follower.leaf(values)])
     path = path_to(tree, leaf + 1)
-    trail, asked = Trail({}), dict[Name, None]()
-    for branch, step in zip(descend(tree, path)[0], path, strict=True):
-        trail = trail.extended(branch.split, step == "L")
-        asked |= dict.fromkeys(each.feature for each in branch.split.side(True))
-    facts: list[Any] = [column[leaf] for column in leaf_facts(tree)]
-    rule = Rule(
-        voice_of(tree), leaf + 1, path, tuple(trail.known.values()), trail.follows_earlier, *facts
-    )
-    steps = [_step(each, values[name], schema) for name, each in trail.known.items()]
-    afterword = (
-        [f"{'and ' if steps else ''}{NO_EARLIER_RULE} applies"] if trail.follows_earlier else []
-    )
-    for name in (name for name in asked if name not in trail.known):  # of earlier rules
-        if _novelty(values[name], schema.feature(name), schema):
-            afterword.append(_statement(values[name], schema.feature(name), schema))
+    known, asked = Known({}), list[Name]()
+    for branch, letter in zip(descend(tree, path)[0], path, strict=True):
+        known = known.after(branch.split.side(letter == "L"))
+        asked += [condition.feature for condition in branch.split.side(True)]
+    steps = [_step(condition, values[name], schema) for name, condition in known.conditions.items()]
+    afterword = []
+    if known.follows_earlier:
+        afterword.append(f"{'and ' if steps else ''}{NO_EARLIER_RULE} applies")
+    for name in dict.fromkeys(asked):  # a new value may be why an earlier rule did not apply
+        if name not in known.conditions and _novelty(name, values[name], schema):
+            afterword.append(_statement(name, values[name], schema))
+    rule = view_of(tree).rule(leaf, path, known)
     return Explanation(rule, tuple(steps), (*afterword, *left_out_notes(schema)))
 
 
 def _step(condition: Condition, value: Any, schema: Schema) -> Step:
-    feature = schema.feature(condition.feature)
-    is_novel = bool(_novelty(value, feature, schema))
+    is_novel = bool(_novelty(condition.feature, value, schema))
     met = phrase(condition, schema, exact=is_novel)
-    return Step(
-        condition,
-        value,
-        is_novel and value is not None,
-        f"{_statement(value, feature, schema)}, which meets: {met}",
-    )
+    text = f"{_statement(condition.feature, value, schema)}, which meets: {met}"
+    return Step(condition, value, is_novel and value is not None, text)
 
 
-def _novelty(value: Any, feature: Feature, schema: Schema) -> str:
+def _novelty(name: Name, value: Any, schema: Schema) -> str:
     """A note, if this is a case that training never saw."""
+    feature = schema.feature(name)
     if value is None:
-        return (
-            " (training saw no blanks here)"
-            if schema.from_training and not feature.has_missing
-            else ""
-        )
-    return (
-        " (new: not seen in training)"
-        if feature.categories is not None and value not in feature.codes
-        else ""
-    )
+        is_unseen = schema.from_training and not feature.has_missing
+        return " (training saw no blanks here)" if is_unseen else ""
+    is_new = feature.categories is not None and value not in feature.codes
+    return " (new: not seen in training)" if is_new else ""
 
 
-def _statement(value: Any, feature: Feature, schema: Schema) -> str:
+def _statement(name: Name, value: Any, schema: Schema) -> str:
     shown = "missing" if value is None else bound_text(value)
     if isinstance(value, bool) and schema.from_training:
         shown = "yes" if value else "no"
-    return f"{value_text(feature.name)} is {shown}{_novelty(value, feature, schema)}"
+    return f"{value_text(name)} is {shown}{_novelty(name, value, schema)}"
 
 
 def feature_importance(tree: Tree) -> dict[Any, float]:
@@ -125,11 +109,9 @@ def feature_importance(tree: Tree) -> dict[Any, float]:
     flat = flatten(tree)
     gains = flat.shape.gains(flat.node_stats.impurity()).clip(min=0)[flat.shape.is_branch]
     shares = dict.fromkeys(tree.schema.positions, 0.0)
-    for branch, share in zip(flat.branches, (gains / (gains.sum() or 1.0)).tolist(), strict=True):
-        names = {condition.feature for condition in branch.split.side(True)}
+    for conditions, gain in zip(questions(tree), gains / (gains.sum() or 1.0), strict=True):
+        names = {condition.feature for condition in conditions}
         for name in names:
-            shares[name] += share / len(names)
+            shares[name] += float(gain) / len(names)
     whole = sum(shares.values()) or 1.0  # 1, but for rounding
-    return {
-        name: share / whole for name, share in sorted(shares.items(), key=lambda pair: -pair[1])
-    }
+    return {name: shares[name] / whole for name in sorted(shares, key=lambda name: -shares[name])}

@@ -1,19 +1,17 @@
 """Whether a tree still keeps its monotone constraints, after edits or a refit."""
 
 from collections.abc import Iterator
-from functools import reduce
-from typing import assert_never, cast
+from typing import assert_never
 
 import numpy as np
 
-from treerules.arrays.flat import flatten
-from treerules.model.conditions import Condition, Interval, Membership, Presence, both, narrowed
-from treerules.model.feature import orders_of
-from treerules.model.nodes import Branch
-from treerules.model.tree import Tree
-from treerules.model.values import Floats, Ints, Name
-from treerules.reading.rule import Rule
+from treerules.arrays.flat import FlatTree, flatten
+from treerules.model.conditions import Condition, Interval, Membership, Presence, both
+from treerules.model.feature import Feature, orders_of
+from treerules.model.tree import Tree, questions
+from treerules.model.values import Floats, Name
 from treerules.reading.rules import rules
+from treerules.reading.view import Known, Rule
 
 
 def broken_constraints(tree: Tree) -> dict[Name, tuple[int, int]]:
@@ -22,42 +20,36 @@ def broken_constraints(tree: Tree) -> dict[Name, tuple[int, int]]:
     if not any(feature.monotone for feature in tree.schema.features):
         return broken
     rate, listed = flat.leaf_stats.rate(), rules(tree)
-    for node in np.flatnonzero(flat.shape.is_branch).tolist():
-        first, middle = flat.first_leaf[node], flat.first_leaf[flat.shape.right[node]]
-        sides = np.arange(first, middle), np.arange(middle, first + flat.n_leaves[node])
-        for condition in cast("Branch", flat.nodes[node]).split.side(True):
+    branches = np.flatnonzero(flat.shape.is_branch).tolist()
+    for node, conditions in zip(branches, questions(tree), strict=True):
+        for condition in conditions:
             feature = tree.schema.feature(condition.feature)
-            if feature.monotone and feature.name not in broken:
-                rising = rate if feature.monotone == "up" else -rate
-                pairs = (
-                    pair
-                    for left_is_lower in orders_of(condition, feature)
-                    for pair in _falls(rising, *sides[:: 1 if left_is_lower else -1])
-                )
-                for lower, higher in pairs:
-                    if _differ_only_in(feature.name, listed[lower], listed[higher]):
-                        broken[feature.name] = lower + 1, higher + 1
-                        break
+            if not feature.monotone or feature.name in broken:
+                continue
+            for lower, higher in _wrong_way(flat, rate, node, condition, feature):
+                if _differ_only_in(feature.name, listed[lower], listed[higher]):
+                    broken[feature.name] = lower + 1, higher + 1
+                    break
     return broken
 
 
-def _falls(rising: Floats, lower: Ints, higher: Ints) -> Iterator[tuple[int, int]]:
-    for leaf in lower[rising[lower] > rising[higher].min()].tolist():
-        yield from ((leaf, other) for other in higher[rising[higher] < rising[leaf]].tolist())
+def _wrong_way(
+    flat: FlatTree, rate: Floats, node: int, condition: Condition, feature: Feature
+) -> Iterator[tuple[int, int]]:
+    """Leaves on the lower and the higher side of a cut, whose rates are in the wrong order."""
+    rising = rate if feature.monotone == "up" else -rate
+    left, right = flat.leaves_under(node + 1), flat.leaves_under(flat.shape.right[node])
+    for left_is_lower in orders_of(condition, feature):
+        lower, higher = (left, right) if left_is_lower else (right, left)
+        for leaf in lower[rising[lower] > rising[higher].min()].tolist():
+            yield from ((leaf, other) for other in higher[rising[higher] < rising[leaf]].tolist())
 
 
 def _differ_only_in(name: Name, first: Rule, second: Rule) -> bool:
     """Whether a row could pass from one rule to the other by a change in one column's value."""
-    own = [
-        both(each, Presence(name, False))
-        for each in first.conditions + second.conditions
-        if each.feature == name
-    ]
-    others: dict[Name, Condition] = reduce(
-        narrowed,
-        [each for each in first.conditions + second.conditions if each.feature != name],
-        {},
-    )
+    conditions = first.conditions + second.conditions
+    own = [both(each, Presence(name, False)) for each in conditions if each.feature == name]
+    others = Known({}).after([each for each in conditions if each.feature != name]).conditions
     return all(map(_can_hold, [*own, *others.values()]))
 
 

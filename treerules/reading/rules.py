@@ -1,30 +1,36 @@
-"""A tree as rules."""
+"""A tree's rules as a list, and laid out as text."""
 
-from collections.abc import Iterator
-from functools import reduce
-from itertools import repeat
-from typing import Any, NamedTuple, cast
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, count, repeat
+from typing import Any, Literal
 
-import numpy as np
-
+from treerules import options
 from treerules.arrays import sum_by
 from treerules.arrays.flat import flatten
-from treerules.errors import ExportError
-from treerules.formatting import amount, html_table, html_text, plural
-from treerules.model.conditions import Condition, narrowed
-from treerules.model.nodes import Branch, Node
-from treerules.model.schema import Loss
-from treerules.model.splits import Split
-from treerules.model.tree import Tree
-from treerules.model.values import Name, Value
-from treerules.model.wording import closing_line
-from treerules.reading.layout import rule_lines
-from treerules.reading.outcomes import leaf_facts, voice_of
-from treerules.reading.rule import PLAIN_FIELDS, Rule, headline, notes_of, parts_of, voice_in
-from treerules.routing.scoring import Routed, route_if_given
+from treerules.formatting import html_table, html_text, width_of
+from treerules.model.criteria import Loss
+from treerules.model.nodes import Leaf
+from treerules.model.target_types import Risk
+from treerules.model.tree import Tree, check_tree
+from treerules.model.wording import all_of, closing_line
+from treerules.reading.view import (
+    PLAIN_FIELDS,
+    Rule,
+    leaf_paths,
+    outcome_of,
+    parts_of,
+    steps_down,
+    view_in,
+    view_of,
+)
+from treerules.routing.scoring import Tally, tally_if_given
 
-_MOST_PATH_LETTERS = 2_000_000_000
 _MOST_RULES_IN_A_NOTEBOOK = 200
+# A rule's conditions wrap at this width, and a longer label or title does not widen its column.
+_CONDITIONS_WIDTH = 64
+_WIDEST_LABEL = 28
+# Deeper lines state their depth instead, so that the text does not grow with the square of it.
+_DEEPEST_INDENT = 40
 
 
 class Rules(tuple[Rule, ...]):
@@ -36,82 +42,28 @@ class Rules(tuple[Rule, ...]):
         """One dict for each rule, without the fields that no rule has."""
         records = [rule.to_dict() for rule in self]
         used = {key for record in records for key, value in record.items() if value is not None}
-        shares = [
-            f"P({label})" for rule in self[:1] for label in voice_in(rule).schema.shown_classes
-        ]
-        blank = {
-            key: None if key in PLAIN_FIELDS else 0.0
-            for key in (*PLAIN_FIELDS, *shares)
-            if key in used
-        }
-        return [
-            {key: record.get(key, absent) for key, absent in blank.items()} for record in records
-        ]
+        labels = view_in(self[0]).schema.shown_classes if self else ()
+        keys = [key for key in (*PLAIN_FIELDS, *map("P({})".format, labels)) if key in used]
+        return [{key: record.get(key, 0.0) for key in keys} for record in records]
 
     def __repr__(self) -> str:
-        return rules_text(self, exact=False) if self else ""
+        return "\n".join(_rule_lines(self, exact=False)) if self else ""
 
     def _repr_html_(self) -> str:
-        is_list = bool(self) and voice_in(self[0]).is_list
-        rows = []
+        if not self:
+            return ""
+        view, rows = view_in(self[0]), []
         for rule in self[:_MOST_RULES_IN_A_NOTEBOOK]:
-            when = "\nand ".join(parts_of(rule, exact=False, stands_alone=not is_list))
-            opening = (
-                ("if" if rule.number == 1 else "else if" if when else "otherwise")
-                if is_list
-                else rule.path
-            )
-            rows.append(
-                [
-                    str(rule.number),
-                    opening,
-                    when or ("" if is_list else "always"),
-                    headline(rule),
-                    notes_of(rule),
-                ]
-            )
-        notes = _closing(self, exact=False)
+            when = "\nand ".join(parts_of(rule, stands_alone=not view.is_list))
+            opening = view.opening(rule.number - 1) if view.is_list else rule.path
+            when = when or ("" if view.is_list else "always")
+            rows.append([str(rule.number), opening, when, *outcome_of(rule)])
+        notes = closing_line(view.schema, exact=len(self) == 1)
         if len(self) > len(rows):
             notes.append(f"print() shows all {len(self):,} rules.")
-        table = html_table(
-            ["rule", "" if is_list else "path", "when", "then", "evidence"], rows, (1, 2, 3, 4)
-        )
-        return table + "".join(f"<p><small>{html_text(note)}</small></p>" for note in notes)
-
-
-def rules_text(listed: Rules, *, exact: bool) -> str:
-    """All of a tree's rules as text."""
-    return "\n".join([*rule_lines(listed, exact=exact), *_closing(listed, exact=exact)])
-
-
-def _closing(listed: Rules, *, exact: bool) -> list[str]:
-    return (
-        closing_line(voice_in(listed[0]).schema, exact=exact or len(listed) == 1) if listed else []
-    )
-
-
-class Trail(NamedTuple):
-    """What is known of the rows that have come some way down a tree."""
-
-    known: dict[Name, Condition]
-    follows_earlier: bool = False
-
-    def extended(self, split: Split, is_left: bool) -> "Trail":
-        """The trail one step further."""
-        conditions = split.side(is_left)
-        return Trail(
-            reduce(narrowed, conditions, self.known), self.follows_earlier or not conditions
-        )
-
-
-def _leaf_trails(tree: Tree) -> Iterator[tuple[str, tuple[Condition, ...], bool]]:
-    pending: list[tuple[Node, str, Trail]] = [(tree.root, "", Trail({}))]
-    while pending:
-        node, path, trail = pending.pop()
-        while isinstance(node, Branch):
-            pending.append((node.right, path + "R", trail.extended(node.split, False)))
-            trail, node, path = trail.extended(node.split, True), node.left, path + "L"
-        yield path, tuple(trail.known.values()), trail.follows_earlier
+        header = ["rule", "" if view.is_list else "path", "when", "then", "evidence"]
+        small = [f"<p><small>{html_text(note)}</small></p>" for note in notes]
+        return html_table(header, rows, (1, 2, 3, 4)) + "".join(small)
 
 
 def rules(
@@ -131,59 +83,98 @@ def rules(
     rule 1 [L]: if age <= 50 then no (100% of 2 rows)
     rule 2 [R]: if age > 50 then yes (100% of 2 rows)
     """
-    shape, loss = flatten(tree).shape, tree.schema.loss(loss)
-    if shape.depth[~shape.is_branch].sum() > _MOST_PATH_LETTERS:
-        raise ExportError(
-            f"The tree is {tree.depth:,} deep, so its rules' paths would take over "
-            f"{_MOST_PATH_LETTERS:,} letters. Prune it first."
-        )
-    routed = route_if_given(tree, X, y, sample_weight)
-    held_out = () if routed is None else zip(*_held_out(tree, routed, loss), strict=True)
-    trails = zip(*_leaf_trails(tree), strict=True)
-    return Rules(
-        map(
-            Rule,
-            repeat(voice_of(tree)),
-            range(1, tree.n_leaves + 1),
-            *trails,
-            *leaf_facts(tree),
-            *held_out,
-        )
-    )
+    view, loss = view_of(tree), tree.schema.loss(loss)
+    counted = tally_if_given(tree, X, y, sample_weight)
+    held_out = repeat({}) if counted is None else _held_out(counted, loss)
+    by_leaf = zip(count(), leaf_paths(tree), held_out)
+    return Rules([view.rule(leaf, path, known, **more) for leaf, (path, known), more in by_leaf])
 
 
-def _held_out(tree: Tree, routed: Routed, loss: Loss) -> Iterator[tuple[int, float | None, str]]:
-    """Each rule's rows, its error, and words that count as those for its training rows do."""
-    flat, count, (target, weight) = flatten(tree), tree.n_leaves, routed.outcomes
-    leaf, stats, schema = flat.first_leaf.take(routed.node), flat.leaf_stats, tree.schema
-    voice, rows = (
-        voice_of(tree)._replace(is_weighted=weight is not None),
-        np.bincount(leaf, minlength=count),
-    )
-    if schema.classes is not None:
-        target = target == (
-            schema.class_codes[cast("Value", schema.positive)]
-            if schema.leads_with_risk
-            else stats.prediction.take(leaf)
-        )
-    with np.errstate(invalid="ignore"):
-        errors = sum_by(leaf, routed.losses(stats, loss, leaf), count) / sum_by(
-            leaf, routed.cost, count
-        )
-        means = sum_by(leaf, target if weight is None else target * weight, count) / sum_by(
-            leaf, weight, count
-        )
-    for n_rows, error, mean in zip(rows.tolist(), errors.tolist(), means.tolist(), strict=True):
-        if not n_rows:
-            yield 0, None, "no rows"
-        elif schema.classes is None:
-            yield (
-                n_rows,
-                error,
-                (
-                    f"{plural(n_rows, 'row')}, {'weighted ' if voice.is_weighted else ''}mean "
-                    f"{amount(mean)}"
-                ),
-            )
+def _held_out(counted: Tally, loss: Loss) -> Iterator[dict[str, Any]]:
+    """Each rule's fields for these rows. Their words are like those for its training rows."""
+    target, rows = counted.target_type, counted.routed.counts().tolist()
+    losses = sum_by(counted.leaf, counted.losses(loss), len(rows)).tolist()
+    costs = sum_by(counted.leaf, counted.cost, len(rows)).tolist()
+    means = counted.sample(of_own_label=not isinstance(target, Risk)).mean.tolist()
+    is_weighted = counted.routed.weight is not None
+    for leaf, n_rows in enumerate(rows):
+        error = losses[leaf] / costs[leaf] if n_rows else None
+        text = target.held_out(means[leaf], n_rows, is_weighted) if n_rows else "no rows"
+        yield {"held_out_rows": n_rows, "held_out_error": error, "held_out_text": text}
+
+
+def to_text(tree: Tree, *, style: Literal["tree", "rules"] = "tree", exact: bool = False) -> str:
+    """An indented tree, or its rules one after another. A rule list is always shown as a list.
+
+    The wording speaks of what training saw. `exact=True` gives every case and every value.
+
+    >>> print(to_text(build({"age": [10, 20, 30]}, ["no", "yes", "no"]), exact=True))
+    age <= 15 -> no (100% of 1 row), rule 1 [L]
+    age > 15 or missing
+    |   age <= 25 -> yes (100% of 1 row), rule 2 [RL]
+    |   age > 25 or missing -> no (100% of 1 row), rule 3 [RR]
+    """
+    exact = options.flag("exact", exact)
+    if options.one_of("style", style, ("tree", "rules")) == "rules" or check_tree(tree).is_list:
+        return "\n".join(_rule_lines(rules(tree), exact=exact))
+    return "\n".join(_tree_lines(tree, exact=exact))
+
+
+def _tree_lines(tree: Tree, *, exact: bool) -> Iterator[str]:
+    nodes, remaining = flatten(tree).nodes, iter(rules(tree))
+    for step in steps_down(tree, range(len(nodes)), exact=exact):
+        depth = len(step.path)
+        indent = "|   " * (depth - 1) if depth <= _DEEPEST_INDENT + 1 else f"| (depth {depth}) "
+        words = " and ".join(all_of(step.phrases)) or ("otherwise" if depth else "always")
+        if isinstance(nodes[step.node], Leaf):
+            rule = next(remaining)
+            yield f"{indent}{words} -> {rule.then}, {rule.title}"
+        elif depth:
+            yield indent + words
+    yield from closing_line(tree.schema, exact=exact or tree.n_leaves == 1)
+
+
+def _rule_lines(listed: Rules, *, exact: bool) -> Iterator[str]:
+    """Rules in columns: "if, else if, otherwise" for a list, and else one after another."""
+    view = view_in(listed[0])
+    parts = [parts_of(rule, exact=exact, stands_alone=not view.is_list) for rule in listed]
+    bodies = list(map(wrapped, parts))
+    outcomes = list(map(outcome_of, listed))
+    if view.is_list:
+        margin, gap = len(view.opening(len(listed) - 2)), "  "
+    else:
+        margin, gap = _widest([f"{rule.title}: if" for rule in listed], _WIDEST_LABEL), " "
+    label_width = _widest([headline for headline, _ in outcomes], _WIDEST_LABEL)
+    width = margin + 1 + _widest(chain.from_iterable(bodies), _CONDITIONS_WIDTH + len("and "))
+    for rule, body, (headline, notes) in zip(listed, bodies, outcomes, strict=True):
+        if view.is_list:
+            opening, notes = view.opening(rule.number - 1), f"rule {rule.number}: {notes}"
+        else:  # so that the word "if" lines up too
+            word = " if" if rule.path else " always"
+            opening = _padded(f"{rule.title}:", margin - len(" if")) + word
+        starts = [_padded(opening, margin), *[" " * margin] * (len(body) - 1)]
+        *first, last = [" ".join(pair).rstrip() for pair in zip(starts, body, strict=True)]
+        yield from first
+        then = "    " if opening == "otherwise" else "then"
+        last = _padded(last, width if rule.path else 0)
+        yield f"{last}{gap}{then} {_padded(headline, label_width)}{gap}({notes})"
+    yield from closing_line(view.schema, exact=exact or len(listed) == 1)
+
+
+def _padded(text: str, width: int) -> str:
+    return text + " " * (width - width_of(text))
+
+
+def _widest(texts: Iterable[str], most: int) -> int:
+    return max([width for width in map(width_of, texts) if width <= most], default=0)
+
+
+def wrapped(parts: Sequence[str]) -> list[str]:
+    """Parts joined by "and", with a new line before any that would not fit."""
+    lines = list(parts[:1]) or [""]
+    for part in parts[1:]:
+        if len(lines[-1]) + len(part) + len(" and ") > _CONDITIONS_WIDTH:
+            lines.append(f"and {part}")
         else:
-            yield n_rows, error, voice.share_of(mean, n_rows)
+            lines[-1] += f" and {part}"
+    return lines

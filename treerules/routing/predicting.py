@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from treerules.arrays.flat import flatten
 from treerules.arrays.stats import ClassStats
 from treerules.data import frames
-from treerules.data.encoding import Inputs, category_of, matched_columns, only_value, read_rows
+from treerules.data.encoding import Inputs, category_of, encode_rows, matched_columns, only_value
 from treerules.data.tables import Table, read_table
 from treerules.errors import DataError, OptionError
 from treerules.model.column_types import Number
@@ -24,7 +24,7 @@ from treerules.threads import thread_count
 
 def _route(tree: Tree, X: Any, by_node: NDArray[Any], threads: int | None) -> NDArray[Any]:
     count, routes = thread_count(threads), router(tree)
-    return routes.route(read_rows(X, tree.schema, inputs(tree)), by_node, count)
+    return routes.route(encode_rows(read_table(X), tree.schema, inputs(tree), None), by_node, count)
 
 
 def predict(tree: Tree, X: Any, *, threads: int | None = None) -> NDArray[Any]:
@@ -36,9 +36,8 @@ def predict(tree: Tree, X: Any, *, threads: int | None = None) -> NDArray[Any]:
     >>> predict(tree, {"age": [30, 70]}).tolist()
     ['no', 'yes']
     """
-    return _route(
-        tree, X, flatten(tree).leaf_stats.answers().take(flatten(tree).first_leaf), threads
-    )
+    flat = flatten(tree)
+    return _route(tree, X, flat.leaf_stats.answers().take(flat.first_leaf), threads)
 
 
 def apply(tree: Tree, X: Any, *, threads: int | None = None) -> Ints:
@@ -95,8 +94,8 @@ class RowReader:
             return self._carefully(row, self._needed)
         values = {}
         try:
-            for name, at, types in self._plan:
-                value = row[name if by_name else at]
+            for name, position, types in self._plan:
+                value = row[name if by_name else position]
                 if types is not None:
                     if types.get(value) is not type(value):
                         value = self._unusual(name, value)

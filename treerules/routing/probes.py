@@ -5,16 +5,15 @@ column, the probes that it may still take, as the bits of an integer.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import compress, count
+from itertools import chain, compress, count
 from typing import Any, assert_never
 
-from treerules.arrays.flat import flatten
 from treerules.data.encoding import category_of
 from treerules.model.column_types import Bound, scale_of
 from treerules.model.conditions import Condition, Interval, Membership, Presence, bounds_of, passes
 from treerules.model.feature import Input
 from treerules.model.spelling import gist
-from treerules.model.tree import Tree, descend, inputs
+from treerules.model.tree import Tree, descend, inputs, questions
 from treerules.model.values import Name
 
 _NEW_TEXT = "a new value"
@@ -31,9 +30,8 @@ class Probes:
     def __init__(self, tree: Tree) -> None:
         self._inputs = inputs(tree)
         bounds: dict[Name, set[Bound]] = {name: set() for name in self._inputs}
-        for branch in flatten(tree).branches:
-            for condition in branch.split.side(True):
-                bounds[condition.feature].update(bounds_of(condition))
+        for condition in chain.from_iterable(questions(tree)):
+            bounds[condition.feature].update(bounds_of(condition))
         self._values: dict[Name, list[Any]] = {}
         self._places: dict[Name, dict[Any, int]] = {}
         self._as_read: dict[Name, list[Any]] = {}

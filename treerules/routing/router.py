@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treerules.arrays import starts_of
-from treerules.arrays.flat import SplitTable, flatten
+from treerules.arrays.flat import SplitTable, split_table
 from treerules.arrays.shape import NONE
 from treerules.data.encoding import Rows
 from treerules.model.schema import Schema
@@ -170,4 +170,4 @@ class Router:
 @once_per_tree
 def router(tree: Tree) -> Router:
     """The router over a tree's pre-order nodes."""
-    return Router(tree.schema, flatten(tree).splits)
+    return Router(tree.schema, split_table(tree))

@@ -1,87 +1,136 @@
-"""Losses on rows whose targets are known."""
+"""The one tally of new rows by rule, behind `error`, `rules`, `report`, the pruners and edits."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from treerules.arrays.flat import FlatTree, flatten
+from treerules.arrays import sum_by
+from treerules.arrays.flat import flatten
 from treerules.arrays.stats import RowLoss, Stats
-from treerules.data.encoding import read_labelled_rows
-from treerules.data.targets import Outcomes, refuse_negative_rates
+from treerules.data.encoding import Inputs, encode_rows
+from treerules.data.tables import read_table
+from treerules.data.targets import Outcomes, known_target, read_target, read_weights
 from treerules.errors import DataError, OptionError
-from treerules.model.schema import Loss
+from treerules.model.criteria import MEAN_CRITERIA, Loss
+from treerules.model.target_types import Classes, Rate, Sample
 from treerules.model.tree import Tree, check_tree, inputs
 from treerules.model.values import Floats, Ints
+from treerules.routing.predicting import leaf_probabilities
 from treerules.routing.router import router
 from treerules.threads import thread_count
 
+# A rule that is empty on one side would make the PSI infinite.
+_SHARE_OF_EMPTY_RULE = 1e-4
 
-class Routed(NamedTuple):
-    """Labelled rows, each at the node where it ends."""
 
-    node: Ints
-    outcomes: Outcomes
-    cost: Floats  # sample weight times class weight
+class RoutedRows:
+    """The rows of non-zero weight, each at its `leaf`. More columns may be `needed` than asked."""
+
+    def __init__(
+        self, tree: Tree, X: Any, sample_weight: Any, needed: Inputs | None = None, threads: int = 1
+    ) -> None:
+        self.tree, self.flat = tree, flatten(tree)
+        self.table = read_table(X)
+        self.keep, self.weight = read_weights(self.table, sample_weight)
+        self.is_weight_given = sample_weight is not None
+        self.rows = encode_rows(self.table, tree.schema, inputs(tree) | (needed or {}), self.keep)
+        self.leaf: Ints = router(tree).route(self.rows, self.flat.first_leaf, threads)
+
+    def counts(self) -> Ints:
+        """The number of rows that meet each rule."""
+        return np.bincount(self.leaf, minlength=self.tree.n_leaves)
+
+    def totals(self, values: NDArray[Any] | None = None) -> Floats:
+        """For each rule, the weighted sum of some values, or else the weight itself."""
+        if self.weight is not None:
+            values = self.weight if values is None else values * self.weight
+        return sum_by(self.leaf, values, self.tree.n_leaves)
+
+    def population_stability(self) -> float:
+        """The PSI of the rules' shares of these rows, against their shares in training."""
+        both = self.flat.leaf_stats.sample_weight(), self.totals()
+        shares = [weight / (weight.sum() or 1.0) for weight in both]
+        expected, actual = (np.where(each > 0, each, _SHARE_OF_EMPTY_RULE) for each in shares)
+        return float((actual - expected) @ np.log(actual / expected))
+
+
+class Tally:
+    """Routed rows with their true targets."""
+
+    def __init__(self, routed: RoutedRows, y: Any) -> None:
+        self.routed, self.flat, self.leaf = routed, routed.flat, routed.leaf
+        schema = routed.tree.schema
+        self.target_type = schema.target_type
+        self.target = known_target(read_target(routed.table, y, routed.keep), schema)
+        self.outcomes = Outcomes(self.target, routed.weight)
+        self.cost = self.outcomes.cost_or_ones(schema)
+        # A plain mean of rates over unequal exposures is not the rate that the tree estimates.
+        lacks_exposure = isinstance(self.target_type, Rate) and not routed.is_weight_given
+        if lacks_exposure and self.flat.is_weighted:
+            raise DataError(
+                "The tree counted its rates over exposures, so pass these rows' as sample_weight "
+                "(all ones, if they are equal)."
+            )
 
     def _scorer(self, stats: Stats, loss: Loss) -> RowLoss:
-        if loss == "poisson":
-            refuse_negative_rates(self.outcomes.target)
+        if loss in MEAN_CRITERIA:
+            MEAN_CRITERIA[loss].check(self.target)
         return stats.scorer(loss)
 
-    def losses(self, stats: Stats, loss: Loss, answering: Ints) -> Floats:
-        """Each row's weighted loss, when it is answered by `stats` at `answering`."""
-        return self._scorer(stats, loss)(answering, self.outcomes.target) * self.cost
+    def losses(self, loss: Loss) -> Floats:
+        """Each row's weighted loss."""
+        return self._scorer(self.flat.leaf_stats, loss)(self.leaf, self.target) * self.cost
 
-    def loss_as_leaf(self, flat: FlatTree, loss: Loss) -> Floats:
-        """For each node, the weighted loss of the rows that reach it, were it a leaf."""
-        score, totals = self._scorer(flat.node_stats, loss), np.zeros(len(flat.nodes))
-        for rows, nodes in flat.shape.upward(self.node):
-            np.add.at(
-                totals, nodes, score(nodes, self.outcomes.target.take(rows)) * self.cost.take(rows)
-            )
+    def loss_as_leaf(self, loss: Loss) -> Floats:
+        """For each pre-order node, the weighted loss of the rows that reach it, were it a leaf."""
+        shape, score = self.flat.shape, self._scorer(self.flat.node_stats, loss)
+        totals = np.zeros(len(shape.left))
+        for rows, nodes in shape.upward(np.flatnonzero(~shape.is_branch).take(self.leaf)):
+            np.add.at(totals, nodes, score(nodes, self.target.take(rows)) * self.cost.take(rows))
         return totals
 
+    def sample(self, *, of_own_label: bool = False) -> Sample:
+        """Each rule's mean or, for classes, its rate: of the positive one, or of its own label."""
+        routed, values = self.routed, self.target
+        if isinstance(self.target_type, Classes):
+            positive = self.target_type.positive_code
+            own = self.flat.leaf_stats.prediction.take(self.leaf)
+            values = values == (own if of_own_label or positive is None else positive)
+        weight = routed.totals()
+        with np.errstate(invalid="ignore"):  # a rule without rows has NaN
+            mean = routed.totals(values) / weight
+            variance = routed.totals((values - mean.take(self.leaf)) ** 2) / weight
+            return Sample(mean, variance, weight**2 / routed.totals(routed.weight), weight)
 
-def refuse_missing_exposure(tree: Tree, sample_weight: Any) -> None:
-    """A plain mean of rates over unequal exposures is not the rate that the tree estimates."""
-    if tree.schema.criterion != "poisson" or sample_weight is not None:
-        return
-    stats = flatten(tree).leaf_stats
-    if not np.allclose(stats.sample_weight(), stats.rows):
-        raise DataError(
-            "The tree counted its rates over exposures, so pass these rows' as sample_weight "
-            "(all ones, if they are equal)."
-        )
+    def auc(self) -> float | None:
+        """For the positive class or, without one, the mean over each class against the rest."""
+        if not isinstance(self.target_type, Classes):
+            return None
+        shares, positive = leaf_probabilities(self.routed.tree), self.target_type.positive_code
+        areas = []
+        for code in range(shares.shape[1]) if positive is None else [positive]:
+            if (is_own := self.target == code).any() and not is_own.all():
+                own, others = self.routed.totals(is_own), self.routed.totals(~is_own)
+                areas.append(_area_under_roc(shares[:, code], own, others))
+        return sum(areas) / len(areas) if areas else None
 
 
-def route_labelled(
-    tree: Tree, X: Any, y: Any, sample_weight: Any, threads: int | None = 1
-) -> Routed:
-    """Check labelled rows and route them once, to pre-order nodes."""
-    count, routes = thread_count(threads), router(tree)
-    rows, outcomes = read_labelled_rows(X, y, sample_weight, tree.schema, inputs(tree))
-    refuse_missing_exposure(tree, sample_weight)
-    node = routes.route(rows, np.arange(len(flatten(tree).nodes)), count)
-    return Routed(node, outcomes, outcomes.cost_or_ones(tree.schema))
+def _area_under_roc(score: Floats, positives: Floats, negatives: Floats) -> float:
+    """The chance that a positive row scores above a negative one, with ties counted as half."""
+    rank = np.unique(score, return_inverse=True)[1]
+    positives, negatives = sum_by(rank, positives, 0), sum_by(rank, negatives, 0)
+    below = negatives.cumsum() - negatives / 2
+    return float(positives @ below / positives.sum() / negatives.sum())
 
 
-def route_if_given(tree: Tree, X: Any, y: Any, sample_weight: Any) -> Routed | None:
-    """`route_labelled`, for the functions whose rows are optional."""
+def tally_if_given(tree: Tree, X: Any, y: Any, sample_weight: Any) -> Tally | None:
+    """The tally, for the functions whose rows are optional."""
     if X is None and y is None and sample_weight is None:
         return None
     if X is None or y is None:
         raise OptionError("Give both X and y to score on rows, or neither, nor sample_weight.")
-    return route_labelled(tree, X, y, sample_weight)
-
-
-def loss_as_leaf(
-    tree: Tree, X: Any, y: Any, loss: Loss, sample_weight: Any
-) -> tuple[Floats, float] | None:
-    """Given rows: each pre-order node's weighted loss as a leaf, and the rows' total weight."""
-    routed = route_if_given(tree, X, y, sample_weight)
-    if routed is None:
-        return None
-    return routed.loss_as_leaf(flatten(tree), loss), float(routed.cost.sum())
+    return Tally(RoutedRows(tree, X, sample_weight), y)
 
 
 def error(
@@ -104,8 +153,5 @@ def error(
     0.25
     """
     loss = check_tree(tree).schema.loss(loss)
-    routed = route_labelled(tree, X, y, sample_weight, threads)
-    losses = routed.losses(
-        flatten(tree).leaf_stats, loss, flatten(tree).first_leaf.take(routed.node)
-    )
-    return float(losses.sum() / routed.cost.sum())
+    counted = Tally(RoutedRows(tree, X, sample_weight, threads=thread_count(threads)), y)
+    return float(counted.losses(loss).sum() / counted.cost.sum())

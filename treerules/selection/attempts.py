@@ -7,8 +7,8 @@ import attrs
 from treerules import options
 from treerules.data.training import Request, read_training_set
 from treerules.growing.forest import RankedSet, ranked_set
-from treerules.growing.settings import Progress, checked_progress, checked_settings, portion
-from treerules.model.schema import Loss
+from treerules.growing.settings import Progress, checked_settings, portion, reporting
+from treerules.model.criteria import DEVIANCES, Loss
 from treerules.model.values import Floats
 from treerules.pruning.curve import Curve
 from treerules.selection.by_budget import sized_by_budget
@@ -31,27 +31,26 @@ _SHARE_OF_PROGRESS = 0.8
 def choose_curve(request: Request) -> Curve:
     """The curve behind `fit`."""
     max_leaves = options.optional_whole_number("max_leaves", request.max_leaves, 1)
-    progress, threads = checked_progress(request.progress), thread_count(request.threads)
-    if request.criterion is None and isinstance(request.loss, str) and request.loss == "poisson":
-        request = request._replace(criterion="poisson")
-    evidence = weigh(read_training_set(request, guards_against_leaks=True))
-    loss = evidence.training.schema.loss(request.loss)
-    with ranked_set(evidence.training, threads) as data:
-        attempts = _Attempts(request, evidence, data, max_leaves, progress)
-        if loss == "squared_error" and data.training.schema.criterion == "squared_error":
-            sized = attempts.with_tails_tamed()
-        elif loss == "mistakes":
+    threads = thread_count(request.threads)
+    if request.criterion is None and isinstance(request.loss, str) and request.loss in DEVIANCES:
+        request = request._replace(criterion=request.loss)
+    with reporting(request.progress) as progress:
+        evidence = weigh(read_training_set(request, guards_against_leaks=True))
+        schema = evidence.training.schema
+        loss = schema.loss(request.loss)
+        with ranked_set(evidence.training, threads) as data:
+            attempts = _Attempts(request, evidence, data, max_leaves, progress)
+            if loss == schema.criterion == "squared_error":
+                return attempts.with_tails_tamed().curve
+            if loss == "brier":
+                return attempts.ranking_risk().curve
+            if loss != "mistakes":
+                return attempts.run(data, loss, TUNING.least_rows_for_mean).curve
             sized = attempts.run(data, loss, TUNING.least_rows_for_label)
             if sized.is_single_leaf and request.loss is None:
                 risk = attempts.ranking_risk()
                 sized = sized if risk.is_single_leaf else risk
-        elif loss == "brier":
-            sized = attempts.ranking_risk()
-        else:
-            sized = attempts.run(data, loss, TUNING.least_rows_for_mean)
-    if progress is not None:
-        progress(1.0)
-    return sized.curve
+            return sized.curve
 
 
 class _Attempts:
@@ -65,7 +64,7 @@ class _Attempts:
     ) -> None:
         self._request, self._evidence, self._data = request, evidence, data
         self._max_leaves, self._progress, self._done = max_leaves, progress, 0.0
-        self._settings = checked_settings(request, data.training.n_rows)
+        self._settings = checked_settings(data.training.n_rows, *request.limits)
         self._folds = make_folds(request.folds, request.seed, evidence)
 
     def ranking_risk(self) -> Sized:

@@ -99,12 +99,8 @@ def sized_by_budget(job: Job, max_leaves: int) -> Sized:
     trees = [each.tree() for each in found]
     leaves = np.array([tree.n_leaves for tree in trees])
     kept = _one_for_each_size(leaves, loss)
-    points = points_of(
-        leaves=leaves[kept],
-        training_loss=np.array([each.training_loss for each in found])[kept],
-        validation_loss=loss[kept],
-        standard_error=standard_error[kept],
-    )
+    training = np.array([each.training_loss for each in found])
+    points = points_of(leaves[kept], None, training[kept], loss[kept], standard_error[kept])
     estimate = Estimate(loss[kept], standard_error[kept], doubt[kept])
     is_plain = greedy.trial.first_split_is_significant()
     chosen = chosen_size(leaves[kept], estimate, job.loss, TUNING.thrift_in_budget, is_plain)

@@ -51,12 +51,8 @@ def sized_by_price(job: Job) -> Sized:
             )
         )
         leaves = path.n_leaves(alphas)
-        points = points_of(
-            leaves=leaves,
-            training_loss=path.totals(trial.true_stats.training_loss(job.loss) / weight, alphas),
-            validation_loss=estimate.loss,
-            standard_error=estimate.standard_error,
-        )
+        training = path.totals(trial.true_stats.training_loss(job.loss) / weight, alphas)
+        points = points_of(leaves, None, training, estimate.loss, estimate.standard_error)
         chosen = chosen_size(leaves, estimate, job.loss, thrift, is_plain)
         tree_at = partial(
             _tree_at,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treerules.model.schema import Loss
+from treerules.model.criteria import Loss
 from treerules.model.values import Floats, Ints
 from treerules.pruning.curve import Curve, last_of_least
 from treerules.selection.tuning import TUNING

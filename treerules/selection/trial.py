@@ -12,8 +12,7 @@ from treerules.data.encoding import Rows
 from treerules.data.training import TrainingSet
 from treerules.growing.forest import RankedSet, Subset, grow_many, joined_outcomes
 from treerules.growing.settings import Progress, Settings
-from treerules.model.criteria import likelihood_ratio
-from treerules.model.schema import Loss
+from treerules.model.criteria import Loss, likelihood_ratio
 from treerules.model.values import Floats, Ints
 from treerules.routing.router import Router
 from treerules.selection.choice import Estimate

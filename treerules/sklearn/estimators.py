@@ -13,8 +13,9 @@ from treerules.data.tables import read_table
 from treerules.data.targets import class_codes, read_target
 from treerules.data.training import chosen_names
 from treerules.errors import MissingExtraError
+from treerules.model.criteria import Criterion, Loss
 from treerules.model.feature import Direction
-from treerules.model.schema import Criterion, Loss, Task
+from treerules.model.target_types import Task
 from treerules.model.tree import Tree
 from treerules.model.values import Floats, Ints, Name, Value
 from treerules.reading.explaining import feature_importance
@@ -55,7 +56,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             validate_data(self, X, skip_check_array=True)
         self.tree_, self.n_features_in_ = tree, len(tree.schema.features)
         if tree.schema.classes is not None:
-            typed = _as_typed(label_array(tree.schema), y)
+            typed = _as_typed(label_array(tree.schema.classes), y)
             # scikit-learn's scorers take classes_ to be sorted, and spaces can change the order.
             self._class_order = typed.argsort()
             self.classes_ = typed[self._class_order]

@@ -11,10 +11,10 @@ from treerules import options
 from treerules.data.training import chosen_names
 from treerules.errors import InvalidTreeError, OptionError, WrongTypeError
 from treerules.model.conditions import Condition, Interval, Presence
-from treerules.model.criteria import x_log_x
+from treerules.model.criteria import Criterion, x_log_x
 from treerules.model.feature import Feature
 from treerules.model.nodes import Branch, Leaf, Node
-from treerules.model.schema import Criterion, Schema
+from treerules.model.schema import Schema
 from treerules.model.splits import InSet, Split
 from treerules.model.summaries import ClassCounts, Moments
 from treerules.model.tree import Tree

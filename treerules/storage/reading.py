@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection
-from typing import Any, NoReturn, TypeVar
+from typing import Any, TypeVar
 
 from treerules import options
 from treerules.arrays.to_nodes import rooted
@@ -190,11 +190,7 @@ def _split(record: dict[str, Any], schema: Schema) -> Split:
     else:
         _check_keys(record, {"depth", "feature", "threshold", "missing"})
         split = Threshold(name, record["threshold"], missing)
-    return fitting_split(split, schema, _lacks_a_side)
-
-
-def _lacks_a_side() -> NoReturn:
-    raise InvalidTreeError("The object lacks 'undeclared'.")
+    return fitting_split(split, schema, None)
 
 
 def _condition(record: Any) -> Condition:

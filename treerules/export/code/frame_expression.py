@@ -5,10 +5,10 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import reduce
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, assert_never, cast
 
 from treerules import options
-from treerules.arrays.flat import flatten
 from treerules.data.encoding import category_of
 from treerules.errors import ColumnError, ExportError, OptionError
 from treerules.export.code.expressions import (
@@ -25,7 +25,7 @@ from treerules.export.code.lowering import Block, Outcome, Output, Program, lowe
 from treerules.model.column_types import is_zoned
 from treerules.model.feature import Input
 from treerules.model.spelling import folded
-from treerules.model.tree import Tree
+from treerules.model.tree import Tree, questions
 from treerules.model.values import Name, Value
 
 if TYPE_CHECKING:
@@ -155,7 +155,7 @@ def _tells_nan_from_blank(asked: Input, tree: Tree) -> bool:
         words = [category_of(each, asked) for each in _NAN_AS_TEXT]
     except ColumnError:
         return False
-    conditions = [each for branch in flatten(tree).branches for each in branch.split.side(True)]
+    conditions = chain.from_iterable(questions(tree))
     own = [each for each in conditions if each.feature == asked.feature.name]
     return any(each.holds(word) != each.holds(None) for each in own for word in words)
 

@@ -6,10 +6,12 @@ least halves the leaves, so nesting never passes log2(leaves), and printers may 
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import repeat
 from typing import Any, Literal, NamedTuple, assert_never, get_args
 
 from treerules import options
+from treerules.arrays.flat import flatten
 from treerules.errors import ExportError, OptionError
 from treerules.formatting import plural
 from treerules.model.column_types import Category, Date, Number, Ordered, Timestamp
@@ -19,7 +21,7 @@ from treerules.model.nodes import Branch, Node
 from treerules.model.tree import Tree, check_tree, inputs
 from treerules.model.values import Name, Value
 from treerules.model.wording import left_out_notes
-from treerules.reading.outcomes import leaf_facts, voice_of
+from treerules.reading.view import view_of
 from treerules.routing.predicting import leaf_probabilities
 
 Output = Literal["prediction", "probability", "probabilities", "rule"]
@@ -71,7 +73,8 @@ def lower(tree: Tree, output: object) -> Program:
     kind = options.one_of("output", output, OUTPUTS)
     values, purpose = _results(tree, kind)
     returns = type(classes[0]) if kind == "probabilities" else type(values[0])
-    body = _block(tree.root, 0, list(map(Outcome, values, _notes(tree))))
+    notes = map(view_of(tree).comment, range(tree.n_leaves), repeat(comment_text))
+    body = _block(tree.root, 0, list(map(Outcome, values, notes)))
     remarks = left_out_notes(tree.schema, comment_text)
     return Program(inputs(tree), body, kind, classes, returns, tree.n_leaves, purpose, remarks)
 
@@ -80,35 +83,21 @@ def _results(tree: Tree, output: Output) -> tuple[Sequence[Any], str]:
     schema = tree.schema
     match output:
         case "prediction":
-            return leaf_facts(
-                tree
-            ).prediction, f"the predicted {'class' if schema.classes else 'number'}"
+            answers = flatten(tree).leaf_stats.answers().tolist()
+            return answers, f"the predicted {'class' if schema.classes else 'number'}"
         case "rule":
             return range(1, tree.n_leaves + 1), "the number of the rule that applies"
         case "probabilities":
             return leaf_probabilities(tree).tolist(), "each class's probability"
         case "probability":
-            if schema.positive is None:
+            if (positive := schema.target_type.positive_code) is None:
                 raise OptionError(
                     'output="probability" is the rate of a positive class, and this tree has none. '
                     'Give positive= when you build it, or ask for "probabilities" or "prediction".'
                 )
-            rates = leaf_probabilities(tree)[:, schema.class_codes[schema.positive]].tolist()
+            rates = leaf_probabilities(tree)[:, positive].tolist()
             return rates, "the probability of the positive class"
     assert_never(output)
-
-
-def _notes(tree: Tree) -> Iterator[str]:
-    voice = voice_of(tree)
-    for number, (_, _, confidence, spread, reason, summary) in enumerate(
-        zip(*leaf_facts(tree), strict=True), 1
-    ):
-        note = voice.evidence(summary, confidence, spread)
-        if tree.schema.leads_with_risk:
-            note = f"{voice.risk(summary, comment_text)}, {note}"
-        yield f"rule {number}: {note}" + (
-            "" if reason is None else f"; override: {comment_text(reason)}"
-        )
 
 
 def reader_of(feature: Feature) -> Reader:
@@ -136,16 +125,15 @@ def _block(node: Node, first_leaf: int, outcomes: list[Outcome], depth: int = 0)
         left, right = node.split.side(True), node.split.side(False)
         # Between equals, the guard that need not mention missing values reads better.
         if not right or n_left < n_right or (n_left == n_right and not left[0].missing):
-            guard, nested, at = left, node.left, first_leaf
+            guard, nested, nested_leaf = left, node.left, first_leaf
             node, first_leaf = node.right, first_leaf + n_left
         else:
-            guard, nested, at, node = right, node.right, first_leaf + n_left, node.left
-        guards.append(
-            (
-                guard,
-                _block(nested, at, outcomes, depth + 1) if nested.n_leaves > 1 else outcomes[at],
-            )
-        )
+            guard, nested, nested_leaf = right, node.right, first_leaf + n_left
+            node = node.left
+        if isinstance(nested, Branch):
+            guards.append((guard, _block(nested, nested_leaf, outcomes, depth + 1)))
+        else:
+            guards.append((guard, outcomes[nested_leaf]))
     return Block(guards, outcomes[first_leaf])
 
 

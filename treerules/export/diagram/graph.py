@@ -1,18 +1,21 @@
 """Cards, lines and a legend, as a Graphviz graph."""
 
 from collections.abc import Mapping, Sequence
+from heapq import heappop, heappush
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from treerules import options
+from treerules.arrays.flat import flatten
+from treerules.errors import ExportError
 from treerules.export.diagram import markup
-from treerules.export.diagram.faces import Faces, faces
+from treerules.export.diagram.cards import Card
+from treerules.export.diagram.figures import Legend, figures_of
 from treerules.export.diagram.layouts import draw_branching, draw_ladder
 from treerules.export.diagram.markup import MUTED, cell, table
-from treerules.export.diagram.outline import outline
 from treerules.model.tree import Tree, check_tree
-from treerules.model.wording import left_out_notes
+from treerules.model.wording import UNSEEN, left_out_notes
 from treerules.reading.explaining import explain
-from treerules.reading.outcomes import voice_of
+from treerules.reading.view import steps_down, view_of
 
 if TYPE_CHECKING:
     import graphviz
@@ -20,6 +23,11 @@ if TYPE_CHECKING:
 Flow = Literal["down", "right"]
 Colors = Mapping[Any, str] | Sequence[str]
 
+MOST_LEAVES_UNFOLDED = 32
+ENDS_WHEN_FOLDED = 12
+# Graphviz takes over ten seconds for a few thousand nodes, and nobody could read them.
+MOST_ENDS = 1024
+_DEEPEST_OPENED_PATH = 40
 _MOST_ENDS_SIDE_BY_SIDE = 12
 _SWATCHES_A_ROW = 6
 
@@ -71,43 +79,59 @@ def to_graphviz(
     import graphviz
 
     target = check_tree(tree).schema.target
-    heading = (
-        options.text("title", title) if title is not None else target and f"Predicting {target}"
-    )
+    title = target and f"Predicting {target}" if title is None else options.text("title", title)
     exact = options.flag("exact", exact) or not tree.schema.from_training
     path = None if highlight is None else explain(tree, highlight).rule.path
-    cards = outline(
-        tree,
-        options.optional_whole_number("max_depth", max_depth, 0),
-        options.optional_whole_number("max_leaves", max_leaves, 1),
-        path or "",
-        exact=exact,
-    )
-    n_ends = sum(card.is_end for card in cards)
+    max_depth = options.optional_whole_number("max_depth", max_depth, 0)
+    max_leaves = options.optional_whole_number("max_leaves", max_leaves, 1)
+    opened = _opened(tree, max_depth, max_leaves, path or "")
     if direction is None:
-        direction = "down" if n_ends <= _MOST_ENDS_SIDE_BY_SIDE else "right"
+        direction = "down" if len(opened) < _MOST_ENDS_SIDE_BY_SIDE else "right"
     is_down = options.one_of("direction", direction, ("down", "right")) == "down"
-    shown = faces(cards, tree, colors)
-
-    family = font_family(font)
-    graph = graphviz.Digraph("tree")
-    legend = _legend(heading, shown, tree, is_highlighted=path is not None, exact=exact)
-    graph.attr(
-        fontname=family,
-        labelloc="t",
-        label=legend,
-        tooltip=" ",
-        splines="line",
-        outputorder="edgesfirst",
-        pad="0.3",
-    )
+    steps = list(steps_down(tree, opened, exact=exact))
+    figures, legend = figures_of(tree, [step.node for step in steps], colors)
+    cards = []
+    for step, shown in zip(steps, figures, strict=True):
+        is_end, is_chosen = step.node not in opened, path is not None and path.startswith(step.path)
+        cards.append(Card(flatten(tree), step, shown, is_end=is_end, is_chosen=is_chosen))
+    family, graph = font_family(font), graphviz.Digraph("tree")
+    label = _heading(title, legend, tree, is_highlighted=path is not None, exact=exact)
+    lines = {"splines": "line", "outputorder": "edgesfirst"}
+    graph.attr(fontname=family, labelloc="t", label=label, tooltip=" ", pad="0.3", **lines)
     graph.attr("node", fontname=family, shape="box", style="rounded,filled", margin="0.1,0.06")
     graph.attr("edge", arrowhead="none", headclip="false", tailclip="false", tooltip=" ")
     if tree.is_list:
-        draw_ladder(graph, tree, cards, shown.by_card, path)
+        draw_ladder(graph, cards, view_of(tree))
     else:
-        draw_branching(graph, tree, cards, shown.by_card, path, is_down)
+        draw_branching(graph, cards, is_down=is_down)
     return graph
+
+
+def _opened(tree: Tree, max_depth: int | None, max_leaves: int | None, path: str) -> set[int]:
+    """The branches whose children are drawn: overrides first, then those that explain the most."""
+    if max_leaves is None and max_depth is None and tree.n_leaves > MOST_LEAVES_UNFOLDED:
+        max_leaves = MOST_LEAVES_UNFOLDED if tree.is_list else ENDS_WHEN_FOLDED
+    flat = flatten(tree)
+    shape, overridden = flat.shape, flat.holds_override
+    gains = shape.gains(flat.node_stats.impurity())
+    opened: set[int] = set()
+    waiting = [(False, False, 0.0, 0, "")]
+    while waiting:
+        is_off_path, *_, index, here = heappop(waiting)
+        is_full = max_leaves is not None and len(opened) + 1 >= max_leaves
+        may_open = shape.is_branch[index] and len(here) != max_depth
+        if not may_open or (is_full and (is_off_path or not path)):
+            continue
+        opened.add(index)
+        if len(opened) >= MOST_ENDS:
+            raise ExportError(
+                f"The picture would have over {MOST_ENDS:,} leaves. Lower max_depth or max_leaves."
+            )
+        for child, there in ((index + 1, here + "L"), (int(shape.right[index]), here + "R")):
+            is_on_path = path.startswith(there) and len(there) <= _DEEPEST_OPENED_PATH
+            priority = not is_on_path, not overridden[child], -float(gains[child])
+            heappush(waiting, (*priority, child, there))
+    return opened
 
 
 def font_family(font: object) -> str:
@@ -117,28 +141,22 @@ def font_family(font: object) -> str:
     return str(graphviz.escape("Arial" if font is None else options.text("font", font)))
 
 
-def _legend(
-    title: str | None, shown: Faces, tree: Tree, *, is_highlighted: bool, exact: bool
+def _heading(
+    title: str | None, legend: Legend, tree: Tree, *, is_highlighted: bool, exact: bool
 ) -> str:
-    rows = [cell(markup.font(title, 24, bold=True, width=80))] if title else []
-    for at in range(0, len(shown.swatches), _SWATCHES_A_ROW):
-        swatches = [
-            markup.font(f"■ {text}", 14, color)
-            for text, color in shown.swatches[at : at + _SWATCHES_A_ROW]
-        ]
-        rows.append(cell(("&#160;" * 5).join(swatches)))
+    rows = [markup.font(title, 24, bold=True, width=80)] if title else []
+    swatches = [markup.font(f"■ {text}", 14, color) for text, color in legend.swatches]
+    for start in range(0, len(swatches), _SWATCHES_A_ROW):
+        rows.append(("&#160;" * 5).join(swatches[start : start + _SWATCHES_A_ROW]))
     notes = {
         "the first rule that a row meets decides": tree.is_list,
         "line width = training rows": True,
         "dark path = the chosen row": is_highlighted,
-        "bars, rates and means are by weight": voice_of(tree).is_weighted,
-        shown.note: shown.note,
+        "bars, rates and means are by weight": flatten(tree).is_weighted,
+        legend.note: legend.note,
     }
-    lines = [" · ".join(note for note, applies in notes.items() if applies)]
-    lines += left_out_notes(tree.schema)
+    lines = [" · ".join(filter(notes.get, notes)), *left_out_notes(tree.schema)]
     if not exact and tree.n_leaves > 1:
-        lines.append(
-            "blanks and values that training never saw have a place too: exact=True shows it"
-        )
-    rows += [*[cell(markup.font(line, 13, MUTED, width=100)) for line in lines], cell("", 8)]
-    return f"<{table(rows)}>"
+        lines.append(f"{UNSEEN.lower()}: exact=True shows it")
+    rows += [markup.font(line, 13, MUTED, width=100) for line in lines]
+    return f"<{table([*map(cell, rows), cell('', height=8)])}>"

@@ -34,10 +34,8 @@ def checked_color(color: object) -> str:
     if re.fullmatch(r"#[0-9A-Fa-f]{6}", text):
         return text
     if text not in _NAMED:
-        raise OptionError(
-            f'colors must be like "#1B6FB0", or one of {", ".join(_NAMED)}; '
-            f"not {options.show(text)}."
-        )
+        allowed = f'like "#1B6FB0", or one of {", ".join(_NAMED)}'
+        raise OptionError(f"colors must be {allowed}; not {options.show(text)}.")
     return _NAMED[text]
 
 
@@ -67,21 +65,15 @@ def _printable(text: str) -> str:
 
 def escaped(text: str) -> str:
     """Text that is drawn just as it was typed."""
-    return (
-        html.escape(isolated(_printable(text)), quote=False)
-        .replace("\\", "\\\\")
-        .replace("]", "&#93;")
-    )
+    safe = html.escape(isolated(_printable(text)), quote=False)
+    return safe.replace("\\", "\\\\").replace("]", "&#93;")
 
 
 def tooltip(lines: Sequence[str]) -> str:
     """Lines for a `tooltip` attribute."""
     # Tooltips are unescaped twice, differently by each version, so backslashes become look-alikes.
-    safe = [
-        _printable(line[:_LONGEST_TOOLTIP]).replace("\\", "\N{SMALL REVERSE SOLIDUS}")
-        for line in lines
-    ]
-    return "&#10;".join(html.escape(line) for line in safe)
+    safe = [html.escape(_printable(line[:_LONGEST_TOOLTIP])) for line in lines]
+    return "&#10;".join(safe).replace("\\", "\N{SMALL REVERSE SOLIDUS}")
 
 
 def font(
@@ -96,24 +88,17 @@ def font(
     """Styled text, wrapped at `width` characters and cut short if it is very long."""
     lines = [text] if len(text) <= width else _wrapped(text, width, most_lines)
     inner = "<br/>".join(escaped(line if line.strip() else repr(line)) for line in lines)
-    return (
-        f'<font point-size="{size}" color="{color}">{f"<b>{inner}</b>" if bold else inner}</font>'
-    )
+    inner = f"<b>{inner}</b>" if bold else inner
+    return f'<font point-size="{size}" color="{color}">{inner}</font>'
 
 
 def _wrapped(text: str, width: int, most_lines: int) -> list[str]:
     # A comparison stays whole and last, so that no threshold is ever broken or cut off.
     name, *ending = re.split(r" (?=[≤≥<>] \S+$)", _printable(text))
     words = re.sub(rf"(\S{{{_LONGEST_WORD}}})(?=\S)", r"\1 ", name[: 2 * width * most_lines])
-    lines = textwrap.wrap(
-        words,
-        width,
-        break_long_words=False,
-        break_on_hyphens=False,
-        max_lines=most_lines,
-        placeholder=" …",
-    )
-    lines = lines or [name[:width]]
+    wrapper = textwrap.TextWrapper(width, max_lines=most_lines, placeholder=" …")
+    wrapper.break_long_words = wrapper.break_on_hyphens = False
+    lines = wrapper.wrap(words) or [name[:width]]
     if ending and len(lines[-1]) + len(ending[0]) < width:
         return [*lines[:-1], f"{lines[-1]} {ending[0]}"]
     return lines + ending
@@ -125,21 +110,16 @@ def bar(segments: Sequence[tuple[float, str]], height: int) -> str:
     for share, color in segments:
         filled += share
         if (width := min(round(filled * BAR_WIDTH), BAR_WIDTH) - drawn) > 0:
-            cells.append(
-                f'<td width="{width}" height="{height}" fixedsize="true" bgcolor="{color}"></td>'
-            )
+            cells.append(cell("", width=width, height=height, fixedsize="true", bgcolor=color))
             drawn += width
     size = f'width="{BAR_WIDTH}" height="{height}" fixedsize="true"'
-    return (
-        f'<table {size} border="0" cellspacing="0" '
-        f'cellpadding="0"><tr>{"".join(cells)}</tr></table>'
-    )
+    return table(["".join(cells)], 0).replace("<table", f"<table {size}")
 
 
-def cell(content: str, height: int = 0, attributes: str = "") -> str:
-    """A table cell of at least `height` points."""
-    size = f' height="{height}"' if height else ""
-    return f"<td{size}{attributes}>{content}</td>"
+def cell(content: str, **attributes: object) -> str:
+    """A table cell. Its `width` and `height` are the least, in points."""
+    spelt = "".join(f' {name}="{value}"' for name, value in attributes.items())
+    return f"<td{spelt}>{content}</td>"
 
 
 def table(rows: Sequence[str], padding: int = 2) -> str:

@@ -18,7 +18,7 @@ from treerules.errors import (
 from treerules.export.diagram.graph import DiagramOptions, font_family, to_graphviz
 from treerules.model.tree import Tree
 from treerules.model.wording import left_out_notes
-from treerules.reading.text import to_text
+from treerules.reading.rules import to_text
 
 _FORMATS = ("svg", "png", "pdf")
 _PNG_DPI = "144"
@@ -56,8 +56,8 @@ def _refuse_letters_without_a_font(source: str, font: str | None) -> None:
     letters = sorted(filter(str.isalpha, set(re.sub(r'tooltip="[^"]*"', "", source))))
     style = {"fontname": font_family(font), "fontsize": "500", "shape": "plain"}
     sample = graphviz.Digraph(node_attr=style)
-    for at, letter in enumerate([*_UNASSIGNED, *letters]):
-        sample.node(str(at), letter)
+    for index, letter in enumerate([*_UNASSIGNED, *letters]):
+        sample.node(str(index), letter)
     # Its plain format has a line for each node, in order: node name x y width height ...
     lines = map(bytes.split, draw(sample, "plain").splitlines())
     sizes = [words[4:6] for words in lines if words[0] == b"node"]

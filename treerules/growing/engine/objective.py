@@ -14,7 +14,7 @@ from treerules.growing.engine.scorers import ClassScorer, DivergenceScorer, Mean
 from treerules.growing.engine.search import Problem
 from treerules.growing.engine.subsets import Scorer
 from treerules.growing.settings import Settings
-from treerules.model.criteria import GINI, POISSON, SQUARED_ERROR, MeanCriterion, criterion_named
+from treerules.model.criteria import GINI, SQUARED_ERROR, MeanCriterion
 from treerules.model.schema import Schema
 from treerules.model.values import Floats, Ints
 
@@ -32,13 +32,13 @@ class Objective:
         settings: Settings,
         true_target: NDArray[Any] | None = None,
     ) -> None:
-        self._settings, self._criterion = settings, criterion_named(schema.criterion)
+        self._settings, self._criterion = settings, schema.target_type.criterion
         self.target, self._weight = outcomes
         self._cost = outcomes.cost(schema)
         self._n_classes = len(schema.class_codes)
         self._values: Floats | None = None  # by sample: what bounds apply to the means of
         if (
-            self._criterion is POISSON
+            getattr(self._criterion, "lowest_mean", -math.inf) > -math.inf
             or settings.bounds != Settings().bounds
             or any(feature.monotone for feature in schema.features)
         ):
@@ -56,8 +56,7 @@ class Objective:
     def root_bounds(self, n_roots: int) -> Floats | None:
         """(2, roots): the range of each one's means, or None if means are free."""
         low, high = self._settings.bounds
-        # A rate of zero would make any later event infinitely surprising.
-        low = max(low, 0.0) if self._criterion is POISSON else low
+        low = max(low, getattr(self._criterion, "lowest_mean", low))
         return None if self._values is None else np.array([[low], [high]]).repeat(n_roots, axis=1)
 
     def means(self, samples: Ints, sizes: Ints) -> Floats:

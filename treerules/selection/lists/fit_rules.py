@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, compress
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import attrs
 import numpy as np
@@ -15,9 +15,9 @@ from treerules.data.targets import read_target, read_weights
 from treerules.data.training import Request, TrainingSet, read_training_set
 from treerules.errors import DataError
 from treerules.growing.forest import grow_one, ranked_set
-from treerules.growing.settings import Progress, checked_progress, checked_settings, portion
+from treerules.growing.settings import Progress, checked_settings, portion, reporting
 from treerules.model.criteria import likelihood_ratio
-from treerules.model.schema import CRITERIA, Task
+from treerules.model.target_types import Task
 from treerules.model.tree import Tree
 from treerules.model.values import Floats, Name, Value
 from treerules.selection.evidence import Evidence, guarded, weigh
@@ -74,18 +74,15 @@ def fit_rules(
     [('age > 50 and plan = pro', 'yes'), ('no earlier rule', 'no')]
     """
     request = Request(**locals())
-    progress, threads = checked_progress(progress), thread_count(threads)
-    evidence = weigh(_read_classes(request))
-    tree = _Lister(request, evidence, threads, progress).tree()
-    if progress is not None:
-        progress(1.0)
-    return tree
+    threads = thread_count(threads)
+    with reporting(progress) as callback:
+        return _Lister(request, weigh(_read_classes(request)), threads, callback).tree()
 
 
 def _read_classes(request: Request) -> TrainingSet:
     if (
         request.task is None
-        or options.one_of("task", request.task, list(CRITERIA)) == "classification"
+        or options.one_of("task", request.task, get_args(Task)) == "classification"
     ):
         table = read_table(request.X)
         keep, _ = read_weights(table, request.sample_weight)
@@ -117,7 +114,10 @@ class _Lister:
         self._schema, n_rows = evidence.training.schema, evidence.training.n_rows
         self._seed = options.whole_number("seed", request.seed, 0)
         self._settings = guarded(
-            checked_settings(request, n_rows), request, evidence, TUNING.least_rows_for_label
+            checked_settings(n_rows, *request.limits),
+            request,
+            evidence,
+            TUNING.least_rows_for_label,
         )
         most_rules = options.optional_whole_number("max_rules", request.max_rules, 1)
         self._limits = Limits(

@@ -1,0 +1,229 @@
+"""The types of target: classes, an amount or a rate.
+
+Each has its own checks, losses, 95% intervals and wording. `arrays/stats.py` has their tallies.
+"""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, Literal, NamedTuple
+
+import attrs
+import numpy as np
+
+from treerules import options
+from treerules.errors import DataError
+from treerules.formatting import amount, percent, plural, rate_text, value_text
+from treerules.model.criteria import (
+    CLASS_CRITERIA,
+    CLASS_LOSS_LABELS,
+    MEAN_CRITERIA,
+    ClassCriterion,
+    Criterion,
+    Loss,
+    MeanCriterion,
+)
+from treerules.model.summaries import Moments
+from treerules.model.values import Floats, Value
+
+Task = Literal["classification", "regression"]
+Quote = Callable[[str], str]  # makes users' text safe for one kind of output
+_Z = 1.959963984540054  # 97.5% of a normal variable is below this
+
+
+class Facts(NamedTuple):
+    """What every output may say about the rows of one node."""
+
+    prediction: Any
+    rows: int
+    weight: float
+    rate: float  # the mean, or the share of the positive class or, without one, of the predicted
+    lift: float  # that, over the whole tree's
+    confidence: float | None
+    spread: float | None
+    is_weighted: bool  # whether shares and means are by weight, and not by rows
+
+
+class Sample(NamedTuple):
+    """The held-out rows of each rule. Uneven weights count as fewer `rows`."""
+
+    mean: Floats
+    variance: Floats
+    rows: Floats
+    weight: Floats
+
+
+@attrs.frozen
+class Amount:
+    """A number, whose mean a leaf predicts."""
+
+    losses: ClassVar[tuple[Loss, ...]] = tuple(MEAN_CRITERIA)
+    measure: ClassVar[str] = "mean"
+    weight_name: ClassVar[str] = "weight"
+    positive_code: ClassVar[None] = None
+    costs: ClassVar[None] = None
+
+    name: str | None
+    criterion_name: Criterion
+
+    @property
+    def criterion(self) -> MeanCriterion:
+        """What it is grown by."""
+        return MEAN_CRITERIA[self.criterion_name]
+
+    @property
+    def default_loss(self) -> Any:
+        """What it is scored by."""
+        return self.criterion_name
+
+    def check_training(self, target: Floats) -> None:
+        """Refuse targets that no tree can be grown on."""
+        self.criterion.check(target)
+
+    def checked_prediction(self, prediction: object) -> Value:
+        """An override's prediction, in the type that the tree predicts."""
+        return Moments(options.finite_number("A regression tree's prediction", prediction)).mean
+
+    def interval(self, sample: Sample) -> tuple[Floats, Floats]:
+        """The t interval of each mean. One row gives none."""
+        freedom = np.where(sample.rows > 1 + 1e-9, sample.rows - 1, np.nan)
+        series = [1.5895, 2.5558, (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / 96, (_Z**3 + _Z) / 4, _Z]
+        tabled = np.interp(freedom, [1, 2, 3], [12.706, 4.303, 3.182])  # where the series is poor
+        t = np.where(freedom < 3, tabled, np.polyval(series, 1 / freedom))
+        reach = t * np.sqrt(sample.variance / freedom)
+        return sample.mean - reach, sample.mean + reach
+
+    def headline(self, facts: Facts) -> str:
+        """A rule's answer."""
+        return amount(facts.prediction, facts.spread or 0.0)
+
+    def level(self, facts: Facts, quote: Quote = value_text) -> str:
+        """Such as "mean 3.5" or "31% churn"."""
+        return f"mean {amount(facts.prediction)}"
+
+    def scatter(self, facts: Facts) -> str:
+        """What says how far a mean can be trusted, if anything does."""
+        return f"sd {amount(facts.spread or 0.0)}" if facts.rows > 1 else ""
+
+    def support(self, facts: Facts) -> str:
+        """What stands behind the answer of a rule that has rows."""
+        rows, scatter = plural(facts.rows, "row"), self.scatter(facts)
+        return f"{rows}, {'weighted ' * facts.is_weighted}{scatter}" if scatter else rows
+
+    def held_out(self, mean: float, rows: int, is_weighted: bool) -> str:
+        """How a rule did on other rows."""
+        return f"{plural(rows, 'row')}, {'weighted ' * is_weighted}mean {amount(mean)}"
+
+    def overall(self, rate: float) -> str:
+        """How a report opens."""
+        return f"The mean of {value_text(self.name or 'the target')} is {amount(rate)}"
+
+
+class Rate(Amount):
+    """Events for each unit of exposure, which is a row's weight."""
+
+    weight_name = "exposure"
+
+    def check_training(self, target: Floats) -> None:
+        super().check_training(target)
+        if not target.any():
+            raise DataError("The Poisson criterion needs a target above zero in some row.")
+
+    def checked_prediction(self, prediction: object) -> Value:
+        return super().checked_prediction(options.finite_number("A rate", prediction, 0))
+
+    def interval(self, sample: Sample) -> tuple[Floats, Floats]:
+        """Byar's interval."""
+        events = sample.mean * sample.weight
+        low, high = (
+            count * (1 - 1 / (9 * count) + z / (3 * np.sqrt(count))) ** 3
+            for count, z in ((events, -_Z), (events + 1, _Z))
+        )
+        return np.where(events > 0, low.clip(min=0), 0) / sample.weight, high / sample.weight
+
+    def scatter(self, facts: Facts) -> str:
+        return f"exposure {amount(facts.weight)}"
+
+    def support(self, facts: Facts) -> str:
+        return f"{plural(facts.rows, 'row')}, {self.scatter(facts)}"
+
+
+@attrs.frozen
+class Classes:
+    """One of some labels. Arrays hold each label's position. The methods are those of `Amount`."""
+
+    losses: ClassVar[tuple[Loss, ...]] = tuple(CLASS_LOSS_LABELS)
+    default_loss: ClassVar[Loss] = "mistakes"
+    measure: ClassVar[str] = "rate"
+    weight_name: ClassVar[str] = "weight"
+
+    name: str | None
+    criterion_name: Criterion
+    labels: tuple[Value, ...]
+    positive_code: int | None
+    costs: tuple[float, ...] | None
+    cutoff: float | None
+
+    @property
+    def criterion(self) -> ClassCriterion:
+        return CLASS_CRITERIA[self.criterion_name]
+
+    def check_training(self, target: object) -> None:
+        """Any classes will do."""
+
+    def interval(self, sample: Sample) -> tuple[Floats, Floats]:
+        """Wilson's score interval."""
+        rate, pull = sample.mean, _Z**2 / sample.rows
+        reach = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
+        low, high = ((rate + pull / 2 + side) / (1 + pull) for side in (-reach, reach))
+        return np.clip(low, 0, rate), np.clip(high, rate, 1)
+
+    def class_name(self, label: Value, quote: Quote = value_text) -> str:
+        """A label that can stand after a percentage."""
+        if isinstance(label, str):
+            return quote(label)
+        return f"{quote(self.name)}={label}" if self.name else f"class {label}"
+
+    def rated_class(self, facts: Facts) -> Value:
+        """The class whose share is a node's `rate`."""
+        return facts.prediction if self.positive_code is None else self.labels[self.positive_code]
+
+    def percent(self, share: float) -> str:
+        return percent(share)
+
+    def headline(self, facts: Facts) -> str:
+        return value_text(facts.prediction)
+
+    def level(self, facts: Facts, quote: Quote = value_text) -> str:
+        return f"{rate_text(facts.rate)} {self.class_name(self.rated_class(facts), quote)}"
+
+    def support(self, facts: Facts) -> str:
+        return self.held_out(facts.confidence or 0.0, facts.rows, facts.is_weighted)
+
+    def held_out(self, share: float, rows: int, is_weighted: bool) -> str:
+        return f"{self.percent(share)} {'by weight ' * is_weighted}of {plural(rows, 'row')}"
+
+    def overall(self, rate: float) -> str:
+        if self.positive_code is None:
+            return "Each rate is that of the rule's own label,"
+        target = f"{value_text(self.name)} = " if self.name else ""
+        positive = value_text(self.labels[self.positive_code])
+        return f"The rate of {target}{positive} is {rate_text(rate)}"
+
+
+class Risk(Classes):
+    """Classes whose rules lead with the rate of the positive one, and not with their label."""
+
+    def percent(self, share: float) -> str:
+        return rate_text(share)
+
+    def headline(self, facts: Facts) -> str:
+        return self.level(facts)
+
+    def lift(self, facts: Facts) -> str:
+        """Such as "lift 3.5"."""
+        return f"lift {facts.lift:.2f}".removesuffix("0")
+
+    def support(self, facts: Facts) -> str:
+        return f"{self.lift(facts)}{' by weight' * facts.is_weighted}, {plural(facts.rows, 'row')}"
+
+
+TargetType = Classes | Amount

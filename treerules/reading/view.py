@@ -1,0 +1,219 @@
+"""The one view of a tree's rules, which text, tables, cards, explanations and comments all show."""
+
+from collections.abc import Container, Iterator, Sequence
+from functools import reduce
+from typing import Any, NamedTuple
+
+import attrs
+
+from treerules.arrays.flat import flatten
+from treerules.errors import ExportError
+from treerules.formatting import value_text
+from treerules.model.conditions import Condition, Phrase, narrowed
+from treerules.model.nodes import Branch
+from treerules.model.summaries import ClassCounts, Summary
+from treerules.model.target_types import Quote, Risk
+from treerules.model.tree import Tree, once_per_tree, questions
+from treerules.model.values import Name, Value
+from treerules.model.wording import all_of, phrase
+
+NO_EARLIER_RULE = "no earlier rule"
+_MOST_PATH_LETTERS = 2_000_000_000
+
+
+class RuleView:
+    """What a tree says at each leaf. Leaves are in the order of their rules, and count from 0."""
+
+    def __init__(self, tree: Tree) -> None:
+        flat = flatten(tree)
+        self.schema, self.is_list, self.leaves = tree.schema, tree.is_list, flat.leaves
+        self.facts = flat.facts(flat.leaf_stats)
+        predictions = flat.leaf_stats.prediction
+        # A rate alone would hide a rule's label, unless all of them have the same.
+        self.shows_labels = bool(tree.schema.cutoff or (predictions != predictions[0]).any())
+
+    def rule(self, leaf: int, path: str, known: "Known", **held_out: Any) -> "Rule":
+        """A leaf, given the way to it."""
+        facts, node = self.facts[leaf], self.leaves[leaf]
+        return Rule(
+            view=self,
+            number=leaf + 1,
+            path=path,
+            conditions=tuple(known.conditions.values()),
+            follows_earlier=known.follows_earlier,
+            prediction=facts.prediction,
+            rows=facts.rows,
+            confidence=facts.confidence,
+            spread=facts.spread,
+            reason=node.override.reason if node.override else None,
+            summary=node.summary,
+            **held_out,
+        )
+
+    def support(self, leaf: int) -> str:
+        """The rows that stand behind a leaf's answer."""
+        facts = self.facts[leaf]
+        return self.schema.target_type.support(facts) if facts.rows else "no rows"
+
+    def comment(self, leaf: int, quote: Quote) -> str:
+        """What generated code says beside a leaf's answer."""
+        target, note = self.schema.target_type, self.support(leaf)
+        if isinstance(target, Risk):
+            note = f"{target.level(self.facts[leaf], quote)}, {note}"
+        if override := self.leaves[leaf].override:
+            note += f"; override: {quote(override.reason)}"
+        return f"rule {leaf + 1}: {note}"
+
+    def opening(self, leaf: int) -> str:
+        """The words that lead into a rule of a list."""
+        return "if" if leaf == 0 else "else if" if leaf < len(self.leaves) - 1 else "otherwise"
+
+
+view_of = once_per_tree(RuleView)
+
+
+@attrs.frozen(weakref_slot=False, kw_only=True)
+class Rule:
+    """One leaf, and the conditions that lead to it, merged by column. Those are always exact.
+
+    For classes, `confidence` is the share of its training rows that are of the predicted class.
+    For numbers, `spread` is their standard deviation. `reason` is set if the leaf is overridden.
+    `follows_earlier` is set if a row must also meet no earlier rule, as in a list. The held-out
+    fields are None unless `rules` was given rows.
+
+    >>> rule = rules(build({"age": [10, 20, 30]}, ["no", "yes", "no"]))[1]
+    >>> rule.number, rule.path, rule.when, rule.prediction
+    (2, 'RL', '15 < age <= 25', 'yes')
+    """
+
+    _view: RuleView = attrs.field(eq=False, repr=False)
+    number: int
+    path: str
+    conditions: tuple[Condition, ...]
+    follows_earlier: bool
+    prediction: Value
+    rows: int
+    confidence: float | None
+    spread: float | None
+    reason: str | None
+    summary: Summary
+    held_out_rows: int | None = None
+    held_out_error: float | None = None
+    _held_out_text: str | None = attrs.field(default=None, eq=False, repr=False)
+
+    @property
+    def when(self) -> str:
+        """The conditions as one line of text."""
+        return " and ".join(parts_of(self)) or "always"
+
+    @property
+    def then(self) -> str:
+        """The outcome and what stands behind it, as one line of text."""
+        return "{} ({})".format(*outcome_of(self))
+
+    @property
+    def probabilities(self) -> dict[Value, float]:
+        """The share of each class that the rule's training rows have. Empty for numbers."""
+        if not isinstance(self.summary, ClassCounts):
+            return {}
+        total = sum(self.summary.weights)
+        weights = dict(zip(self.summary.labels, self.summary.weights, strict=True))
+        shown = self._view.schema.shown_classes
+        return {label: weights[label] / total for label in shown if label in weights}
+
+    @property
+    def title(self) -> str:
+        """The rule's number and, unless it is in a list, its path."""
+        has_path = self.path and not self._view.is_list
+        return f"rule {self.number} [{self.path}]" if has_path else f"rule {self.number}"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields as plain values, with the conditions as text and a `P(label)` by class."""
+        fields = {name: getattr(self, name) for name in PLAIN_FIELDS}
+        shares = {f"P({label})": share for label, share in self.probabilities.items()}
+        return fields | {"conditions": self.when} | shares
+
+    def __str__(self) -> str:
+        return f"{self.title}: {'if ' if self.path else ''}{self.when} then {self.then}"
+
+
+_NOT_PLAIN = ("_view", "follows_earlier", "summary", "_held_out_text")
+PLAIN_FIELDS = [name for name in attrs.fields_dict(Rule) if name not in _NOT_PLAIN]
+
+
+def view_in(rule: Rule) -> RuleView:
+    """The view that a rule is part of."""
+    return rule._view
+
+
+def parts_of(rule: Rule, *, exact: bool = False, stands_alone: bool = True) -> list[str]:
+    """What is joined by "and". A list that is shown whole need not mention earlier rules."""
+    earlier = [NO_EARLIER_RULE] if rule.follows_earlier and stands_alone else []
+    phrases = [phrase(each, rule._view.schema, exact=exact) for each in rule.conditions]
+    return all_of(phrases, has_more=bool(earlier)) + earlier
+
+
+def outcome_of(rule: Rule) -> tuple[str, str]:
+    """The label, number or rate that a rule leads with, and the notes that follow it."""
+    view, leaf = rule._view, rule.number - 1
+    target, notes = view.schema.target_type, view.support(leaf)
+    if isinstance(target, Risk) and (rule.reason or view.shows_labels):
+        notes += f"; predicts {value_text(rule.prediction)}"
+    if rule._held_out_text is not None:
+        notes += f"; held out: {rule._held_out_text}"
+    if rule.reason is not None:
+        notes += f"; override: {value_text(rule.reason)}"
+    return target.headline(view.facts[leaf]), notes
+
+
+class Known(NamedTuple):
+    """What is known of the rows that have come some way down a tree."""
+
+    conditions: dict[Name, Condition]  # merged by column
+    follows_earlier: bool = False  # whether they have failed a rule of several conditions
+
+    def after(self, side: Sequence[Condition]) -> "Known":
+        """What is known one step further."""
+        return Known(reduce(narrowed, side, self.conditions), self.follows_earlier or not side)
+
+
+def leaf_paths(tree: Tree) -> Iterator[tuple[str, Known]]:
+    """The way to each leaf."""
+    shape, left_sides = flatten(tree).shape, iter(questions(tree))
+    if shape.depth[~shape.is_branch].sum() > _MOST_PATH_LETTERS:
+        raise ExportError(
+            f"The tree is {tree.depth:,} deep, so its rules' paths would take over "
+            f"{_MOST_PATH_LETTERS:,} letters. Prune it first."
+        )
+    pending = [(tree.root, "", Known({}))]
+    while pending:
+        node, path, known = pending.pop()
+        while isinstance(node, Branch):
+            pending.append((node.right, path + "R", known.after(node.split.side(False))))
+            node, path, known = node.left, path + "L", known.after(next(left_sides))
+        yield path, known
+
+
+class Descent(NamedTuple):
+    """A node, and what its side of its parent's split adds to what is known."""
+
+    node: int  # in pre-order
+    path: str
+    side: Sequence[Condition]  # the right of an `AllOf` has none
+    phrases: list[Phrase]
+
+
+def steps_down(tree: Tree, opened: Container[int], *, exact: bool) -> Iterator[Descent]:
+    """The root, and the children of each `opened` branch, in pre-order."""
+    flat, schema = flatten(tree), tree.schema
+    pending = [(Descent(0, "", (), []), Known({}))]
+    while pending:
+        step, known = pending.pop()
+        yield step
+        if isinstance(node := flat.nodes[step.node], Branch) and step.node in opened:
+            for letter, child in (("R", int(flat.shape.right[step.node])), ("L", step.node + 1)):
+                side, above = node.split.side(letter == "L"), known.conditions.get
+                phrases = [phrase(c, schema, exact=exact, above=above(c.feature)) for c in side]
+                pending.append(
+                    (Descent(child, step.path + letter, side, phrases), known.after(side))
+                )
