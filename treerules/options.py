@@ -3,13 +3,15 @@
 import math
 import numbers
 import reprlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from decimal import Decimal
 from typing import Any, SupportsIndex, TypeGuard, TypeVar
 
 from treerules.errors import OptionError, WrongTypeError
 
 Choice = TypeVar("Choice", bound=str)
+Progress = Callable[[float], object]
 
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = _BRIEF.maxother = 60
@@ -105,3 +107,19 @@ def function(name: str, value: object) -> Callable[..., Any]:
     if not callable(value):
         raise WrongTypeError(f"{name} must be a function, not {show(value)}.")
     return value
+
+
+@contextmanager
+def reporting(progress: object) -> Iterator[Progress | None]:
+    """A user's `progress` option, checked. It is told when the work is done."""
+    callback = None if progress is None else function("progress", progress)
+    yield callback
+    if callback is not None:
+        callback(1.0)
+
+
+def portion(progress: Progress | None, start: float, stop: float) -> Progress | None:
+    """A callback for one stage of a longer job, which runs from `start` to `stop`."""
+    if progress is None:
+        return None
+    return lambda done: progress(min(stop, start + done * (stop - start)))

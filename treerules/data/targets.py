@@ -42,7 +42,7 @@ class Outcomes(NamedTuple):
         cost = self.cost(schema)
         return np.ones(len(self.target)) if cost is None else cost
 
-    def take(self, rows: NDArray[Any]) -> "Outcomes":
+    def take(self, rows: NDArray[Any] | slice) -> "Outcomes":
         """The outcomes of some rows."""
         return Outcomes(self.target[rows], None if self.weight is None else self.weight[rows])
 

@@ -21,8 +21,8 @@ from treerules.editing.edits import leaf_at
 from treerules.editing.regrowing import NodeRows, rows_to_split
 from treerules.errors import DataError, OptionError
 from treerules.formatting import amount, plural, text_table
+from treerules.growing import Settings, checked_settings
 from treerules.growing.forest import grow_one
-from treerules.growing.settings import Settings, checked_settings
 from treerules.model.conditions import Presence
 from treerules.model.feature import Feature, all_inputs
 from treerules.model.nodes import Branch, heavier_side

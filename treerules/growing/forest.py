@@ -1,27 +1,41 @@
-"""One tree, or one for each of many subsets of the rows, from columns that are ranked once."""
+"""The three ways into the engine: `grow_one`, `grow_many` and `best_cuts`.
 
-from collections.abc import Iterator, Sequence
+The last two take columns that `ranked_set` has ranked once, for any number of calls.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from treerules.arrays import members_by_group
 from treerules.arrays.flat import SplitTable
 from treerules.arrays.shape import Shape
 from treerules.arrays.stats import Stats, tally
 from treerules.arrays.to_nodes import make_tree
 from treerules.data.targets import Outcomes
 from treerules.data.training import TrainingSet
+from treerules.growing import Settings
+from treerules.growing.engine.cuts import CutFilter, last_left_codes
+from treerules.growing.engine.frontier import Frontier
 from treerules.growing.engine.grower import Grower
 from treerules.growing.engine.journal import Journal, describe
 from treerules.growing.engine.objective import Objective
 from treerules.growing.engine.rankings import Rankings, rank_columns
-from treerules.growing.engine.search import FEWEST_SAMPLES_FOR_THREADS, Search
-from treerules.growing.settings import Progress, Settings, portion
+from treerules.growing.engine.scorers import NetGainScorer
+from treerules.growing.engine.search import (
+    FEWEST_SAMPLES_FOR_THREADS,
+    Problem,
+    Search,
+    chosen_cells,
+)
 from treerules.model.schema import Schema
 from treerules.model.tree import Tree
 from treerules.model.values import Floats, Ints
+from treerules.options import Progress, portion
 from treerules.threads import Mapper, shared_between
 
 # Trees that grow together share each NumPy call. Past this many samples that saves nothing.
@@ -52,7 +66,6 @@ class RankedSet(NamedTuple):
     training: TrainingSet
     rankings: Rankings
     run: Mapper
-    true_target: NDArray[Any] | None = None  # if `fit` has pulled in the extremes of the other
 
 
 @contextmanager
@@ -60,20 +73,19 @@ def ranked_set(
     training: TrainingSet, threads: int, most_bins: int | None = None
 ) -> Iterator[RankedSet]:
     """Rank the columns, and keep threads ready if the table is large enough to gain from them."""
-    features, columns = training.schema.features, training.columns
-    has_categories = any(not features[at].scale for at in columns)
     is_large = training.n_rows >= FEWEST_SAMPLES_FOR_THREADS
     with shared_between(threads if is_large else 1) as run:
-        most_bins = most_bins or _most_bins(training, has_categories)
-        rankings = rank_columns(columns, features, most_bins, run)
+        most_bins = most_bins or _most_bins(training)
+        rankings = rank_columns(training.columns, training.schema.features, most_bins, run)
         yield RankedSet(training, rankings, run)
 
 
-def _most_bins(training: TrainingSet, has_categories: bool) -> int:
+def _most_bins(training: TrainingSet) -> int:
     """Up to how many values a numeric column is quicker to count than to keep sorted."""
     n_rows, n_classes = training.n_rows, len(training.schema.class_codes)
     if n_rows * len(training.columns) <= _SMALL_TABLE:  # calls are the cost, so use one way for all
-        return n_rows if has_categories else 0
+        features = training.schema.features
+        return 0 if all(features[position].scale for position in training.columns) else n_rows
     return _MOST_BINS // (1 if n_classes <= 2 else n_classes)
 
 
@@ -81,16 +93,14 @@ def grow_one(
     training: TrainingSet, settings: Settings, threads: int, progress: Progress | None
 ) -> Forest:
     """A tree on all of the rows."""
-    rows = np.arange(training.n_rows)
-    journal = Journal(rows)
+    journal, outcomes = Journal(np.arange(training.n_rows)), training.outcomes
     with ranked_set(training, threads) as data:
-        search = Search(data.rankings, data.run)
-        Grower(
-            Objective(training.schema, training.outcomes, settings), settings, search, journal
-        ).grow([len(rows)], None, progress)
+        objective = Objective(training.schema, outcomes, settings, outcomes.target)
+        grower = Grower(objective, Search(data.rankings, data.run), journal)
+        grower.grow([training.n_rows], None, progress)
     rankings = data.rankings._replace(entries=np.zeros((0, 0), np.int64))
-    del data, search  # the sorted columns are as large as the input
-    return _harvest(training, rankings, journal, training.outcomes)
+    del data, objective, grower  # the sorted columns are as large as the input
+    return _harvest(training, rankings, journal, outcomes)
 
 
 class Subset(NamedTuple):
@@ -99,18 +109,14 @@ class Subset(NamedTuple):
     rows: Ints
     weight: Floats | None = None
 
-    def outcomes(self, of_table: Outcomes) -> Outcomes:
-        """The targets and weights of these rows."""
-        taken = of_table.take(self.rows)
-        return taken if self.weight is None else taken._replace(weight=self.weight)
-
 
 def joined_outcomes(subsets: Sequence[Subset], of_table: Outcomes) -> Outcomes:
     """The targets and weights of several subsets, end to end."""
-    targets, weights = zip(*[each.outcomes(of_table) for each in subsets], strict=True)
-    return Outcomes(
-        np.concatenate(targets), None if weights[0] is None else np.concatenate(weights)
-    )
+    target = np.concatenate([of_table.target[each.rows] for each in subsets])
+    if of_table.weight is None:
+        return Outcomes(target, None)
+    weights = [of_table.weight[rows] if own is None else own for rows, own in subsets]
+    return Outcomes(target, np.concatenate(weights))
 
 
 def grow_many(
@@ -118,37 +124,69 @@ def grow_many(
     subsets: Sequence[Subset],
     settings: Settings,
     progress: Progress | None,
-    picks: Ints | None = None,
+    picks: Ints,
+    bounded: NDArray[Any] | None = None,
 ) -> Forest:
-    """A tree on each subset of the rows, such as a fold's or a node's. See `Grower.grow`."""
+    """A tree on each subset of the rows, such as a fold's.
+
+    `picks[tree, depth]` makes one take a runner-up column near its top. Monotone columns move the
+    mean of `bounded`, which is by row, and is the target unless it is given.
+    """
     training, rows = data.training, np.concatenate([each.rows for each in subsets])
-    journal = Journal(rows)
+    journal, outcomes = Journal(rows), joined_outcomes(subsets, training.outcomes)
+    bounded = outcomes.target if bounded is None else bounded[rows]
     batch_samples = min(_BATCH_SAMPLES, _BATCH_ENTRIES // len(data.rankings.feature))
     step = max(1, batch_samples // max(len(each.rows) for each in subsets))
     for first in range(0, len(subsets), step):
-        batch = subsets[first : first + step]
-        sizes = [len(each.rows) for each in batch]
-        start, stop = journal.first_sample, journal.first_sample + sum(sizes)
-        truth = None if data.true_target is None else data.true_target[rows[start:stop]]
-        objective = Objective(
-            training.schema, joined_outcomes(batch, training.outcomes), settings, truth
-        )
-        stage = portion(progress, start / len(rows), stop / len(rows))
-        search = Search(data.rankings.of_subsets([each.rows for each in batch]), data.run)
-        Grower(objective, settings, search, journal).grow(
-            sizes, None if picks is None else picks[first : first + step], stage
-        )
-        journal.first_sample = stop
-        del search, objective  # before the next batch makes its own
-    return _harvest(training, data.rankings, journal, joined_outcomes(subsets, training.outcomes))
+        batch = [each.rows for each in subsets[first : first + step]]
+        sizes = list(map(len, batch))
+        span = slice(journal.first_sample, journal.first_sample + sum(sizes))
+        objective = Objective(training.schema, outcomes.take(span), settings, bounded[span])
+        grower = Grower(objective, Search(data.rankings.of_subsets(batch), data.run), journal)
+        stage = portion(progress, span.start / len(rows), span.stop / len(rows))
+        grower.grow(sizes, picks[first : first + step], stage)
+        journal.first_sample = span.stop
+        del grower, objective  # before the next batch makes its own
+    return _harvest(training, data.rankings, journal, outcomes)
 
 
 def _harvest(
     training: TrainingSet, rankings: Rankings, journal: Journal, outcomes: Outcomes
 ) -> Forest:
-    schema, (shape, seen) = training.schema, journal.read(training.columns, rankings)
+    schema = training.schema
+    shape, seen = journal.read(training.columns, rankings)
     stats = tally(schema, journal.leaf_of_sample, len(shape.left), *outcomes)
-    shape, table = describe(
-        shape, seen, shape.totals(stats.sample_weight()), schema, rankings.is_whole
-    )
+    weight = shape.totals(stats.sample_weight())
+    shape, table = describe(shape, seen, weight, schema, rankings.is_whole)
     return Forest(schema, journal.roots, shape, table, stats, journal.leaf_of_sample)
+
+
+def best_cuts(
+    data: RankedSet, pairs: Sequence[tuple[Ints, Ints]], cost: Floats | None, n_columns: int
+) -> Iterator[tuple[int, int, Iterable[int]]]:
+    """For pairs of rows that are gained and lost, the cuts with the best net gain on one side.
+
+    Each pair has one in each of its best `n_columns`. This yields the pair, the column, and the
+    codes of a side: of categories, or the ranks of values from 1, with 0 for blanks. `cost` is by
+    row, and every column must be binned.
+    """
+    rankings, search = data.rankings, Search(data.rankings)
+    sizes = np.array([list(map(len, pair)) for pair in pairs])
+    rows = np.concatenate(list(chain.from_iterable(pairs)))
+    frontier = Frontier(rows, sizes.sum(axis=1), cost, data.training.n_rows)
+    scorer = NetGainScorer(frontier, np.tile([True, False], len(pairs)).repeat(sizes.ravel()))
+    scores = search.score(Problem(frontier, scorer, CutFilter(frontier, 1, 0.0, None)))
+    for pick in range(min(n_columns, len(rankings.by_feature))):
+        ranking, key = search.choose(scores, np.full(len(pairs), pick))
+        last_left, column = last_left_codes(key), rankings.feature[ranking].tolist()
+        is_numeric = ranking < rankings.n_numeric
+        for pair in np.flatnonzero(is_numeric & (key > 0)).tolist():
+            blanks_go_left = rankings.twin[ranking[pair]] != ranking[pair]
+            yield pair, column[pair], range(0 if blanks_go_left else 1, last_left[pair] + 1)
+        if (lists := ~is_numeric & (key > 0)).any():
+            owner, bins, rank = chosen_cells(rankings, scores, np.where(lists, ranking, -1))
+            for pair, cells in members_by_group(owner):
+                codes, is_left = rankings.code_of_bin[bins[cells]], rank[cells] <= last_left[pair]
+                # Categories that these rows lack may go with either side, so both are given.
+                yield pair, column[pair], codes[is_left].tolist()
+                yield pair, column[pair], codes[~is_left].tolist()

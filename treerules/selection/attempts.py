@@ -6,23 +6,24 @@ import attrs
 
 from treerules import options
 from treerules.data.training import Request, read_training_set
+from treerules.growing import checked_settings
 from treerules.growing.forest import RankedSet, ranked_set
-from treerules.growing.settings import Progress, checked_settings, portion, reporting
 from treerules.model.criteria import DEVIANCES, Loss
 from treerules.model.values import Floats
+from treerules.options import Progress, portion, reporting
 from treerules.pruning.curve import Curve
 from treerules.selection.by_budget import sized_by_budget
 from treerules.selection.by_price import sized_by_price
 from treerules.selection.choice import Sized
 from treerules.selection.evidence import Evidence, guarded, weigh
 from treerules.selection.folds import make_folds
-from treerules.selection.taming import without_heavy_tails, without_wild_values
+from treerules.selection.taming import without_heavy_tails, without_outliers
 from treerules.selection.trial import Job
 from treerules.selection.tuning import TUNING
 from treerules.threads import thread_count
 
-# With evidence this strong, a target's tails have hidden nothing that matters.
-_AMPLE_EVIDENCE = 4.0
+# With a gain of this many standard errors, a target's tails have hidden nothing that matters.
+_AMPLE_Z_SCORE = 4.0
 _FLOOR_STEP = 30
 # Each run of the builder takes this share of the progress that is left, as more may follow.
 _SHARE_OF_PROGRESS = 0.8
@@ -30,7 +31,6 @@ _SHARE_OF_PROGRESS = 0.8
 
 def choose_curve(request: Request) -> Curve:
     """The curve behind `fit`."""
-    max_leaves = options.optional_whole_number("max_leaves", request.max_leaves, 1)
     threads = thread_count(request.threads)
     if request.criterion is None and isinstance(request.loss, str) and request.loss in DEVIANCES:
         request = request._replace(criterion=request.loss)
@@ -39,9 +39,9 @@ def choose_curve(request: Request) -> Curve:
         schema = evidence.training.schema
         loss = schema.loss(request.loss)
         with ranked_set(evidence.training, threads) as data:
-            attempts = _Attempts(request, evidence, data, max_leaves, progress)
+            attempts = _Attempts(request, evidence, data, progress)
             if loss == schema.criterion == "squared_error":
-                return attempts.with_tails_tamed().curve
+                return attempts.winsorised().curve
             if loss == "brier":
                 return attempts.ranking_risk().curve
             if loss != "mistakes":
@@ -55,15 +55,11 @@ def choose_curve(request: Request) -> Curve:
 
 class _Attempts:
     def __init__(
-        self,
-        request: Request,
-        evidence: Evidence,
-        data: RankedSet,
-        max_leaves: int | None,
-        progress: Progress | None,
+        self, request: Request, evidence: Evidence, data: RankedSet, progress: Progress | None
     ) -> None:
         self._request, self._evidence, self._data = request, evidence, data
-        self._max_leaves, self._progress, self._done = max_leaves, progress, 0.0
+        self._progress, self._done = progress, 0.0
+        self._max_leaves = options.optional_whole_number("max_leaves", request.max_leaves, 1)
         self._settings = checked_settings(data.training.n_rows, *request.limits)
         self._folds = make_folds(request.folds, request.seed, evidence)
 
@@ -75,57 +71,39 @@ class _Attempts:
         data = self._data._replace(training=training._replace(schema=schema))
         return self.run(data, "brier", TUNING.least_rows_for_mean)
 
-    def with_tails_tamed(self) -> Sized:
-        """Pull in any wild values and then, if little is found, heavy tails as a whole."""
-        outcomes = self._data.training.outcomes
-        tamed = without_wild_values(outcomes, self._evidence.row_weight)
-        sized = self.run(
-            self._with_target(tamed), "squared_error", TUNING.least_rows_for_mean, tamed is not None
-        )
-        if sized.evidence >= _AMPLE_EVIDENCE or (tamed := without_heavy_tails(outcomes)) is None:
+    def winsorised(self) -> Sized:
+        """Pull in any outliers and then, if little is found, heavy tails as a whole."""
+        data, outcomes = self._data, self._data.training.outcomes
+        clipped = without_outliers(outcomes, self._evidence.row_weight)
+        sized = self.run(data, "squared_error", TUNING.least_rows_for_mean, clipped, True)
+        if sized.z_score >= _AMPLE_Z_SCORE or (clipped := without_heavy_tails(outcomes)) is None:
             return sized
-        other = self.run(
-            self._with_target(tamed), "squared_error", TUNING.least_rows_under_heavy_tails
-        )
-        return (
-            other
-            if other.evidence > max(sized.evidence, _AMPLE_EVIDENCE)
-            or sized.is_single_leaf > other.is_single_leaf
-            else sized
-        )
-
-    def _with_target(self, tamed: Floats | None) -> RankedSet:
-        if tamed is None:
-            return self._data
-        training = self._data.training
-        outcomes = training.outcomes._replace(target=tamed)
-        return self._data._replace(
-            training=training._replace(outcomes=outcomes), true_target=training.outcomes.target
-        )
+        other = self.run(data, "squared_error", TUNING.least_rows_under_heavy_tails, clipped)
+        is_only_tree = sized.is_single_leaf and not other.is_single_leaf
+        return other if is_only_tree or other.z_score > _AMPLE_Z_SCORE else sized
 
     def run(
-        self, data: RankedSet, loss: Loss, least_leaf: int, charges_distortion: bool = False
+        self,
+        data: RankedSet,
+        loss: Loss,
+        least_leaf: int,
+        clipped: Floats | None = None,
+        charges_distortion: bool = False,
     ) -> Sized:
         """Grow and size a tree. Most keep few leaves, so small nodes are split only if need be."""
         settings = guarded(self._settings, self._request, self._evidence, least_leaf)
+        truth, outcomes = None, data.training.outcomes
+        if clipped is not None:
+            truth, outcomes = outcomes.target, outcomes._replace(target=clipped)
+        data = data._replace(training=data.training._replace(outcomes=outcomes))
+        charges = charges_distortion and clipped is not None
         while True:
             start, self._done = self._done, self._done + _SHARE_OF_PROGRESS * (1 - self._done)
             stage = portion(self._progress, start, self._done)
-            job = Job(
-                data,
-                self._folds,
-                settings,
-                loss,
-                self._evidence.dependence,
-                stage,
-                charges_distortion,
-            )
-            sized = (
-                sized_by_price(job)
-                if self._max_leaves is None
-                else sized_by_budget(job, self._max_leaves)
-            )
-            if not sized.stopped_too_soon:
+            job = Job(data, truth, self._evidence, self._folds, settings, loss, stage, charges)
+            if self._max_leaves is not None:
+                return sized_by_budget(job, self._max_leaves)
+            if not (sized := sized_by_price(job)).stopped_too_soon:
                 return sized
-            floor = settings.least_impurity / _FLOOR_STEP
-            settings = settings._replace(least_impurity=floor if floor > 1e-5 else 0.0)
+            floor = settings.min_impurity_share / _FLOOR_STEP
+            settings = settings._replace(min_impurity_share=floor if floor > 1e-5 else 0.0)

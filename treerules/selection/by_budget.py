@@ -12,12 +12,12 @@ import numpy as np
 
 from treerules.arrays.shape import NONE, Shape
 from treerules.arrays.to_nodes import make_tree
-from treerules.growing.settings import portion
 from treerules.model.tree import Tree
 from treerules.model.values import Floats, Ints
+from treerules.options import portion
 from treerules.pruning.budget import Knapsack, Pruning
 from treerules.pruning.curve import Curve, points_of
-from treerules.selection.choice import Estimate, Sized, chosen_size, evidence_of
+from treerules.selection.choice import Estimate, Sized, chosen_size, z_score_of
 from treerules.selection.trial import Job, Trial
 from treerules.selection.tuning import TUNING
 
@@ -81,7 +81,7 @@ class _Found(NamedTuple):
 def sized_by_budget(job: Job, max_leaves: int) -> Sized:
     """The curve behind `fit(max_leaves=...)`."""
     most = min(max_leaves, job.training.n_rows)
-    job = job._replace(settings=job.settings._replace(least_impurity=0.0))
+    job = job._replace(settings=job.settings._replace(min_impurity_share=0.0))
     sizes, columns = _sizes(most), _columns(job, most)
     halfway = 0.3 if columns else 1.0
     greedy = _Search(job._replace(progress=portion(job.progress, 0, halfway)), most, (), most - 1)
@@ -106,7 +106,7 @@ def sized_by_budget(job: Job, max_leaves: int) -> Sized:
     chosen = chosen_size(leaves[kept], estimate, job.loss, TUNING.thrift_in_budget, is_plain)
     return Sized(
         Curve(job.loss, points, chosen, [trees[at] for at in kept].__getitem__),
-        evidence_of(estimate),
+        z_score_of(estimate),
     )
 
 

@@ -17,7 +17,7 @@ from treerules.model.tree import Tree
 from treerules.model.values import ROUNDING, Floats
 from treerules.pruning.cost_complexity import PruningPath, collapse_prices, gone_at
 from treerules.pruning.curve import Curve, points_of
-from treerules.selection.choice import Sized, chosen_size, evidence_of
+from treerules.selection.choice import Sized, chosen_size, z_score_of
 from treerules.selection.trial import Job, Trial
 from treerules.selection.tuning import TUNING
 
@@ -66,7 +66,7 @@ def sized_by_price(job: Job) -> Sized:
         )
         too_soon = _stopped_too_soon(trial, path, alphas[[chosen]])
         return Sized(
-            Curve(job.loss, points, chosen, tree_at), evidence_of(estimate), too_soon
+            Curve(job.loss, points, chosen, tree_at), z_score_of(estimate), too_soon
         ), typical[chosen]
 
     greedy, alpha = sized_from(0)
@@ -82,7 +82,7 @@ def sized_by_price(job: Job) -> Sized:
 def _stopped_too_soon(trial: Trial, path: PruningPath, alpha: Floats) -> bool:
     impurity = trial.stats.impurity()
     is_unsplit = ~trial.shape.is_branch & (
-        impurity < trial.job.settings.least_impurity * impurity[0]
+        impurity < trial.job.settings.min_impurity_share * impurity[0]
     )
     unsplit, left = (path.totals(each, alpha)[0] for each in (impurity * is_unsplit, impurity))
     return bool(unsplit > _MOST_LEFT_UNSPLIT * left + ROUNDING * impurity[0])

@@ -25,7 +25,7 @@ class Sized(NamedTuple):
     """The outcome of one attempt."""
 
     curve: Curve
-    evidence: float  # by how many standard errors its best tree beats a single leaf
+    z_score: float  # by how many standard errors its best tree beats a single leaf
     stopped_too_soon: bool = False  # whether the chosen tree might have been larger
 
     @property
@@ -34,7 +34,7 @@ class Sized(NamedTuple):
         return self.curve.chosen == len(self.curve) - 1
 
 
-def evidence_of(estimate: Estimate) -> float:
+def z_score_of(estimate: Estimate) -> float:
     """By how many standard errors the best size beats the last, which is a single leaf."""
     best = last_of_least(estimate.loss)
     removed, doubt = float(estimate.loss[-1] - estimate.loss[best]), float(estimate.doubt[best])
@@ -54,10 +54,8 @@ def chosen_size(
     """
     loss, best, single = estimate.loss, last_of_least(estimate.loss), len(leaves) - 1
     # A plain pattern need not change any label, so counting mistakes it must still show a gain.
-    needed = (
-        TUNING.least_evidence if not is_plain else 1.0 if loss_name == "mistakes" else -math.inf
-    )
-    if not single or evidence_of(estimate) <= needed:
+    needed = TUNING.least_z_score if not is_plain else 1.0 if loss_name == "mistakes" else -math.inf
+    if not single or z_score_of(estimate) <= needed:
         return single
     removed = loss[-1] - loss[best]
     price = min(

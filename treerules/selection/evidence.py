@@ -9,7 +9,7 @@ import numpy as np
 from treerules.arrays import sum_by
 from treerules.data.leaks import is_varied
 from treerules.data.training import Request, TrainingSet
-from treerules.growing.settings import Settings
+from treerules.growing import Settings
 from treerules.model.feature import Input
 from treerules.model.values import Floats
 from treerules.selection.copies import FEWEST_ROWS_TO_SHOW_COPIES, is_table_of_counts, original_rows
@@ -111,19 +111,18 @@ def guarded(settings: Settings, request: Request, evidence: Evidence, least_leaf
     least_leaf = evidence.at_most_a_tenth(least_leaf) if request.min_samples_leaf is None else 0
     return settings._replace(
         max_depth=TUNING.deepest if settings.max_depth is None else settings.max_depth,
-        row_weight=evidence.row_weight,
-        least_leaf=least_leaf if least_leaf > 1 else 0,
-        level_price=_level_price(evidence.training),
-        least_impurity=TUNING.first_floor,
+        min_leaf_weight=least_leaf * evidence.row_weight if least_leaf > 1 else 0,
+        category_penalty=_category_penalty(evidence.training) * evidence.row_weight,
+        min_impurity_share=TUNING.first_floor,
     )
 
 
-def _level_price(training: TrainingSet) -> float:
+def _category_penalty(training: TrainingSet) -> float:
     """Noise in many classes points many ways, and one split can gain from only some of it."""
     if all(each.scale for each in training.schema.features):
         return 0.0
     if training.schema.classes is None:
-        return TUNING.level_price
+        return TUNING.category_penalty
     weights = sum_by(*training.outcomes, 0)
     effective_classes = 1 / np.square(weights / weights.sum()).sum()
-    return float(TUNING.level_price / np.sqrt(max(1, effective_classes - 1)))
+    return float(TUNING.category_penalty / np.sqrt(max(1, effective_classes - 1)))

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from treerules.data.training import Request
-from treerules.growing.settings import Progress
 from treerules.model.criteria import Criterion, Loss
 from treerules.model.feature import Direction
 from treerules.model.target_types import Task
 from treerules.model.tree import Tree
 from treerules.model.values import Name, Value
+from treerules.options import Progress
 from treerules.pruning.curve import Curve
 from treerules.selection.attempts import choose_curve
 

@@ -25,7 +25,7 @@ def _inner_range(target: Floats, weight: Floats | None, outer: float) -> tuple[f
     return target[ends[0]], target[ends[1]]
 
 
-def without_wild_values(outcomes: Outcomes, row_weight: float) -> Floats | None:
+def without_outliers(outcomes: Outcomes, row_weight: float) -> Floats | None:
     """The target with a few values that stand far from all others pulled in, if there are any."""
     target, weight = outcomes
     n_rows = len(target) if weight is None else round(weight.sum() / row_weight)

@@ -10,12 +10,14 @@ from treerules.arrays import sum_by
 from treerules.arrays.stats import ClassStats, tally
 from treerules.data.encoding import Rows
 from treerules.data.training import TrainingSet
+from treerules.growing import Settings
 from treerules.growing.forest import RankedSet, Subset, grow_many, joined_outcomes
-from treerules.growing.settings import Progress, Settings
 from treerules.model.criteria import Loss, likelihood_ratio
 from treerules.model.values import Floats, Ints
+from treerules.options import Progress
 from treerules.routing.router import Router
 from treerules.selection.choice import Estimate
+from treerules.selection.evidence import Evidence
 from treerules.selection.folds import Fold
 from treerules.selection.significance import TRIES_OF_A_NUMBER, difference_of_means, is_significant
 
@@ -25,15 +27,16 @@ _MOST_DISTORTION = 0.1
 
 
 class Job(NamedTuple):
-    """One attempt at a tree. If `data` has a `true_target`, its own is a tamed one."""
+    """One attempt at a tree. If there is a `true_target`, that of `data` is a winsorised one."""
 
     data: RankedSet
+    true_target: Floats | None
+    evidence: Evidence
     folds: list[Fold]
     settings: Settings
     loss: Loss
-    dependence: float
-    progress: Progress | None = None
-    charges_distortion: bool = False  # whether pruning minds how far true means are from tamed ones
+    progress: Progress | None
+    charges_distortion: bool  # whether pruning minds how far true means are from winsorised ones
 
     @property
     def training(self) -> TrainingSet:
@@ -46,19 +49,15 @@ class Trial:
 
     def __init__(self, job: Job, picks: Ints) -> None:
         self.job, training = job, job.training
-        subsets = [
-            *[Subset(np.arange(training.n_rows))] * len(picks),
-            *[fold.train for fold in job.folds],
-        ]
-        all_picks = np.concatenate([picks, np.zeros((len(job.folds), picks.shape[1]), np.int64)])
-        forest = grow_many(job.data, subsets, job.settings, job.progress, all_picks)
+        subsets = [Subset(np.arange(training.n_rows))] * len(picks)
+        subsets += [fold.train for fold in job.folds]
+        padded = np.concatenate([picks, np.zeros((len(job.folds), picks.shape[1]), np.int64)])
+        forest = grow_many(job.data, subsets, job.settings, job.progress, padded, job.true_target)
         self.shape, self.table = forest.shape, forest.table
         self.roots, self.fold_roots = np.split(np.array(forest.roots), [len(picks)])
         self.stats = self.true_stats = forest.stats.rolled_up(self.shape)
-        if job.data.true_target is not None:
-            truth = joined_outcomes(
-                subsets, training.outcomes._replace(target=job.data.true_target)
-            )
+        if job.true_target is not None:
+            truth = joined_outcomes(subsets, training.outcomes._replace(target=job.true_target))
             at_leaves = tally(training.schema, forest.leaf_of_sample, len(self.shape.left), *truth)
             self.true_stats = at_leaves.rolled_up(self.shape)
 
@@ -71,9 +70,8 @@ class Trial:
             return cost
         distortion = stats.weight() * np.square(self.true_stats.rate() - stats.rate())
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            return np.asarray(
-                cost + distortion * np.fmin(1, _MOST_DISTORTION * cost[0] / distortion[0])
-            )
+            share_charged = np.fmin(1, _MOST_DISTORTION * cost[0] / distortion[0])
+            return np.asarray(cost + distortion * share_charged)
 
     def first_split_is_significant(self) -> bool:
         """Whether the first split on all the rows is plainly more than the best of many tries."""
@@ -81,11 +79,10 @@ class Trial:
         if not shape.is_branch[0]:
             return False
         sides = self.stats.take(np.sort([shape.left[0], shape.right[0]]))
-        row_weight = self.job.settings.row_weight * self.job.dependence
+        row_weight = self.job.evidence.row_weight * self.job.evidence.dependence
         if isinstance(sides, ClassStats):
-            statistic, freedom = likelihood_ratio(
-                sides.probabilities() * sides.sample_weight()[:, None] / row_weight
-            )
+            counts = sides.probabilities() * sides.sample_weight()[:, None] / row_weight
+            statistic, freedom = likelihood_ratio(counts)
         else:
             statistic, freedom = difference_of_means(sides, row_weight), 1
         feature, tries = training.schema.features[self.table.feature[0]], len(training.columns)
@@ -106,10 +103,8 @@ class Trial:
         share = cost / cost.sum()
         square_share = share * (cost / weight) * (weight.sum() / cost.sum())
         # A row that several folds test is still one row of evidence.
-        whole = training.outcomes.weight
-        evidence = np.minimum(
-            sum_by(tested, weight, training.n_rows), 1 if whole is None else whole
-        ).sum()
+        whole = 1 if training.outcomes.weight is None else training.outcomes.weight
+        tested_weight = np.minimum(sum_by(tested, weight, training.n_rows), whole).sum()
         # Losses are squared below, so they are first brought near 1.
         scale = self.stats.training_loss(job.loss)[0] / self.stats.weight()[0] or 1.0
         score = self.stats.scorer(job.loss)
@@ -120,7 +115,7 @@ class Trial:
             np.add.at(sums[0], nodes, losses * share[rows])
             np.add.at(sums[1], nodes, np.square(losses) * squared)
             np.add.at(sums[2], nodes, np.square(at_root[rows] - losses) * squared)
-        n_rows = evidence / job.settings.row_weight / job.dependence
+        n_rows = tested_weight / job.evidence.row_weight / job.evidence.dependence
         return HeldOut(sums, float(at_root @ share), float(scale), float(n_rows))
 
     def _leaves(self, rows: Ints, roots: Ints) -> Ints:

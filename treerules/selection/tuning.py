@@ -14,7 +14,7 @@ class Tuning(NamedTuple):
     least_rows_under_heavy_tails: int = 20
     least_rows_for_category: int = LEAST_ROWS_TO_JUDGE
     # Even noise gains about one row's impurity for each category that it can be split by.
-    level_price: float = 1
+    category_penalty: float = 1
     # On a table of up to so many rows, trees start from this many columns, and the best is kept.
     starts: int = 5
     most_rows_for_starts: int = 10_000
@@ -28,7 +28,7 @@ class Tuning(NamedTuple):
     price_of_doubt: float = 0.3
     # A tree must beat a single leaf by this many standard errors, unless its first split is
     # significant at this level, allowing for all the splits that were tried.
-    least_evidence: float = 2.4
+    least_z_score: float = 2.4
     significance: float = 0.02
     # Each leaf is a grade of risk, so people who rank it gain more from a longer list.
     thrift_for_risk: float = 0.25

@@ -78,21 +78,17 @@ class Bounds:
         unit, low, high = (each.take(cuts.node) for each in (self._unit, self._low, self._high))
         left = left_sum / (cuts.left * unit)
         right = (self.amount.total.take(cuts.node) - left_sum) / (cuts.right * unit)
-        is_within = (np.minimum(left, right) > low + _MARGIN) & (
-            np.maximum(left, right) < high - _MARGIN
-        )
-        return np.asarray(is_within & ((direction == 0) | ((right - left) * direction > _MARGIN)))
+        is_allowed: Flags = (direction == 0) | ((right - left) * direction > _MARGIN)
+        is_allowed &= np.minimum(left, right) > low + _MARGIN
+        is_allowed &= np.maximum(left, right) < high - _MARGIN
+        return is_allowed
 
 
 class CutFilter:
     """Judges the cuts of one frontier by what lies on their left: rows, and then `amounts`."""
 
     def __init__(
-        self,
-        frontier: Frontier,
-        min_rows: int = 1,
-        min_cost: float = 0.0,
-        bounds: Bounds | None = None,
+        self, frontier: Frontier, min_rows: int, min_cost: float, bounds: Bounds | None
     ) -> None:
         self._frontier, self._min_rows, self._bounds = frontier, min_rows, bounds
         self._min_weight = frontier.scale * (min_cost * (1 - 1e-9)) if min_cost else None
@@ -102,11 +98,12 @@ class CutFilter:
             self.amounts.append(bounds.amount)
         self.allows_any = min_rows == 1 and not min_cost and bounds is None
 
-    def cuts(self, node: Ints, left: Any, direction: Any = 0, rare_side: Any = None) -> Cuts:
+    def cuts(self, node: Ints, left: Any, direction: Any = 0, unknown_side: Any = None) -> Cuts:
         """The cuts with these sums on their left.
 
-        `direction` is 1 or -1 where the mean must rise or fall from left to right. `rare_side` is
-        1 or -1 where pooled rare categories go left or right: that must be the heavier side.
+        `direction` is 1 or -1 where the mean must rise or fall from left to right. `unknown_side`
+        is 1 or -1 where categories that the schema lacks go left or right. As in `predict`, that
+        must be the heavier side.
         """
         frontier, rows = self._frontier, left[0]
         sides = rows, frontier.sizes.take(node) - rows
@@ -118,8 +115,10 @@ class CutFilter:
             allowed = allowed & (np.minimum(cuts.left, cuts.right) >= self._min_weight.take(node))
         if self._bounds is not None:
             allowed = allowed & self._bounds.allow(cuts, left[len(self.amounts)], direction)
-        if rare_side is not None:
-            allowed = allowed & ((rare_side == 0) | ((cuts.left - cuts.right) * rare_side > 0))
+        if unknown_side is not None:
+            allowed = allowed & (
+                (unknown_side == 0) | ((cuts.left - cuts.right) * unknown_side > 0)
+            )
         return Cuts(node, cuts.left, cuts.right, allowed)
 
     def through(self, samples: Ints, direction: Any) -> Cuts:

@@ -87,9 +87,8 @@ class Cells:
 
     def __init__(self, rankings: Rankings, span: slice, frontier: Frontier, nodes: slice) -> None:
         start = frontier.starts[nodes.start]
-        self._positions = slice(
-            start, frontier.starts[nodes.stop - 1] + frontier.sizes[nodes.stop - 1]
-        )
+        stop = frontier.starts[nodes.stop - 1] + frontier.sizes[nodes.stop - 1]
+        self._positions = slice(start, stop)
         self._ranking_of_bin, first_bin = rankings.ranking_of_bin, rankings.first_bin[span.start]
         n_bins, n_rankings = rankings.first_bin[span.stop] - first_bin, span.stop - span.start
         offset = (frontier.node[self._positions] - nodes.start) * n_bins - first_bin
@@ -101,7 +100,7 @@ class Cells:
         self.ranking = rankings.ranking_of_bin.take(self.bin)
         self.code = rankings.code_of_bin.take(self.bin)
         self.direction = rankings.direction.take(self.ranking)
-        self.is_rare = rankings.is_rare.take(self.bin) if rankings.is_rare.any() else None
+        self.is_unknown = rankings.is_unknown.take(self.bin) if rankings.is_unknown.any() else None
         self.group = node * n_rankings + (self.ranking - self.ranking[0])
         self.node = node + nodes.start
         # By group:
@@ -111,7 +110,7 @@ class Cells:
 
     def n_codes(self) -> Ints:
         """By cell: how many codes its ranking has in the whole table."""
-        return np.bincount(self._ranking_of_bin).take(self.ranking)
+        return np.take(np.bincount(self._ranking_of_bin), self.ranking)
 
     def sums(self, amount: Amount) -> Ints:
         """The total of an amount in each cell."""

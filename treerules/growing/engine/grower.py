@@ -16,8 +16,8 @@ from treerules.growing.engine.journal import Journal
 from treerules.growing.engine.objective import Objective
 from treerules.growing.engine.rankings import SAMPLE_MASK, along
 from treerules.growing.engine.search import Choice, Problem, Search, Sides
-from treerules.growing.settings import Progress, Settings
 from treerules.model.values import Flags, Floats, Ints
+from treerules.options import Progress
 
 
 class Nodes(NamedTuple):
@@ -43,10 +43,8 @@ class OpenNodes(NamedTuple):
 class Grower:
     """Grows one tree for each run of samples in the search, and notes it in the journal."""
 
-    def __init__(
-        self, objective: Objective, settings: Settings, search: Search, journal: Journal
-    ) -> None:
-        self._objective, self._settings = objective, settings
+    def __init__(self, objective: Objective, search: Search, journal: Journal) -> None:
+        self._objective, self._settings = objective, objective.settings
         self._search, self._journal = search, journal
 
     def grow(
@@ -56,7 +54,7 @@ class Grower:
         sizes, n_samples = np.array(root_sizes), sum(root_sizes)
         ids, bounds = self._journal.plant(len(sizes)), self._objective.root_bounds(len(sizes))
         nodes = Nodes(ids, np.arange(len(sizes)), bounds, sizes, np.arange(n_samples), n_samples)
-        root_cost, root_impurity = np.ones((2, len(sizes)))
+        at_root = np.ones((2, len(sizes)))  # each tree's cost and impurity
         depth = 0
         while len(nodes.ids) and (opened := self._open(nodes, depth)) is not None:
             frontier = opened.problem.frontier
@@ -65,17 +63,11 @@ class Grower:
             scores = self._search.score(opened.problem)
             pick = None if picks is None or depth >= picks.shape[1] else picks[opened.roots, depth]
             choice = self._search.choose(scores, pick)
-            if self._settings.min_gain or self._settings.least_impurity:
+            if self._settings.min_gain or self._settings.min_impurity_share:
                 impurity = self._objective.impurity(opened.problem.scorer)
                 if depth == 0:
-                    root_cost[opened.roots], root_impurity[opened.roots] = (
-                        frontier.total / frontier.scale,
-                        impurity,
-                    )
-                is_worth_it = self._is_worth_it(
-                    choice, impurity, root_cost[opened.roots], root_impurity[opened.roots]
-                )
-                choice.key[~is_worth_it] = 0
+                    at_root[:, opened.roots] = frontier.total / frontier.scale, impurity
+                choice.key[~self._is_worth_it(choice, impurity, *at_root[:, opened.roots])] = 0
             nodes = self._divide(opened, choice, self._search.sides(frontier, scores, choice))
             del opened, frontier  # together they are as large as several columns
             depth += 1
@@ -92,7 +84,8 @@ class Grower:
         # Nudged above rounding, so that a gain of exactly `min_gain` is enough.
         gains = rounded_scores(choice.key) * ((1 + 1e-9) / FULL_SCORE) * impurity
         is_enough = gains / root_cost >= self._settings.min_gain
-        return np.asarray(is_enough & (impurity >= self._settings.least_impurity * root_impurity))
+        least_impurity = self._settings.min_impurity_share * root_impurity
+        return np.asarray(is_enough & (impurity >= least_impurity))
 
     def _open(self, nodes: Nodes, depth: int) -> OpenNodes | None:
         """The nodes that are impure, and large and shallow enough to split."""
@@ -112,9 +105,8 @@ class Grower:
         if is_open is not None:
             samples, target = samples.compress(is_open), target.compress(is_open)
         bounds = None if bounds is None else bounds[:, kept]
-        problem = self._objective.problem(
-            samples, sizes[kept], (target, lowest[kept], extent[kept]), bounds
-        )
+        spread = target, lowest[kept], extent[kept]
+        problem = self._objective.problem(samples, sizes[kept], spread, bounds)
         return OpenNodes(ids[kept], roots[kept], bounds, problem)
 
     def _divide(self, nodes: OpenNodes, choice: Choice, sides: Sides) -> Nodes:
@@ -133,12 +125,10 @@ class Grower:
         entries, roots = sides.entries.take(np.concatenate([left, right])), nodes.roots[splits]
         ranking, samples, bounds = choice.ranking[splits], entries & SAMPLE_MASK, None
         if nodes.bounds is not None and len(splits):
-            direction = along(
-                self._search.rankings.direction[ranking], last_left_codes(choice.key[splits])
-            )
-            bounds = child_bounds(
-                nodes.bounds[:, splits], self._objective.means(samples, sizes), direction
-            )
+            codes = last_left_codes(choice.key[splits])
+            direction = along(self._search.rankings.direction[ranking], codes)
+            means = self._objective.means(samples, sizes)
+            bounds = child_bounds(nodes.bounds[:, splits], means, direction)
         ids = self._journal.split(nodes.ids[splits], ranking, entries, sizes)
         return Nodes(ids, np.concatenate([roots, roots]), bounds, sizes, samples, len(left))
 
@@ -149,9 +139,7 @@ def child_bounds(bounds: Floats, means: Floats, direction: Ints) -> Floats:
     A cut along a monotone column divides its node's range midway between its two sides' means. All
     below one side then stays under all below the other, in the tree and in every pruning of it.
     """
-    middle, side = (
-        np.tile(means.reshape(2, -1).mean(axis=0), 2),
-        np.outer([-1, 1], direction * np.ones(len(means) // 2)).ravel(),
-    )
-    low, high = np.tile(bounds, 2)
-    return np.array([np.where(side > 0, middle, low), np.where(side < 0, middle, high)])
+    (low, high), middle = bounds, means.reshape(2, -1).mean(axis=0)
+    left = np.where(direction < 0, middle, low), np.where(direction > 0, middle, high)
+    right = np.where(direction > 0, middle, low), np.where(direction < 0, middle, high)
+    return np.concatenate([left, right], axis=1)

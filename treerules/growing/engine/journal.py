@@ -67,15 +67,13 @@ def _with_lists(
     """The table with each split's lighter side listed, and whether each node's children swap."""
     node, code, goes_left = map(np.concatenate, zip(*seen.categories, strict=True))
     is_blank = code == MISSING_FIRST
-    values_left, values_right = (
-        np.bincount(node[side & ~is_blank], minlength=len(seen.feature))
-        for side in (goes_left, ~goes_left)
-    )
+    values_left = np.bincount(node[goes_left & ~is_blank], minlength=len(seen.feature))
+    values_right = np.bincount(node[~goes_left & ~is_blank], minlength=len(seen.feature))
     blanks_alone = (values_left == 0) | (values_right == 0)
     swap = np.where(blanks_alone, values_left > 0, heavier_left)
-    # Pooled rare categories have the code of a new one, and so their side is never the listed one.
-    is_rare = code > n_known[seen.feature[node]]
-    swap[node[is_rare]] = goes_left[is_rare]
+    # Categories that the schema lacks cannot be listed, so the list names the other side.
+    is_unknown = code > n_known[seen.feature[node]]
+    swap[node[is_unknown]] = goes_left[is_unknown]
     goes_left ^= swap[node]
     table.blank_is_yes[node[is_blank & goes_left]] = True
     listed = np.flatnonzero(goes_left & ~is_blank)
@@ -127,14 +125,11 @@ class Journal:
     def read(self, columns: dict[int, NDArray[Any]], rankings: Rankings) -> tuple[Shape, Divisions]:
         """The trees that were grown, and what each branch saw."""
         left, right, feature = np.full((3, self._n_nodes), NONE)
-        pairs = 2, self._n_nodes
-        seen = Divisions(
-            feature, np.full(pairs, np.nan), np.zeros(pairs, np.bool_), self.categories
-        )
+        gap, has_blanks = np.full((2, self._n_nodes), np.nan), np.zeros((2, self._n_nodes), bool)
+        seen = Divisions(feature, gap, has_blanks, self.categories)
         if self._splits:
-            ids, ranking, children, lowest, highest = (
-                np.concatenate(part, axis=-1) for part in zip(*self._splits, strict=True)
-            )
+            noted = [np.concatenate(part, axis=-1) for part in zip(*self._splits, strict=True)]
+            ids, ranking, children, lowest, highest = noted
             (left[ids], right[ids]), feature[ids] = children, rankings.feature[ranking]
             is_numeric = ranking < rankings.n_numeric
             seen.has_blanks[0, ids] = is_numeric & (lowest[0] >> CODE_SHIFT == MISSING_FIRST)
@@ -143,6 +138,6 @@ class Journal:
             compares = is_numeric & (highest[0] >> CODE_SHIFT != MISSING_FIRST)
             beside_cut = np.array([highest[0], lowest[1]])[:, compares]
             ids, rows = ids[compares], self._rows.take(beside_cut & SAMPLE_MASK)
-            for at, these in members_by_group(feature[ids]):
-                seen.gap[:, ids[these]] = columns[at][rows[:, these]]
+            for position, these in members_by_group(feature[ids]):
+                seen.gap[:, ids[these]] = columns[position][rows[:, these]]
         return Shape(left, right, np.array(self._depths)), seen

@@ -42,7 +42,7 @@ class Rankings(NamedTuple):
     code_of_bin: Ints
     is_whole: Flags  # by feature: whether it holds whole numbers only
     direction: Ints  # by ranking: 1 or -1 if the mean must rise or fall along it, and otherwise 0
-    is_rare: Flags  # by bin: whether it pools the categories that are too rare to list
+    is_unknown: Flags  # by bin: whether it holds the categories that the schema lacks
 
     def of_subsets(self, subsets: Sequence[Ints]) -> "Rankings":
         """Rankings with one root for each subset of rows. Samples number them end to end."""
@@ -70,7 +70,7 @@ def along(direction: Ints, code: Ints) -> Any:
 def spans(start: int, stop: int, width: int) -> list[slice]:
     """Runs of rankings that make cache-sized blocks, when each is `width` samples long."""
     step = max(1, BLOCK_ENTRIES // width)
-    return [slice(at, min(at + step, stop)) for at in range(start, stop, step)]
+    return [slice(i, min(i + step, stop)) for i in range(start, stop, step)]
 
 
 class _Binned(NamedTuple):
@@ -83,32 +83,32 @@ def rank_columns(
     columns: dict[int, NDArray[Any]], features: Sequence[Feature], most_bins: int, run: Mapper
 ) -> Rankings:
     """Rank columns, by feature. A numeric one of up to `most_bins` values is binned."""
-    numeric = [at for at in columns if features[at].scale]
-    categorical = [at for at in columns if not features[at].scale]
+    numeric = [i for i in columns if features[i].scale]
+    categorical = [i for i in columns if not features[i].scale]
     n_rows = len(next(iter(columns.values())))
-    n_twins = sum(bool(np.isnan(columns[at].min())) for at in numeric)
+    n_twins = sum(bool(np.isnan(columns[i].min())) for i in numeric)
     entries = np.empty((len(numeric) + n_twins, n_rows), np.int64)
     n_values, is_whole = np.zeros(len(numeric), np.int64), np.zeros(len(features), np.bool_)
 
     def sort(span: slice) -> None:
-        values = np.array([columns[at] for at in numeric[span]], np.float64)
+        values = np.array([columns[i] for i in numeric[span]], np.float64)
         entries[span], n_values[span], is_whole[numeric[span]] = _sort_numbers(values)
 
     run(sort, spans(0, len(numeric), n_rows))
     is_few = n_values <= most_bins
-    binned = [b for at in is_few.nonzero()[0] for b in _bin_numbers(numeric[at], entries[at])]
+    binned = [b for i in is_few.nonzero()[0] for b in _bin_numbers(numeric[i], entries[i])]
     many = np.flatnonzero(~is_few).tolist()
     many += _pack_sorted(entries, many)
     n_numeric = len(many) + len(binned)
-    binned += [_Binned(at, columns[at], np.arange(columns[at].max() + 1)) for at in categorical]
+    binned += [_Binned(i, columns[i], np.arange(columns[i].max() + 1)) for i in categorical]
 
-    feature = np.array([numeric[at] for at in many] + [each.feature for each in binned])
+    feature = np.array([numeric[i] for i in many] + [each.feature for each in binned])
     twin, by_feature = _twins(feature)
     sizes = [len(each.codes) for each in binned]
     first_bin = np.cumsum([0, *sizes]).tolist()
     bins = np.empty((len(binned), n_rows), np.min_scalar_type(first_bin[-1]))
-    for at, each in enumerate(binned):
-        np.add(each.bins, first_bin[at], out=bins[at], casting="unsafe")
+    for i, each in enumerate(binned):
+        np.add(each.bins, first_bin[i], out=bins[i], casting="unsafe")
     ranking_of_bin = np.arange(len(many), len(feature)).repeat(sizes)
     code_of_bin = np.concatenate([np.zeros(0, np.int64), *[each.codes for each in binned]])
     n_known = np.array([len(each.categories or ()) for each in features])
@@ -161,17 +161,16 @@ def _pack_sorted(entries: Ints, kept: list[int]) -> list[int]:
 
     This returns the lines that were given twins.
     """
-    for at, line in enumerate(kept):
-        if at != line:
-            entries[at] = entries[line]
+    for i, line in enumerate(kept):
+        if i != line:
+            entries[i] = entries[line]
     with_blanks = np.flatnonzero(entries[: len(kept), -1] >> CODE_SHIFT == MISSING_LAST).tolist()
-    for twin, at in enumerate(with_blanks, len(kept)):
-        entries[twin] = line_entries = entries[at].copy()
+    for twin, i in enumerate(with_blanks, len(kept)):
+        entries[twin] = line_entries = entries[i].copy()
         n_present = line_entries.searchsorted(MISSING_LAST << CODE_SHIFT)
-        entries[at] = np.concatenate(
-            [line_entries[n_present:] & SAMPLE_MASK, line_entries[:n_present]]
-        )
-    return [kept[at] for at in with_blanks]
+        blanks = line_entries[n_present:] & SAMPLE_MASK
+        entries[i] = np.concatenate([blanks, line_entries[:n_present]])
+    return [kept[i] for i in with_blanks]
 
 
 def _twins(feature: Ints) -> tuple[Ints, Ints]:

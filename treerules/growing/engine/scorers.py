@@ -10,7 +10,7 @@ from treerules.arrays import starts_of
 from treerules.growing.engine.cuts import FULL_SCORE, Cuts
 from treerules.growing.engine.frontier import FIXED_POINT, Amount, Cells, Frontier
 from treerules.model.criteria import ClassCriterion, MeanCriterion
-from treerules.model.values import Floats, Ints
+from treerules.model.values import Flags, Floats, Ints
 
 
 class MeanScorer:
@@ -69,20 +69,12 @@ class DivergenceScorer(MeanScorer):
     The best subset of categories is still a cut in order of their means.
     """
 
-    def __init__(
-        self,
-        frontier: Frontier,
-        target: Floats,
-        lowest: Floats,
-        extent: Floats,
-        criterion: MeanCriterion,
-    ) -> None:
-        super().__init__(frontier, target, lowest, extent)
-        self._divergence = criterion.divergence
+    def __init__(self, frontier: Frontier, criterion: MeanCriterion, *spread: Floats) -> None:
+        super().__init__(frontier, *spread)
+        target, self._divergence = spread[0], criterion.divergence
         self._mean = frontier.sum(frontier.weighted(target)) / frontier.total
-        self._to_target = self.to_standard_units * np.sqrt(
-            self.impurity * frontier.scale / frontier.total
-        )
+        variance = self.impurity * frontier.scale / frontier.total
+        self._to_target = self.to_standard_units * np.sqrt(variance)
         rows = self._divergence(target, frontier.spread(self._mean))
         self._whole = np.maximum(frontier.sum(frontier.weighted(rows)), 1e-300)
         self.impurity = self._whole / frontier.scale
@@ -97,6 +89,22 @@ class DivergenceScorer(MeanScorer):
 
 # Entropy terms of 1,000 classes sum to less than 10, which leaves room below 2**63.
 _TERM_SCALE = 2.0**58
+
+
+class NetGainScorer(MeanScorer):
+    """Scores a cut by the greater of its two sides' rows gained less rows lost."""
+
+    def __init__(self, frontier: Frontier, is_gained: Flags) -> None:
+        n_nodes = len(frontier.sizes)
+        super().__init__(frontier, is_gained, np.zeros(n_nodes), np.ones(n_nodes))
+        share = frontier.sum(frontier.weighted(is_gained.astype(np.float64))) / frontier.total
+        self._net, self._whole = 2 * share - 1, frontier.total
+        self._to_net = 2 * self.to_standard_units * np.sqrt(share * (1 - share))
+
+    def score(self, left: NDArray[Any], cuts: Cuts) -> Floats:
+        net, shift = self._net.take(cuts.node), left[0] * self._to_net.take(cuts.node)
+        best = np.maximum(net * cuts.left + shift, net * cuts.right - shift)
+        return np.asarray((best / self._whole.take(cuts.node) + 1) * (FULL_SCORE / 2))
 
 
 class ClassScorer:
@@ -181,9 +189,8 @@ class ClassScorer:
         left.ravel()[by_class], right.ravel()[by_class] = gained, lost
         left[:, starts[1:]] -= self._terms[:-1]  # each node starts with nothing on the left
         right[:, starts] += self._terms  # and with everything on the right
-        return self._from_terms(
-            left.cumsum(axis=1, out=left), right.cumsum(axis=1, out=right), cuts
-        )
+        left.cumsum(axis=1, out=left)
+        return self._from_terms(left, right.cumsum(axis=1, out=right), cuts)
 
     @cached_property
     def _local_classes(self) -> tuple[Ints, Ints]:

@@ -35,7 +35,7 @@ class Problem(NamedTuple):
     scorer: Scorer
     cut_filter: CutFilter
     # The share of its impurity that a node is charged for each category past two.
-    level_price: Floats | None = None
+    category_penalty: Floats | None = None
 
 
 class Scores(NamedTuple):
@@ -100,9 +100,8 @@ class Search:
             old = self.rankings.entries[span, : self._width].ravel()
             fate = gather(self._fate, old & SAMPLE_MASK)
             left, right = (gather(old, (fate == side).nonzero()[0]) for side in (_LEFT, _RIGHT))
-            np.concatenate(
-                [left.reshape(len(block), -1), right.reshape(len(block), -1)], axis=1, out=block
-            )
+            sides = left.reshape(len(block), -1), right.reshape(len(block), -1)
+            np.concatenate(sides, axis=1, out=block)
         return block
 
     def _scan_sorted(self, problem: Problem, scores: Scores, span: slice) -> None:
@@ -138,12 +137,10 @@ class Search:
         keys, rank = search.best(rankings.n_numeric)
         if span.stop + n_sorted > rankings.n_numeric:
             scores.categories.append((cells.node, cells.bin, rank))
-            if problem.level_price is not None:
-                first = cells.group_starts
-                levels = np.maximum(cells.group_sizes - 2, 0) * (
-                    cells.ranking[first] >= rankings.n_numeric
-                )
-                keys = charged(keys, levels * problem.level_price.take(cells.node_of_group))
+            if problem.category_penalty is not None:
+                lists = cells.ranking[cells.group_starts] >= rankings.n_numeric
+                n_charged = np.maximum(cells.group_sizes - 2, 0) * lists
+                keys = charged(keys, n_charged * problem.category_penalty.take(cells.node_of_group))
         scores.keys[n_sorted:][span, nodes] = keys.reshape(-1, span.stop - span.start).T
 
     def choose(self, scores: Scores, pick: Ints | None = None) -> Choice:
@@ -177,10 +174,10 @@ class Search:
             entries = np.empty(len(frontier.node), np.int64)
         if not is_binned.any():
             return Sides(entries, entries >> CODE_SHIFT <= frontier.spread(last_left), None)
-        at = frontier.spread(is_binned).nonzero()[0]
-        node, samples = frontier.node.take(at), frontier.samples.take(at)
+        places = frontier.spread(is_binned).nonzero()[0]
+        node, samples = frontier.node.take(places), frontier.samples.take(places)
         bins = rankings.bins.take((line * n_samples).take(node) + samples)
-        entries[at] = rankings.code_of_bin.take(bins) << CODE_SHIFT | samples
+        entries[places] = rankings.code_of_bin.take(bins) << CODE_SHIFT | samples
         goes_left = entries >> CODE_SHIFT <= frontier.spread(last_left)
         lists = (choice.ranking >= rankings.n_numeric) & (choice.key > 0)
         if not lists.any():
@@ -189,7 +186,7 @@ class Search:
         is_left, n_bins = rank <= last_left.take(owner), rankings.first_bin[-1]
         listing = lists.take(node).nonzero()[0]
         cell = (owner * n_bins + cell_bin).searchsorted((node * n_bins + bins).take(listing))
-        goes_left[at.take(listing)] = is_left.take(cell)
+        goes_left[places.take(listing)] = is_left.take(cell)
         return Sides(entries, goes_left, (owner, rankings.code_of_bin.take(cell_bin), is_left))
 
 

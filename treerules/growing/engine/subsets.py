@@ -45,9 +45,9 @@ class CellSearch:
         self._cells, self._scorer, self._filter = cells, scorer, cut_filter
         sums = [cells.rows, *map(cells.sums, cut_filter.amounts)]
         self._weight = sums[cut_filter.weight_line]
-        if cells.is_rare is not None:
-            sums.append(cells.is_rare.astype(np.int64))
-            self._has_rare = np.logical_or.reduceat(cells.is_rare, cells.group_starts)
+        if cells.is_unknown is not None:
+            sums.append(cells.is_unknown.astype(np.int64))
+            self._has_unknown = np.logical_or.reduceat(cells.is_unknown, cells.group_starts)
         self._first_scored = len(sums)  # the filter's lines come first, and then the scorer's
         self._tally = np.concatenate([sums, scorer.tally(cells)])
 
@@ -70,10 +70,10 @@ class CellSearch:
 
     def _keys(self, group: Ints, left: NDArray[Any], codes: Ints | int, direction: Any = 0) -> Ints:
         """The keys of cuts through some groups, given the tally of each one's left side."""
-        cells, rare_side = self._cells, None
-        if cells.is_rare is not None:
-            rare_side = self._has_rare.take(group) * (2 * left[self._first_scored - 1] - 1)
-        cuts = self._filter.cuts(cells.node_of_group.take(group), left, direction, rare_side)
+        cells, unknown_side = self._cells, None
+        if cells.is_unknown is not None:
+            unknown_side = self._has_unknown.take(group) * (2 * left[self._first_scored - 1] - 1)
+        cuts = self._filter.cuts(cells.node_of_group.take(group), left, direction, unknown_side)
         keys = make_keys(self._scorer.score(left[self._first_scored :], cuts), codes)
         keys *= cuts.allowed
         return keys
@@ -82,8 +82,10 @@ class CellSearch:
         """The best cut through each group in order of `value`, and then of code."""
         cells, tally, rank = self._cells, self._tally, self._cells.code
         if value is not None:
-            if cells.is_rare is not None:  # as an average category, they fall to the heavier side
-                value = np.where(cells.is_rare, 0.0, value)
+            if (
+                cells.is_unknown is not None
+            ):  # as an average category, they fall to the heavier side
+                value = np.where(cells.is_unknown, 0.0, value)
             # Rounded, values that are equal but for rounding keep their order.
             rounded = np.rint(value / (1 + np.abs(value)) * 2.0**30).astype(np.int64)
             order = (rounded + (cells.group << 32)).argsort(kind="stable")
@@ -105,7 +107,7 @@ class CellSearch:
             goes_right, place = _subsets(width), np.arange(width)
             alike = (widths == width).nonzero()[0]
             step = max(1, _MOST_CANDIDATE_COUNTS // (goes_right.shape[1] * len(tally)))
-            for groups in (alike[at : at + step] for at in range(0, len(alike), step)):
+            for groups in np.split(alike, range(step, len(alike), step)):
                 first = cells.group_starts[groups, None]
                 is_real = place < n_levels[groups, None]
                 cell = np.where(is_real, first + place, n_cells)
@@ -122,22 +124,18 @@ class CellSearch:
         offsets = (counts - expected) / weight * is_free
         if len(counts) == 2:
             return self._cut_in_order(offsets[1])
-        best, cell = (
-            self._cut_in_order(self._principal_axis(offsets, weight)),
-            np.arange(len(weight)),
-        )
+        best = self._cut_in_order(self._principal_axis(offsets, weight))
         commonest = np.argsort(-overall, axis=0, kind="stable")[:_LEADING_CLASSES]
-        is_modest = (is_free & (cells.n_codes() <= _MOST_LEVELS_FOR_CLASS_ORDERS))[
-            cells.group_starts
-        ]
+        has_few_levels = cells.n_codes() <= _MOST_LEVELS_FOR_CLASS_ORDERS
+        is_modest = (is_free & has_few_levels)[cells.group_starts]
         for classes in commonest if is_modest.any() else ():
-            key, rank = self._cut_in_order(offsets[classes.take(cells.group), cell])
+            share = offsets[classes.take(cells.group), np.arange(len(weight))]
+            key, rank = self._cut_in_order(share)
             best = self._better(best, Best(key * is_modest, rank))
         for _ in range(_IMPROVEMENTS):
             goes_right = best.rank > last_left_codes(best.key).take(cells.group)
-            best = self._better(
-                best, self._cut_in_order(self._project(offsets, weight * goes_right))
-            )
+            between_sides = self._project(offsets, weight * goes_right)
+            best = self._better(best, self._cut_in_order(between_sides))
         return best
 
     def _better(self, best: Best, other: Best) -> Best:

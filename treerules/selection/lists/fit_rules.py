@@ -14,12 +14,13 @@ from treerules.data.tables import read_table
 from treerules.data.targets import read_target, read_weights
 from treerules.data.training import Request, TrainingSet, read_training_set
 from treerules.errors import DataError
+from treerules.growing import checked_settings
 from treerules.growing.forest import grow_one, ranked_set
-from treerules.growing.settings import Progress, checked_settings, portion, reporting
 from treerules.model.criteria import likelihood_ratio
 from treerules.model.target_types import Task
 from treerules.model.tree import Tree
 from treerules.model.values import Floats, Name, Value
+from treerules.options import Progress, portion, reporting
 from treerules.selection.evidence import Evidence, guarded, weigh
 from treerules.selection.lists import pool
 from treerules.selection.lists.search import Limits, Listing, ListSearch
@@ -184,7 +185,7 @@ class _Lister:
         every = chain(nodes, pool.paths(others, space, low, is_coded=True))
         search = ListSearch(
             space,
-            data.rankings,
+            data,
             costs,
             limits,
             (d for path, _, _ in every for d in pool.candidates(path, space)),

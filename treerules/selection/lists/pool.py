@@ -8,9 +8,10 @@ from typing import cast
 import numpy as np
 
 from treerules.arrays import members_by_group
+from treerules.growing import Settings
 from treerules.growing.forest import Forest, RankedSet, Subset, grow_many
-from treerules.growing.settings import Progress, Settings
 from treerules.model.values import Floats
+from treerules.options import Progress
 from treerules.pruning.cost_complexity import collapse_prices
 from treerules.selection.folds import random_state
 from treerules.selection.lists.space import BLANK, Draft, Space, test_of, up_to

@@ -12,11 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treerules.growing.engine.rankings import Rankings
+from treerules.growing.forest import RankedSet, best_cuts
 from treerules.model.values import Floats, Ints
-from treerules.selection.lists.cutting import Question, narrowings
 from treerules.selection.lists.row_sets import Bits
-from treerules.selection.lists.space import Draft, Space
+from treerules.selection.lists.space import Draft, Space, test_of
 
 _MOST_SWEEPS = 4
 _TRIES = 3
@@ -52,9 +51,9 @@ class ListSearch:
     """Holds the present list, and changes it in place. `costs` is by class."""
 
     def __init__(
-        self, space: Space, rankings: Rankings, costs: Floats, limits: Limits, pool: Iterable[Draft]
+        self, space: Space, data: RankedSet, costs: Floats, limits: Limits, pool: Iterable[Draft]
     ) -> None:
-        self._space, self._sets, self._rankings = space, space.sets, rankings
+        self._space, self._sets, self._data = space, space.sets, data
         self._costs, self._limits = costs, limits
         label, weight = space.training.outcomes
         is_even = weight is None and costs.min() == costs.max()
@@ -224,24 +223,24 @@ class ListSearch:
     def _narrowings(self) -> list[list[Draft]]:
         best, sets = self.best, self._sets
         keys: list[list[tuple[Draft, bytes]]] = []
-        questions: dict[tuple[Draft, bytes], Question] = {}
+        # The rows on which a rule that narrows a draft would be right, or wrong, and no other.
+        questions: dict[tuple[Draft, bytes], tuple[Ints, Ints]] = {}
         for at, draft in enumerate(best.drafts):
-            later, own = (
-                self._right_from(at + 1),
-                sets.everything * (sets.class_of_word == best.labels[at]),
-            )
+            later = self._right_from(at + 1)
+            own = sets.everything * (sets.class_of_word == best.labels[at])
             keys.append([])
             for base in [draft, *[draft[:i] + draft[i + 1 :] for i in range(len(draft))]]:
                 at_stake = self._space.looked_up(base)[0] & best.reaching[at] & (own ^ later)
                 gained, lost = at_stake & own, at_stake & later
                 keys[-1].append(key := (base, gained.tobytes() + lost.tobytes()))
                 if key not in self._answered and gained.any() and lost.any():
-                    questions[key] = Question(base, sets.rows(gained), sets.rows(lost))
-        if questions:
-            found = narrowings(
-                list(questions.values()), self._space, self._rankings, self._row_cost
-            )
-            self._answered.update(zip(questions, found, strict=True))
+                    questions[key] = sets.rows(gained), sets.rows(lost)
+        asked, pairs = list(questions), list(questions.values())
+        self._answered |= {key: [] for key in asked}
+        for pair, column, codes in best_cuts(self._data, pairs, self._row_cost, 3) if asked else ():
+            base, test = asked[pair][0], test_of(codes)
+            narrower = [self._space.narrowed(base, column, side) for side in (test, ~test)]
+            self._answered[asked[pair]] += narrower
         return [[draft for key in each for draft in self._answered.get(key, ())] for each in keys]
 
     def _extend(self) -> None:
