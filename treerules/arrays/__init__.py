@@ -20,8 +20,8 @@ def members_by_group(group: Ints) -> Iterator[tuple[int, Ints]]:
     by_group = group.astype(np.min_scalar_type(len(counts))).argsort(kind="stable")
     used = np.flatnonzero(counts)
     stops = counts.cumsum()[used].tolist()
-    for at, start, stop in zip(used.tolist(), [0, *stops], stops, strict=False):
-        yield at, by_group[start:stop]
+    for each, start, stop in zip(used.tolist(), [0, *stops], stops, strict=False):
+        yield each, by_group[start:stop]
 
 
 def starts_of(sizes: Ints) -> Ints:
@@ -32,4 +32,5 @@ def starts_of(sizes: Ints) -> Ints:
 
 def gather(values: NDArray[Any], places: NDArray[Any], axis: int | None = None) -> NDArray[Any]:
     """`values.take`, for places that are known to be in range. This mode is a third faster."""
-    return values.take(places, axis, None, "wrap")
+    taken: NDArray[Any] = values.take(places, axis, None, "wrap")
+    return taken

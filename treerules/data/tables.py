@@ -73,7 +73,7 @@ def _recognise(table: Any, whole: bool) -> Table:
         return _from_rows(table, whole)
     if (frame := frames.as_frame(table)) is not None:
         names = frame.columns
-        read = lambda at: frames.from_series(frame.get_column(names[at]))  # noqa: E731
+        read = lambda index: frames.from_series(frame.get_column(names[index]))  # noqa: E731
         return Table(list(map(column_name, names)), len(names), len(frame), read)
     if hasattr(table, "__array__") and not isinstance(table, type):
         return _from_array(np.asarray(table))
@@ -102,15 +102,17 @@ def _from_array(array: NDArray[Any]) -> Table:
         array = np.asarray(array)
     matrix = array if type(array) is np.ndarray and array.dtype.kind == "f" else None
     n_rows, n_columns = array.shape
-    return Table(None, n_columns, n_rows, lambda at: columns.from_array(array[:, at]), None, matrix)
+    return Table(
+        None, n_columns, n_rows, lambda index: columns.from_array(array[:, index]), None, matrix
+    )
 
 
 def _from_pandas(frame: Any, whole: bool) -> Table:
     keys = frame.columns.tolist()
     series = [each for _, each in frame.items()] if whole else None
 
-    def read(at: int) -> Column:
-        return frames.from_pandas(series[at] if series else frame[keys[at]])
+    def read(index: int) -> Column:
+        return frames.from_pandas(series[index] if series else frame[keys[index]])
 
     return Table(list(map(column_name, keys)), len(keys), len(frame), read, frame.index)
 
@@ -128,7 +130,7 @@ def _from_columns(by_name: Mapping[Any, Any]) -> Table:
         check_aligned(row_index, column, f"column {name!r}")
         row_index = frames.pandas_index(column) if row_index is None else row_index
     n_rows = lengths[0] if lengths else 0
-    return Table(names, len(names), n_rows, lambda at: read_column(values[at]), row_index)
+    return Table(names, len(names), n_rows, lambda index: read_column(values[index]), row_index)
 
 
 def _length(name: Name, column: Any) -> int:
@@ -156,9 +158,9 @@ def _from_rows(rows: Sequence[Any], whole: bool) -> Table:
                 "Reshape your data: one column is [[1], [2]], and one row is [[1, 2]]."
             )
     if len(set(map(len, rows))) > 1:
-        at = next(at for at, row in enumerate(rows) if len(row) != len(first))
+        index = next(index for index, row in enumerate(rows) if len(row) != len(first))
         raise DataError(
-            f"Row lengths differ: row 0 has {len(first)} values and row {at} has {len(rows[at])}."
+            f"Row lengths differ: row 0 has {len(first)} values and row {index} has {len(rows[index])}."
         )
     names = list(first._fields) if len(kinds) == 1 and hasattr(first, "_fields") else None
     return Table(names, len(first), len(rows), partial(_cells_at, rows))
@@ -179,11 +181,11 @@ def _from_records(rows: list[dict[Any, Any]], whole: bool) -> Table:
     if whole and len(set(map(len, rows))) > 1:
         keys = list({key: None for row in rows for key in row})
 
-    def read(at: int) -> Column:
+    def read(index: int) -> Column:
         try:
-            return _cells_at(rows, keys[at])
+            return _cells_at(rows, keys[index])
         except KeyError:
-            row = next(row for row, record in enumerate(rows) if keys[at] not in record)
+            row = next(row for row, record in enumerate(rows) if keys[index] not in record)
             raise ColumnError(f"is absent from row {row}. Give None for a missing value.") from None
 
     return Table(list(map(column_name, keys)), len(keys), len(rows), read)

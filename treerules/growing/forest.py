@@ -57,7 +57,7 @@ class Forest(NamedTuple):
 
     def tree(self) -> Tree:
         """The first tree."""
-        return make_tree(self.schema, self.shape, self.table, self.stats)
+        return make_tree(self.schema, self.shape, self.table, self.stats, self.roots[0])
 
 
 class RankedSet(NamedTuple):

@@ -5,13 +5,12 @@ knapsack then takes the best of them at each node and size.
 """
 
 import math
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
 
 from treerules.arrays.shape import NONE, Shape
-from treerules.arrays.to_nodes import make_tree
 from treerules.model.tree import Tree
 from treerules.model.values import Floats, Ints
 from treerules.options import portion
@@ -58,10 +57,8 @@ class _Search:
     def cross_validated(self, sizes: list[int]) -> Estimate:
         """The held-out loss at each size."""
         held_out, roots = self.trial.held_out(), self.trial.fold_roots.tolist()
-        leaves = [
-            [at for root in roots for at in self._knapsack.best(root, size).leaves]
-            for size in sizes
-        ]
+        best = [[self._knapsack.best(root, size).leaves for root in roots] for size in sizes]
+        leaves = [list(chain.from_iterable(by_fold)) for by_fold in best]
         return held_out.estimate(lambda by_node: np.array([by_node[each].sum() for each in leaves]))
 
 
@@ -72,10 +69,8 @@ class _Found(NamedTuple):
     pruning: Pruning
 
     def tree(self) -> Tree:
-        trial, shape = self.trial, self.pruning.shape(self.trial.shape.depth)
-        return make_tree(
-            trial.job.training.schema, shape, trial.table, trial.true_stats, self.pruning.root
-        )
+        shape = self.pruning.shape(self.trial.shape.depth)
+        return self.trial.forest._replace(shape=shape, roots=[self.pruning.root]).tree()
 
 
 def sized_by_budget(job: Job, max_leaves: int) -> Sized:
@@ -85,29 +80,29 @@ def sized_by_budget(job: Job, max_leaves: int) -> Sized:
     sizes, columns = _sizes(most), _columns(job, most)
     halfway = 0.3 if columns else 1.0
     greedy = _Search(job._replace(progress=portion(job.progress, 0, halfway)), most, (), most - 1)
-    loss, standard_error, doubt = greedy.cross_validated(sizes)
+    loss, standard_error, gain_error = greedy.cross_validated(sizes)
     found = list(map(greedy.found, sizes))
     if columns:
         job = job._replace(folds=[], progress=portion(job.progress, halfway, 1))
         wider = _Search(job, most, columns, min(most - 1, (most - 1).bit_length() + _SPARE_DEPTH))
-        for at, other in enumerate(map(wider.found, sizes)):
-            if other.cost * (1 + 1e-9) < found[at].cost:
-                gain = found[at].cost - other.cost
-                loss[at] -= np.clip(gain - TUNING.doubt_of_search * standard_error[at], 0, loss[at])
-                found[at] = other
+        for index, other in enumerate(map(wider.found, sizes)):
+            if other.cost * (1 + 1e-9) < found[index].cost:
+                gain = found[index].cost - other.cost
+                loss[index] -= np.clip(
+                    gain - TUNING.margin_of_search * standard_error[index], 0, loss[index]
+                )
+                found[index] = other
 
     trees = [each.tree() for each in found]
     leaves = np.array([tree.n_leaves for tree in trees])
     kept = _one_for_each_size(leaves, loss)
     training = np.array([each.training_loss for each in found])
     points = points_of(leaves[kept], None, training[kept], loss[kept], standard_error[kept])
-    estimate = Estimate(loss[kept], standard_error[kept], doubt[kept])
+    estimate = Estimate(loss[kept], standard_error[kept], gain_error[kept])
     is_plain = greedy.trial.first_split_is_significant()
-    chosen = chosen_size(leaves[kept], estimate, job.loss, TUNING.thrift_in_budget, is_plain)
-    return Sized(
-        Curve(job.loss, points, chosen, [trees[at] for at in kept].__getitem__),
-        z_score_of(estimate),
-    )
+    chosen = chosen_size(leaves[kept], estimate, job.loss, TUNING.penalty_in_budget, is_plain)
+    curve = Curve(job.loss, points, chosen, [trees[index] for index in kept].__getitem__)
+    return Sized(curve, z_score_of(estimate))
 
 
 def _sizes(most: int) -> list[int]:

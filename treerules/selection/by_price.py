@@ -8,11 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from treerules.arrays.flat import SplitTable
-from treerules.arrays.shape import Shape
-from treerules.arrays.stats import Stats
-from treerules.arrays.to_nodes import make_tree
-from treerules.model.schema import Schema
+from treerules.growing.forest import Forest
 from treerules.model.tree import Tree
 from treerules.model.values import ROUNDING, Floats
 from treerules.pruning.cost_complexity import PruningPath, collapse_prices, gone_at
@@ -38,64 +34,43 @@ def sized_by_price(job: Job) -> Sized:
         for root in (*trial.roots, *trial.fold_roots)
     }
     held_out, is_plain = trial.held_out(), trial.first_split_is_significant()
-    thrift = TUNING.thrift_for_risk if job.loss == "brier" else 1.0
+    penalty = TUNING.penalty_for_risk if job.loss == "brier" else 1.0
 
     def sized_from(root: int) -> tuple[Sized, float]:
         path = paths[root]
         alphas = path.alphas()
         # A pruning is the best from its own price up to the next, and is tested between the two.
         typical = np.append(np.sqrt(alphas[:-1]) * np.sqrt(alphas[1:]), np.inf)
-        estimate = held_out.estimate(
-            lambda by_node: np.sum(
-                [paths[each].totals(by_node, typical) for each in trial.fold_roots], axis=0
-            )
-        )
+
+        def over_leaves(by_node: Floats) -> Floats:
+            by_fold = [paths[each].totals(by_node, typical) for each in trial.fold_roots]
+            return np.asarray(np.sum(by_fold, axis=0))
+
+        estimate = held_out.estimate(over_leaves)
         leaves = path.n_leaves(alphas)
         training = path.totals(trial.true_stats.training_loss(job.loss) / weight, alphas)
         points = points_of(leaves, None, training, estimate.loss, estimate.standard_error)
-        chosen = chosen_size(leaves, estimate, job.loss, thrift, is_plain)
-        tree_at = partial(
-            _tree_at,
-            job.training.schema,
-            shape,
-            trial.table,
-            trial.true_stats,
-            root,
-            prices,
-            alphas,
-        )
+        chosen = chosen_size(leaves, estimate, job.loss, penalty, is_plain)
+        tree_at = partial(_tree_at, trial.forest._replace(roots=[root]), prices, alphas)
+        curve = Curve(job.loss, points, chosen, tree_at)
         too_soon = _stopped_too_soon(trial, path, alphas[[chosen]])
-        return Sized(
-            Curve(job.loss, points, chosen, tree_at), z_score_of(estimate), too_soon
-        ), typical[chosen]
+        return Sized(curve, z_score_of(estimate), too_soon), typical[chosen]
 
     greedy, alpha = sized_from(0)
     if greedy.is_single_leaf:
         return greedy
-    totals = np.array(
-        [paths[root].totals(cost + alpha, np.array([alpha]))[0] for root in trial.roots]
-    )
-    best = trial.roots[np.argmax(totals <= totals.min() * (1 + 1e-9))]
+    totals = np.ravel([paths[root].totals(cost + alpha, np.array([alpha])) for root in trial.roots])
+    best = int(trial.roots[np.argmax(totals <= totals.min() * (1 + 1e-9))])
     return sized_from(best)[0] if best else greedy
 
 
 def _stopped_too_soon(trial: Trial, path: PruningPath, alpha: Floats) -> bool:
     impurity = trial.stats.impurity()
-    is_unsplit = ~trial.shape.is_branch & (
-        impurity < trial.job.settings.min_impurity_share * impurity[0]
-    )
+    floor = trial.job.settings.min_impurity_share * impurity[0]
+    is_unsplit = ~trial.shape.is_branch & (impurity < floor)
     unsplit, left = (path.totals(each, alpha)[0] for each in (impurity * is_unsplit, impurity))
     return bool(unsplit > _MOST_LEFT_UNSPLIT * left + ROUNDING * impurity[0])
 
 
-def _tree_at(
-    schema: Schema,
-    shape: Shape,
-    table: SplitTable,
-    stats: Stats,
-    root: int,
-    prices: Floats,
-    alphas: Floats,
-    index: int,
-) -> Tree:
-    return make_tree(schema, shape.cut_at(gone_at(prices, alphas[index])), table, stats, root)
+def _tree_at(forest: Forest, prices: Floats, alphas: Floats, index: int) -> Tree:
+    return forest._replace(shape=forest.shape.cut_at(gone_at(prices, alphas[index]))).tree()

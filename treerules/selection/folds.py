@@ -10,7 +10,7 @@ from treerules.data.training import TrainingSet
 from treerules.errors import OptionError
 from treerules.growing.forest import Subset
 from treerules.model.values import Ints
-from treerules.selection.evidence import Evidence
+from treerules.selection.preparing import Prepared
 
 MOST_FOLDS = 1000
 
@@ -22,12 +22,12 @@ class Fold(NamedTuple):
     test: Subset
 
 
-def make_folds(folds: object, seed: object, evidence: Evidence) -> list[Fold]:
+def make_folds(folds: object, seed: object, prepared: Prepared) -> list[Fold]:
     """Folds from a number or from index pairs."""
-    seed, training = options.whole_number("seed", seed, 0), evidence.training
+    seed, training = options.whole_number("seed", seed, 0), prepared.training
     if isinstance(folds, numbers.Number):
         count = options.whole_number("folds", folds, 2)
-        if evidence.is_counts:
+        if prepared.is_counts:
             dealt = _dealt_counts(_at_most(count), seed, training)
         else:
             dealt = _stratified(_at_most(min(count, training.n_rows)), seed, training)
@@ -86,10 +86,8 @@ def _stratified(count: int, seed: int, training: TrainingSet) -> list[Fold]:
     fold_of_group = np.empty_like(dealt)
     fold_of_group[by_target] = turn % count
     fold_of_row = fold_of_group[group]
-    return [
-        Fold(Subset(np.flatnonzero(fold_of_row != k)), Subset(np.flatnonzero(fold_of_row == k)))
-        for k in range(count)
-    ]
+    tested = (fold_of_row == fold for fold in range(count))
+    return [Fold(Subset(np.flatnonzero(~each)), Subset(np.flatnonzero(each))) for each in tested]
 
 
 def _given(pair: object, training: TrainingSet) -> Fold:

@@ -16,13 +16,17 @@ from treerules.model.criteria import Loss, likelihood_ratio
 from treerules.model.values import Floats, Ints
 from treerules.options import Progress
 from treerules.routing.router import Router
-from treerules.selection.choice import Estimate
-from treerules.selection.evidence import Evidence
+from treerules.selection.choice import (
+    TRIES_OF_A_NUMBER,
+    Estimate,
+    difference_of_means,
+    is_significant,
+)
 from treerules.selection.folds import Fold
-from treerules.selection.significance import TRIES_OF_A_NUMBER, difference_of_means, is_significant
+from treerules.selection.preparing import Prepared
 
-# However wild a value, what it does to its leaf's mean is charged no more than this share of the
-# loss at the root. Otherwise one row could prune a whole tree away.
+# What an outlier does to its leaf's mean is charged no more than this share of the loss at the
+# root. Otherwise one row could prune a whole tree away.
 _MOST_DISTORTION = 0.1
 
 
@@ -31,7 +35,7 @@ class Job(NamedTuple):
 
     data: RankedSet
     true_target: Floats | None
-    evidence: Evidence
+    prepared: Prepared
     folds: list[Fold]
     settings: Settings
     loss: Loss
@@ -60,6 +64,8 @@ class Trial:
             truth = joined_outcomes(subsets, training.outcomes._replace(target=job.true_target))
             at_leaves = tally(training.schema, forest.leaf_of_sample, len(self.shape.left), *truth)
             self.true_stats = at_leaves.rolled_up(self.shape)
+        # A curve keeps this to make its trees from, so it holds nothing by row.
+        self.forest = forest._replace(stats=self.true_stats, leaf_of_sample=np.zeros(0, np.int64))
 
     def leaf_cost(self) -> Floats:
         """What pruning minimises: each node's cost as a leaf."""
@@ -79,7 +85,7 @@ class Trial:
         if not shape.is_branch[0]:
             return False
         sides = self.stats.take(np.sort([shape.left[0], shape.right[0]]))
-        row_weight = self.job.evidence.row_weight * self.job.evidence.dependence
+        row_weight = self.job.prepared.row_weight * self.job.prepared.design_effect
         if isinstance(sides, ClassStats):
             counts = sides.probabilities() * sides.sample_weight()[:, None] / row_weight
             statistic, freedom = likelihood_ratio(counts)
@@ -115,7 +121,7 @@ class Trial:
             np.add.at(sums[0], nodes, losses * share[rows])
             np.add.at(sums[1], nodes, np.square(losses) * squared)
             np.add.at(sums[2], nodes, np.square(at_root[rows] - losses) * squared)
-        n_rows = tested_weight / job.evidence.row_weight / job.evidence.dependence
+        n_rows = tested_weight / job.prepared.row_weight / job.prepared.design_effect
         return HeldOut(sums, float(at_root @ share), float(scale), float(n_rows))
 
     def _leaves(self, rows: Ints, roots: Ints) -> Ints:

@@ -25,17 +25,17 @@ class Tuning(NamedTuple):
     # what the tree gains, and a share of the standard error.
     price_of_growth: float = 0.057
     highest_price: float = 0.1
-    price_of_doubt: float = 0.3
+    price_of_standard_error: float = 0.3
     # A tree must beat a single leaf by this many standard errors, unless its first split is
     # significant at this level, allowing for all the splits that were tried.
     least_z_score: float = 2.4
     significance: float = 0.02
     # Each leaf is a grade of risk, so people who rank it gain more from a longer list.
-    thrift_for_risk: float = 0.25
+    penalty_for_risk: float = 0.25
     # A budget already keeps the tree readable, so size only settles near ties.
-    thrift_in_budget: float = 0.15
+    penalty_in_budget: float = 0.15
     # Folds test greedy trees. What a wider search gains counts past this many standard errors.
-    doubt_of_search: float = 2.0
+    margin_of_search: float = 2.0
 
     # In a rule list a condition costs this many standard deviations of the count of mistakes.
     price_of_condition: float = 0.44

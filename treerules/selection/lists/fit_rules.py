@@ -21,12 +21,12 @@ from treerules.model.target_types import Task
 from treerules.model.tree import Tree
 from treerules.model.values import Floats, Name, Value
 from treerules.options import Progress, portion, reporting
-from treerules.selection.evidence import Evidence, guarded, weigh
+from treerules.selection.choice import is_significant
 from treerules.selection.lists import pool
 from treerules.selection.lists.search import Limits, Listing, ListSearch
 from treerules.selection.lists.space import Space
 from treerules.selection.lists.writing import list_as_tree
-from treerules.selection.significance import is_significant
+from treerules.selection.preparing import Prepared, guarded, prepare
 from treerules.selection.tuning import TUNING
 from treerules.threads import thread_count
 
@@ -77,49 +77,37 @@ def fit_rules(
     request = Request(**locals())
     threads = thread_count(threads)
     with reporting(progress) as callback:
-        return _Lister(request, weigh(_read_classes(request)), threads, callback).tree()
+        return _Lister(request, prepare(_read_classes(request)), threads, callback).tree()
 
 
 def _read_classes(request: Request) -> TrainingSet:
-    if (
-        request.task is None
-        or options.one_of("task", request.task, get_args(Task)) == "classification"
-    ):
+    task = request.task
+    if task is None:
         table = read_table(request.X)
-        keep, _ = read_weights(table, request.sample_weight)
-        column = read_target(table, request.y, keep)
-        if request.task is not None or not isinstance(column, np.ndarray):
-            return read_training_set(request, guards_against_leaks=True)
-        if (column == np.rint(column)).all() and len(np.unique(column)) <= _MOST_NUMBERED_CLASSES:
-            return read_training_set(
-                request._replace(task="classification"), guards_against_leaks=True
-            )
-    raise DataError(
-        "fit_rules is for classes, and y holds amounts. Use fit or, if each value is a class, "
-        'pass task="classification".'
-    )
+        y = read_target(table, request.y, read_weights(table, request.sample_weight)[0])
+        if isinstance(y, np.ndarray):
+            are_labels = (y == np.rint(y)).all() and len(np.unique(y)) <= _MOST_NUMBERED_CLASSES
+            task = "classification" if are_labels else "regression"
+    if task is not None and options.one_of("task", task, get_args(Task)) == "regression":
+        raise DataError(
+            "fit_rules is for classes, and y holds amounts. Use fit or, if each value is a class, "
+            'pass task="classification".'
+        )
+    return read_training_set(request._replace(task=task), guards_against_leaks=True)
 
 
 class _Lister:
     """Gathers candidate rules once, and searches them for labels and then, if need be, for risk."""
 
     def __init__(
-        self, request: Request, evidence: Evidence, threads: int, progress: Progress | None
+        self, request: Request, prepared: Prepared, threads: int, progress: Progress | None
     ) -> None:
-        self._request, self._evidence, self._threads, self._progress = (
-            request,
-            evidence,
-            threads,
-            progress,
-        )
-        self._schema, n_rows = evidence.training.schema, evidence.training.n_rows
+        self._request, self._prepared = request, prepared
+        self._threads, self._progress = threads, progress
+        self._schema = prepared.training.schema
         self._seed = options.whole_number("seed", request.seed, 0)
-        self._settings = guarded(
-            checked_settings(n_rows, *request.limits),
-            request,
-            evidence,
-            TUNING.least_rows_for_label,
-        )
+        settings = checked_settings(prepared.training.n_rows, *request.limits)
+        self._settings = guarded(settings, request, prepared, TUNING.least_rows_for_label)
         most_rules = options.optional_whole_number("max_rules", request.max_rules, 1)
         self._limits = Limits(
             math.inf if most_rules is None else most_rules - 1,
@@ -130,76 +118,50 @@ class _Lister:
         )
 
     def tree(self) -> Tree:
-        schema, outcomes = self._schema, self._evidence.training.outcomes
-        positive = (
-            None
-            if schema.positive is None or len(schema.class_codes) > 2
-            else schema.class_codes[schema.positive]
-        )
+        schema, outcomes = self._schema, self._prepared.training.outcomes
+        positive = schema.target_type.positive_code if len(schema.class_codes) == 2 else None
         factor = 1.0 if self._request.max_rules is None else TUNING.price_factor_in_budget
         costs = np.array(schema.class_weight or [1.0] * len(schema.class_codes))
         label = None if self._request.positive is None else positive
         space, listing = self._search(costs, label, factor, portion(self._progress, 0, 0.7))
         if any(self._are_significant(listing, space)):
-            return list_as_tree(listing.drafts, space, schema)
+            return list_as_tree(listing.bodies, space, schema)
 
         # With the classes in balance, a rule pays if its rows are at a higher risk than the rest.
         costs = 1 / sum_by(*outcomes, len(costs))
         factor *= TUNING.price_factor_for_risk if positive is not None else 0.25
-        space, listing = self._search(
-            costs / costs.min(), positive, factor, portion(self._progress, 0.7, 1)
-        )
-        drafts = list(compress(listing.drafts, self._are_significant(listing, space)))
-        ranks_risk = schema.ranks_risk or bool(drafts and schema.positive is not None)
-        return list_as_tree(drafts, space, attrs.evolve(schema, ranks_risk=ranks_risk))
+        stage = portion(self._progress, 0.7, 1)
+        space, listing = self._search(costs / costs.min(), positive, factor, stage)
+        bodies = list(compress(listing.bodies, self._are_significant(listing, space)))
+        ranks_risk = schema.ranks_risk or bool(bodies and schema.positive is not None)
+        return list_as_tree(bodies, space, attrs.evolve(schema, ranks_risk=ranks_risk))
 
     def _search(
         self, costs: Floats, label: int | None, factor: float, progress: Progress | None
     ) -> tuple[Space, Listing]:
         """The best list that can be found for these class costs, at `factor` times the price."""
-        training, limits = self._evidence.training, self._limits._replace(label=label)
+        training, limits = self._prepared.training, self._limits._replace(label=label)
         is_even = costs.min() == costs.max()
-        training = training._replace(
-            schema=attrs.evolve(self._schema, class_weight=None if is_even else costs.tolist())
-        )
+        schema = attrs.evolve(self._schema, class_weight=None if is_even else costs.tolist())
+        training = training._replace(schema=schema)
         costs = np.ones(len(costs)) if is_even else costs
-        first = grow_one(
-            training,
-            self._settings._replace(max_depth=12),
-            self._threads,
-            portion(progress, 0, 0.2),
-        )
+        settings = self._settings._replace(max_depth=12)
+        first = grow_one(training, settings, self._threads, portion(progress, 0, 0.2))
         space = Space(training, pool.cuts_of(first))
         with ranked_set(space.as_training_set(), self._threads, most_bins=training.n_rows) as data:
-            others = pool.varied_forest(
-                data, self._settings, self._seed, portion(progress, 0.2, 0.5)
-            )
-
+            others = pool.varied_forest(data, settings, self._seed, portion(progress, 0.2, 0.5))
         # The first tree's own mistakes give a price that is low enough to keep all that may matter.
-        low = (
-            self._price(first.stats.training_loss("mistakes").sum() * costs.mean(), costs)
-            * factor
-            * TUNING.price_factor_for_pool
-        )
+        mistakes = first.stats.training_loss("mistakes").sum() * costs.mean()
+        low = self._price(mistakes, costs) * factor * TUNING.price_factor_for_pool
         nodes = list(pool.paths(first, space, low, is_coded=False))
         every = chain(nodes, pool.paths(others, space, low, is_coded=True))
-        search = ListSearch(
-            space,
-            data,
-            costs,
-            limits,
-            (d for path, _, _ in every for d in pool.candidates(path, space)),
-        )
+        candidates = (body for path, _, _ in every for body in pool.candidates(path, space))
+        search = ListSearch(space, data, costs, limits, candidates)
         default = search.best.labels[-1]
-        leaves = [
-            pool.drafted(path, space)
-            for path, answer, is_leaf in nodes
-            if is_leaf and answer != default
-        ]
-        search.start_from(
-            sorted(leaves, key=lambda draft: -space.sets.counts(space.looked_up(draft)[0]).sum())
-        )
-
+        ends = [path for path, answer, is_leaf in nodes if is_leaf and answer != default]
+        leaves = [pool.body_of(path, space) for path in ends]
+        leaves.sort(key=lambda body: -space.sets.counts(space.looked_up(body)[0]).sum())
+        search.start_from(leaves)
         finished = []
         for step, share in enumerate(TUNING.price_steps):
             wrong = search.best.weights * np.square(costs)
@@ -216,18 +178,17 @@ class _Lister:
 
     def _price(self, squared_mistakes: float, costs: Floats) -> float:
         """A share of the standard deviation of the mistakes, from their summed squared costs."""
-        row_weight = self._evidence.row_weight * self._evidence.dependence
+        row_weight = self._prepared.row_weight * self._prepared.design_effect
         # Without a floor, data that has no noise would be memorised.
         left = max(squared_mistakes, TUNING.least_mistakes * row_weight * costs.min() ** 2)
         return TUNING.price_of_condition * math.sqrt(left * row_weight)
 
     def _are_significant(self, listing: Listing, space: Space) -> Iterator[bool]:
         """Whether each rule's rows plainly differ from those that it leaves."""
-        rows = listing.weights / (self._evidence.row_weight * self._evidence.dependence)
-        for at, draft in enumerate(listing.drafts):
+        rows = listing.weights / (self._prepared.row_weight * self._prepared.design_effect)
+        for rule, body in enumerate(listing.bodies):
             # Any rule of the list could pass, and in any place.
-            tries = [math.log(len(space.codes)) + space.log_tries(*pair) for pair in draft]
-            yield is_significant(
-                *likelihood_ratio(np.array([rows[at], rows[at + 1 :].sum(axis=0)])),
-                sum(tries) + 2 * math.log(len(listing.drafts)),
-            )
+            tries = [math.log(len(space.codes)) + space.log_tries(*pair) for pair in body]
+            sides = np.array([rows[rule], rows[rule + 1 :].sum(axis=0)])
+            log_tries = sum(tries) + 2 * math.log(len(listing.bodies))
+            yield is_significant(*likelihood_ratio(sides), log_tries)

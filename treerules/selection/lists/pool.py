@@ -14,7 +14,7 @@ from treerules.model.values import Floats
 from treerules.options import Progress
 from treerules.pruning.cost_complexity import collapse_prices
 from treerules.selection.folds import random_state
-from treerules.selection.lists.space import BLANK, Draft, Space, test_of, up_to
+from treerules.selection.lists.space import BLANK, Body, Space, test_of, up_to
 from treerules.selection.tuning import TUNING
 
 _SHARE_OF_ROWS = 0.7
@@ -28,7 +28,10 @@ def cuts_of(forest: Forest) -> dict[int, Floats]:
     """The thresholds near the top of a forest, by feature."""
     table = forest.table
     used = np.flatnonzero(~np.isnan(table.threshold) & (forest.shape.depth < _DEEPEST))
-    return {at: table.threshold[used[these]] for at, these in members_by_group(table.feature[used])}
+    return {
+        position: table.threshold[used[these]]
+        for position, these in members_by_group(table.feature[used])
+    }
 
 
 def varied_forest(
@@ -55,33 +58,31 @@ def paths(
         node, path = pending.pop()
         yield path, int(stats.prediction[node]), not shape.is_branch[node]
         if shape.is_branch[node]:
-            at, threshold = int(table.feature[node]), table.threshold[node]
+            position, threshold = int(table.feature[node]), table.threshold[node]
             if np.isnan(threshold):
-                test = test_of(
-                    table.listed_code[
-                        slice(*table.listed_at.searchsorted([node, node + 1]))
-                    ].tolist()
-                )
+                start, stop = table.listed_at.searchsorted([node, node + 1])
+                test = test_of(table.listed_code[start:stop].tolist())
             else:
-                test = up_to(
-                    int(threshold if is_coded else space.edges[at].searchsorted(threshold, "right"))
+                code = (
+                    threshold
+                    if is_coded
+                    else space.edges[position].searchsorted(threshold, "right")
                 )
+                test = up_to(int(code))
             test |= BLANK if table.blank_is_yes[node] else 0
-            pending += (
-                (shape.left[node], [*path, (at, test)]),
-                (shape.right[node], [*path, (at, ~test)]),
-            )
+            pending.append((shape.left[node], [*path, (position, test)]))
+            pending.append((shape.right[node], [*path, (position, ~test)]))
 
 
-def drafted(path: Sequence[tuple[int, int]], space: Space) -> Draft:
+def body_of(path: Sequence[tuple[int, int]], space: Space) -> Body:
     """A path's tests, merged by column."""
-    return reduce(lambda draft, pair: space.narrowed(draft, *pair), path, cast("Draft", ()))
+    return reduce(lambda body, pair: space.narrowed(body, *pair), path, cast("Body", ()))
 
 
-def candidates(path: Sequence[tuple[int, int]], space: Space) -> Iterator[Draft]:
+def candidates(path: Sequence[tuple[int, int]], space: Space) -> Iterator[Body]:
     """A whole path, and its last few tests."""
-    draft: Draft = ()
+    body: Body = ()
     for count, pair in enumerate(reversed(path), 1):
-        draft = space.narrowed(draft, *pair)
+        body = space.narrowed(body, *pair)
         if count <= _LONGEST_ENDING or count == len(path):
-            yield draft
+            yield body

@@ -1,7 +1,7 @@
 """The rules that the search can write, and the rows that each one covers.
 
 Every column is coded from 1, with 0 for blanks: numbers by the interval between candidate cuts that
-they fall in. A *test* is then a set of codes, held as the bits of an integer, and a *draft* of a
+they fall in. A *test* is then a set of codes, held as the bits of an integer, and a *body* of a
 rule is its (feature, test) pairs in order of feature.
 """
 
@@ -12,17 +12,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from treerules.arrays import starts_of, sum_by
 from treerules.data.training import TrainingSet
-from treerules.model.values import Floats, Ints
-from treerules.selection.lists.row_sets import Bits, RowSets, packed
-from treerules.selection.significance import TRIES_OF_A_NUMBER
+from treerules.model.values import Flags, Floats, Ints
+from treerules.selection.choice import TRIES_OF_A_NUMBER
 from treerules.selection.tuning import TUNING
 
-Draft = tuple[tuple[int, int], ...]
+Body = tuple[tuple[int, int], ...]
 
 BLANK = 1  # the test that only blanks pass
 # A column with more categories than this offers so many that noise can pick a few good ones.
 _MANY_LEVELS = 20
+Bits = NDArray[np.uint64]
+_WORD = 64
+# Weights are rounded to this many steps for each doubling. The final leaves count the exact ones.
+_STEPS_A_DOUBLING = 3
+_MOST_DOUBLINGS = 20
 
 
 def test_of(codes: Iterable[int]) -> int:
@@ -50,19 +55,18 @@ class Space:
         weight = np.ones(len(label)) if weight is None else weight
         self.sets = RowSets(label, weight, len(training.schema.class_codes))
         self.edges: dict[int, Floats] = {}  # by numeric feature: the highest value of each code
-        self.codes = {
-            at: self._coded(at, column, cuts.get(at)) for at, column in training.columns.items()
-        }
-        # By feature: the test that every row passes.
-        self.any = {
-            at: test_of(np.flatnonzero(np.bincount(c)).tolist()) for at, c in self.codes.items()
-        }
-        self._by_bit = {at: codes.take(self.sets.row) for at, codes in self.codes.items()}
+        self.codes: dict[int, NDArray[Any]] = {}
+        self.any: dict[int, int] = {}  # by feature: the test that every row passes
+        self._by_bit: dict[int, NDArray[Any]] = {}
+        for position, column in training.columns.items():
+            self.codes[position] = codes = self._coded(position, column, cuts.get(position))
+            self.any[position] = test_of(np.flatnonzero(np.bincount(codes)).tolist())
+            self._by_bit[position] = codes.take(self.sets.row)
         self._rows_of_test: dict[tuple[int, int], Bits] = {}
-        self._known: dict[Draft, tuple[Bits, float]] = {}
+        self._known: dict[Body, tuple[Bits, float]] = {}
 
-    def _coded(self, at: int, column: NDArray[Any], cuts: Floats | None) -> NDArray[Any]:
-        if not self.features[at].scale:
+    def _coded(self, position: int, column: NDArray[Any], cuts: Floats | None) -> NDArray[Any]:
+        if not self.features[position].scale:
             return column
         values = np.sort(column.astype(np.float64))
         values = values[: values.searchsorted(np.nan)]
@@ -70,96 +74,137 @@ class Space:
             places = np.linspace(0, len(values) - 1, TUNING.quantiles + 1)[1:].astype(np.int64)
             below_cuts = places if cuts is None else values.searchsorted(cuts, side="right") - 1
             edges = np.unique(values[np.append(places, below_cuts).astype(np.int64)])
-        self.edges[at] = edges
-        return np.where(np.isnan(column), 0, edges.searchsorted(column) + 1).astype(np.uint16)
+        self.edges[position] = edges
+        return np.asarray(np.where(np.isnan(column), 0, edges.searchsorted(column) + 1), np.uint16)
 
     def as_training_set(self) -> TrainingSet:
         """The coded columns, in the form that the builder takes."""
-        columns = {
-            at: np.where(codes, codes, np.nan) if at in self.edges else codes
-            for at, codes in self.codes.items()
+        numeric = {
+            position: np.where(self.codes[position], self.codes[position], np.nan)
+            for position in self.edges
         }
-        return self.training._replace(columns=columns)
+        return self.training._replace(columns=self.codes | numeric)
 
-    def narrowed(self, draft: Draft, at: int, test: int) -> Draft:
-        """The draft with one more test. One that every row passes is no test."""
-        tests = dict(draft)
-        tests[at] = tests.get(at, self.any[at]) & test
-        if tests[at] == self.any[at]:
-            del tests[at]
+    def narrowed(self, body: Body, position: int, test: int) -> Body:
+        """The body with one more test. One that every row passes is no test."""
+        tests = dict(body)
+        tests[position] = tests.get(position, self.any[position]) & test
+        if tests[position] == self.any[position]:
+            del tests[position]
         return tuple(sorted(tests.items()))
 
-    def looked_up(self, draft: Draft) -> tuple[Bits, float]:
-        """The rows that meet a draft, and its length in conditions."""
-        if (found := self._known.get(draft)) is None:
+    def looked_up(self, body: Body) -> tuple[Bits, float]:
+        """The rows that meet a body, and its length in conditions."""
+        if (found := self._known.get(body)) is None:
             rows, length = self.sets.everything, TUNING.price_of_rule
-            for pair in draft:
+            for pair in body:
                 rows, length = rows & self._rows(pair), length + self._length(*pair)
-            found = self._known[draft] = rows, length
+            found = self._known[body] = rows, length
         return found
 
     def _rows(self, pair: tuple[int, int]) -> Bits:
         if (rows := self._rows_of_test.get(pair)) is None:
-            at, test = pair
-            passes = np.zeros(self.any[at].bit_length(), np.bool_)
+            position, test = pair
+            passes = np.zeros(self.any[position].bit_length(), np.bool_)
             passes[codes_of(test)] = True
-            rows = self._rows_of_test[pair] = packed(passes.take(self._by_bit[at]))
+            rows = self._rows_of_test[pair] = packed(passes.take(self._by_bit[position]))
         return rows
 
-    def listed(self, at: int, test: int) -> tuple[int, bool]:
+    def listed(self, position: int, test: int) -> tuple[int, bool]:
         """The categories that a test names, and whether those are the ones that fail it."""
-        rare = 1 << (len(self.features[at].codes) + 1)
-        passing, failing = test & ~BLANK, self.any[at] & ~test & ~BLANK
+        rare = 1 << (len(self.features[position].codes) + 1)
+        passing, failing = test & ~BLANK, self.any[position] & ~test & ~BLANK
         # Pooled rare categories are never named.
-        negated = (
-            bool(passing & rare)
-            if self.any[at] & rare
-            else failing.bit_count() < passing.bit_count()
-        )
+        is_shorter = failing.bit_count() < passing.bit_count()
+        negated = bool(passing & rare) if self.any[position] & rare else is_shorter
         return (failing if negated else passing), negated
 
-    def is_one_sided(self, at: int, test: int) -> bool:
+    def is_one_sided(self, position: int, test: int) -> bool:
         """Whether a test of a numeric column has at most one bound."""
         values = test & ~BLANK
-        return not values or bool(values & 2) or values.bit_length() == self.any[at].bit_length()
+        return (
+            not values or bool(values & 2) or values.bit_length() == self.any[position].bit_length()
+        )
 
-    def _length(self, at: int, test: int) -> float:
-        values, every = test & ~BLANK, self.any[at] & ~BLANK
+    def _length(self, position: int, test: int) -> float:
+        values, every = test & ~BLANK, self.any[position] & ~BLANK
         # Saying "or missing", or giving a second bound, is as much to read as one more category.
         extras = float(bool(test & BLANK and values))
-        if at in self.edges:
-            extras += not self.is_one_sided(at, test)
+        if position in self.edges:
+            extras += not self.is_one_sided(position, test)
             return 1 + TUNING.price_of_value * extras
-        extras += max(0, self.listed(at, test)[0].bit_count() - 1)
+        extras += max(0, self.listed(position, test)[0].bit_count() - 1)
         is_many = every.bit_count() > _MANY_LEVELS
         return 1 + extras * (TUNING.price_of_value_among_many if is_many else TUNING.price_of_value)
 
-    def log_tries(self, at: int, test: int) -> float:
+    def log_tries(self, position: int, test: int) -> float:
         """The logarithm of the number of tests like this one that its column offers."""
-        n_codes = self.any[at].bit_count()
-        if at in self.edges:
+        n_codes = self.any[position].bit_count()
+        if position in self.edges:
             return math.log(n_codes if n_codes < TUNING.quantiles else TRIES_OF_A_NUMBER)
-        return math.log(math.comb(n_codes, self.listed(at, test)[0].bit_count()))
+        return math.log(math.comb(n_codes, self.listed(position, test)[0].bit_count()))
 
-    def loosened(self, draft: Draft) -> Iterator[Draft]:
-        """The drafts that say one thing less: a condition, a bound, "or missing" or a category."""
-        for place, (at, test) in enumerate(draft):
-            others = draft[:place] + draft[place + 1 :]
+    def loosened(self, body: Body) -> Iterator[Body]:
+        """The bodies that say one thing less: a condition, a bound, "or missing" or a category."""
+        for place, (position, test) in enumerate(body):
+            others = body[:place] + body[place + 1 :]
             yield others
-            if at in self.edges:
-                values = test & ~BLANK
-                changed = (
-                    [
-                        test | up_to(values.bit_length() - 1),
-                        test | (self.any[at] & -(values & -values)),
-                    ]
-                    if values
-                    else []
-                )
-            else:
-                named = codes_of(self.listed(at, test)[0]).tolist()
-                changed = (
-                    [test ^ (1 << code) for code in named] if 1 < len(named) <= _MANY_LEVELS else []
-                )
+            values, changed = test & ~BLANK, []
+            if position not in self.edges:
+                if (
+                    1
+                    < len(named := codes_of(self.listed(position, test)[0]).tolist())
+                    <= _MANY_LEVELS
+                ):
+                    changed = [test ^ (1 << code) for code in named]
+            elif values:
+                from_lowest_up = self.any[position] & -(values & -values)
+                changed = [test | up_to(values.bit_length() - 1), test | from_lowest_up]
             for other in {*changed, test ^ BLANK} - {test}:
-                yield self.narrowed(others, at, other)
+                yield self.narrowed(others, position, other)
+
+
+class RowSets:
+    """Sets of rows as bits, so that thousands of candidate rules can be weighed in one call.
+
+    Rows are laid out in *strata*, each of one class and one weight, and each in whole words.
+    """
+
+    def __init__(self, label: Ints, weight: Floats, n_classes: int) -> None:
+        doublings = np.log2(weight.max() / weight).clip(max=_MOST_DOUBLINGS)
+        step = np.rint(doublings * _STEPS_A_DOUBLING).astype(np.int64)
+        stride = int(step.max()) + 1
+        keys = label * stride + step
+        kinds, stratum, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+        n_words = -(-sizes // _WORD)
+        self._first_word = starts_of(n_words)
+        self._weight = sum_by(stratum, weight, 0) / sizes
+        self._first_of_class = (kinds // stride).searchsorted(np.arange(n_classes))
+        # By bit: its row. Padding points to row 0, and is never in `everything`.
+        self.row = np.zeros(n_words.sum() * _WORD, np.int64)
+        bits = np.arange(len(label)) + (self._first_word * _WORD - starts_of(sizes)).repeat(sizes)
+        self.row[bits] = stratum.argsort(kind="stable")
+        is_row = np.zeros(len(self.row), np.bool_)
+        is_row[bits] = True
+        self.everything = packed(is_row)
+        self.class_of_word = (kinds // stride).repeat(n_words)
+
+    def counts(self, sets: Bits) -> Ints:
+        """The number of rows in each stratum, for sets of any leading shape."""
+        return np.add.reduceat(np.bitwise_count(sets), self._first_word, axis=-1, dtype=np.int32)
+
+    def by_class(self, counts: Ints) -> Floats:
+        """The weight of each class, from `counts`."""
+        weights: Floats = counts * self._weight
+        if len(self._weight) == len(self._first_of_class):
+            return weights
+        return np.add.reduceat(weights, self._first_of_class, axis=-1)
+
+    def rows(self, members: Bits) -> Ints:
+        """The rows in one set."""
+        return self.row.compress(np.unpackbits(members.view(np.uint8)).view(np.bool_))
+
+
+def packed(flags: Flags) -> Bits:
+    """A set, from one flag for each bit."""
+    return np.packbits(flags).view(np.uint64)

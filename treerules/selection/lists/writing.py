@@ -1,4 +1,4 @@
-"""Drafts as conditions in the table's own terms, and a list of them as a tree."""
+"""Rule bodies as conditions in the table's own terms, and a list of them as a tree."""
 
 import math
 from collections.abc import Sequence
@@ -14,60 +14,61 @@ from treerules.model.schema import Schema
 from treerules.model.splits import AllOf
 from treerules.model.tree import Tree
 from treerules.model.values import Flags, Ints
-from treerules.selection.lists.space import BLANK, Draft, Space, codes_of
+from treerules.selection.lists.space import BLANK, Body, Space, codes_of
 
 
-def list_as_tree(drafts: Sequence[Draft], space: Space, schema: Schema) -> Tree:
+def list_as_tree(bodies: Sequence[Body], space: Space, schema: Schema) -> Tree:
     """The chain of `AllOf` splits, with leaves that count the training rows exactly."""
     training = space.training
-    rule_of_row, reaching = np.full(training.n_rows, len(drafts)), np.arange(training.n_rows)
+    rule_of_row, reaching = np.full(training.n_rows, len(bodies)), np.arange(training.n_rows)
     splits = []
-    for number, draft in enumerate(drafts):
-        conditions, meets = _conditions(draft, space, reaching)
+    for number, body in enumerate(bodies):
+        conditions, meets = _conditions(body, space, reaching)
         rule_of_row[reaching[meets]], reaching = number, reaching[~meets]
         splits.append(AllOf(conditions))
-    stats = tally(schema, rule_of_row, len(drafts) + 1, *training.outcomes)
-    leaves = make_leaves(stats, np.arange(len(drafts) + 1))
+    stats = tally(schema, rule_of_row, len(bodies) + 1, *training.outcomes)
+    leaves = make_leaves(stats, np.arange(len(bodies) + 1))
     node: Node = leaves.pop()
     for split, leaf in zip(reversed(splits), reversed(leaves), strict=True):
         node = Branch(split, leaf, node)
     return Tree(node, schema)
 
 
-def _conditions(draft: Draft, space: Space, rows: Ints) -> tuple[list[Condition], Flags]:
-    """A draft's conditions, the most telling first, and which of its rows meet them."""
-    passes = np.array([np.isin(space.codes[at][rows], codes_of(test)) for at, test in draft])
+def _conditions(body: Body, space: Space, rows: Ints) -> tuple[list[Condition], Flags]:
+    """A body's conditions, the most telling first, and which of its rows meet them."""
+    passes = np.array(
+        [np.isin(space.codes[position][rows], codes_of(test)) for position, test in body]
+    )
     conditions = []
-    for place, (at, test) in enumerate(draft):
+    for place, (position, test) in enumerate(body):
+        if position not in space.edges:
+            conditions.append(_of_categories(position, test, space))
+            continue
         # Bounds go midway between the rows that this condition alone decides.
         decided = np.logical_and.reduce(np.delete(passes, place, axis=0))
-        write = _on_a_scale if at in space.edges else _of_categories
-        condition, passes[place] = write(at, test, space, rows, passes[place], decided)
+        condition, passes[place] = _on_a_scale(position, test, space, rows, passes[place], decided)
         conditions.append(condition)
     label = space.training.outcomes.target[rows]
     is_own = label == np.bincount(label[passes.all(axis=0)]).argmax()
-    telling = passes[:, is_own].mean(axis=1) - (
-        passes[:, ~is_own].mean(axis=1) if not is_own.all() else 0
-    )
-    return [conditions[at] for at in np.argsort(-telling, kind="stable")], np.logical_and.reduce(
-        passes
-    )
+    telling = passes[:, is_own].mean(axis=1)
+    if not is_own.all():
+        telling -= passes[:, ~is_own].mean(axis=1)
+    order = np.argsort(-telling, kind="stable")
+    return [conditions[place] for place in order], np.logical_and.reduce(passes)
 
 
-def _of_categories(
-    at: int, test: int, space: Space, rows: Ints, passes: Flags, decided: Flags
-) -> tuple[Condition, Flags]:
-    feature, (listed, negated) = space.features[at], space.listed(at, test)
+def _of_categories(position: int, test: int, space: Space) -> Condition:
+    feature, (listed, negated) = space.features[position], space.listed(position, test)
     if not listed:
-        return Presence(feature.name, missing=not negated), passes
+        return Presence(feature.name, missing=not negated)
     values = [(feature.categories or ())[code - 1] for code in codes_of(listed).tolist()]
-    return Membership(feature.name, tuple(values), negated, bool(test & BLANK)), passes
+    return Membership(feature.name, tuple(values), negated, bool(test & BLANK))
 
 
 def _on_a_scale(
-    at: int, test: int, space: Space, rows: Ints, passes: Flags, decided: Flags
+    position: int, test: int, space: Space, rows: Ints, passes: Flags, decided: Flags
 ) -> tuple[Condition, Flags]:
-    feature, column = space.features[at], space.training.columns[at]
+    feature, column = space.features[position], space.training.columns[position]
     values, missing = column[rows].astype(np.float64), bool(test & BLANK)
     inside = values[passes & decided & ~np.isnan(values)]
     if not len(inside):
