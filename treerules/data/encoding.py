@@ -13,7 +13,7 @@ from treerules.errors import ColumnError, DataError
 from treerules.model.column_types import Category, Date, Number, Ordered, Timestamp, timestamp_at
 from treerules.model.feature import Feature, Input
 from treerules.model.schema import Schema
-from treerules.model.spelling import gist
+from treerules.model.spelling import normalized
 from treerules.model.values import Flags, Floats, Name, Value, as_category, kind_of
 
 Inputs = dict[Name, Input]
@@ -82,7 +82,7 @@ def _absence(name: str, table: Table) -> str:
     if is_unsplit and (fault := misreading.wrong_separator(present, [table.column(0)], 1)):
         raise DataError(fault)
     for other in present:
-        if gist(other) == gist(name):
+        if normalized(other) == normalized(name):
             return f"is absent, but there is {options.show(other)}. Rename it."
     given = options.show_some(present) or "none"
     return f"is absent; the columns given are {given}. Add it, with None for missing values."
@@ -130,7 +130,7 @@ def category_of(value: Value, asked: Input) -> Value | None:
         return as_category(value)
     if not key:
         return None
-    if (said := gist(value)) not in asked.watched:
+    if (said := normalized(value)) not in asked.watched:
         return value
     if (meant := asked.watched[said]) is None:
         raise ColumnError(

@@ -158,10 +158,9 @@ def _from_rows(rows: Sequence[Any], whole: bool) -> Table:
                 "Reshape your data: one column is [[1], [2]], and one row is [[1, 2]]."
             )
     if len(set(map(len, rows))) > 1:
-        index = next(index for index, row in enumerate(rows) if len(row) != len(first))
-        raise DataError(
-            f"Row lengths differ: row 0 has {len(first)} values and row {index} has {len(rows[index])}."
-        )
+        odd = next(index for index, row in enumerate(rows) if len(row) != len(first))
+        lengths = f"row 0 has {len(first)} values and row {odd} has {len(rows[odd])}"
+        raise DataError(f"Row lengths differ: {lengths}.")
     names = list(first._fields) if len(kinds) == 1 and hasattr(first, "_fields") else None
     return Table(names, len(first), len(rows), partial(_cells_at, rows))
 

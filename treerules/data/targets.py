@@ -16,7 +16,7 @@ from treerules.data.text import numbers_as_text, spelling_fault, tidied, tidied_
 from treerules.errors import ColumnError, DataError, OptionError
 from treerules.model.criteria import DEVIANCES
 from treerules.model.schema import MOST_CLASSES, Schema
-from treerules.model.spelling import gist, plain_form
+from treerules.model.spelling import normalized, plain_form
 from treerules.model.target_types import Task
 from treerules.model.values import LARGEST_MAGNITUDE, Flags, Floats, Value, kind_of, plain
 
@@ -223,14 +223,18 @@ def class_codes(column: Column, schema: Schema, *, may_know_none: bool) -> NDArr
             f"The tree knows none of the labels in y ({options.show_some(levels)}). "
             f"Spell them as its classes are spelt: {options.show_some(classes)}."
         )
-    by_gist = {_gist(label): label for label in classes if isinstance(label, str)}
+    by_form = {_unpunctuated(label): label for label in classes if isinstance(label, str)}
     for label, known in zip(levels, spelt, strict=True):
-        if known is None and isinstance(label, str) and (meant := by_gist.get(_gist(label))):
+        if (
+            known is None
+            and isinstance(label, str)
+            and (meant := by_form.get(_unpunctuated(label)))
+        ):
             raise DataError(f"y holds {label!r}, but the tree's class is {meant!r}. Spell it so.")
     position = [UNKNOWN_CLASS if known is None else schema.class_codes[known] for known in spelt]
     return np.take([0, *position], codes)
 
 
-def _gist(label: str) -> str | float:
+def _unpunctuated(label: str) -> str | float:
     """What a label says, apart from stray punctuation as well."""
-    return gist(label.strip().rstrip(".,;:").strip("'\" "))
+    return normalized(label.strip().rstrip(".,;:").strip("'\" "))

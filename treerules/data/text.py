@@ -17,7 +17,7 @@ from treerules.data.columns import Categories, text_levels
 from treerules.data.leaks import LEAST_ROWS_TO_JUDGE, MANY_NAMES
 from treerules.model.column_types import from_iso
 from treerules.model.criteria import likelihood_ratio
-from treerules.model.spelling import NULL_WORDS, folded, gist, plain_form
+from treerules.model.spelling import NULL_WORDS, normalized, plain_form, trimmed_lower
 
 # Case may carry meaning in a short code that is not a word (mW, MW), a genotype or a rating (Aaa).
 _CODE = re.compile(r"(?!no$|ok$)..?|(([a-z])\2++\W?)+")
@@ -90,7 +90,7 @@ def _clashes(column: Categories) -> dict[str, dict[str, list[int]]]:
     """Each text that comes in several letter cases, and the codes of each of those."""
     spellings: dict[str, dict[str, list[int]]] = {}
     for code, level in enumerate(text_levels(column), 1):
-        spellings.setdefault(folded(level), {}).setdefault(level.strip(" "), []).append(code)
+        spellings.setdefault(trimmed_lower(level), {}).setdefault(level.strip(" "), []).append(code)
     return {key: each for key, each in spellings.items() if len(each) > 1}
 
 
@@ -134,7 +134,7 @@ def _looks_like_date(text: str, loosely: bool) -> bool:
 
 
 def _is_placeholder(text: str) -> bool:
-    return folded(text) in _PLACEHOLDERS
+    return trimmed_lower(text) in _PLACEHOLDERS
 
 
 def _is_mostly(column: Categories, passing: Sequence[str]) -> bool:
@@ -223,12 +223,12 @@ def _near_misses(column: Categories) -> str | None:
     counts = np.bincount(column.codes)[1:]
     commonest: dict[object, int] = {}
     for level in np.argsort(-counts, kind="stable").tolist():
-        usual = commonest.setdefault(gist(levels[level].removesuffix(".")), level)
+        usual = commonest.setdefault(normalized(levels[level].removesuffix(".")), level)
         if len(levels) > MANY_NAMES and counts[usual] < LEAST_ROWS_TO_JUDGE:
             continue  # free text is full of these, and none is common enough to matter
         # If a value is common both with and without a full stop, they are meant to differ.
         is_stray = counts[usual] >= STRAY_RATIO * counts[level]
-        if usual != level and (is_stray or gist(levels[level]) == gist(levels[usual])):
+        if usual != level and (is_stray or normalized(levels[level]) == normalized(levels[usual])):
             return (
                 f"has {levels[level][:60]!a} beside {levels[usual][:60]!a}, from which it differs "
                 "only by letter case, spacing, a full stop, an unseen character or its encoding. "

@@ -12,7 +12,7 @@ from treerules import options
 from treerules.errors import InvalidTreeError
 from treerules.model.column_types import ColumnType, Scale, TypeName, column_type_named
 from treerules.model.conditions import Condition, Interval, comparisons, passes
-from treerules.model.spelling import NULL_WORDS, folded, gist, stored_forms
+from treerules.model.spelling import NULL_WORDS, normalized, stored_forms, trimmed_lower
 from treerules.model.values import (
     Name,
     Value,
@@ -121,7 +121,7 @@ class Feature:
 
     def key(self, value: Value) -> Value:
         """What is compared when a value is matched to the categories."""
-        return folded(value) if isinstance(value, str) and not self.exact else value
+        return trimmed_lower(value) if isinstance(value, str) and not self.exact else value
 
 
 def _only_for(name: str, value: object, applies: bool, what: str) -> bool:
@@ -145,7 +145,7 @@ def _levels(categories: Iterable[Value] | None, type_name: TypeName) -> tuple[Va
 
 
 def _needs_exact_matching(levels: Sequence[Value]) -> bool:
-    keys = [folded(level) for level in levels if isinstance(level, str)]
+    keys = [trimmed_lower(level) for level in levels if isinstance(level, str)]
     return "" in keys or len(set(keys)) < len(keys)
 
 
@@ -169,20 +169,22 @@ class Input:
 
     @cached_property
     def watched(self) -> dict[str | float, str | None]:
-        """By gist, the listed value (or None, for a blank) that unknown text may be meant as.
+        """By `normalized` form, the listed value (or None, for a blank) that other text may mean.
 
         A near miss of any other category goes the same way as that category, so it does no harm.
         """
         if self.feature.exact:
             return {}
         blanks = ("", *NULL_WORDS) if self.feature.has_missing else ("",)
-        texts = [text for text in self._texts if self.feature.by_key[folded(text)] in self.listed]
-        return {**dict.fromkeys(blanks), **{gist(text): text for text in texts}}
+        texts = [
+            text for text in self._texts if self.feature.by_key[trimmed_lower(text)] in self.listed
+        ]
+        return {**dict.fromkeys(blanks), **{normalized(text): text for text in texts}}
 
     @cached_property
     def known(self) -> tuple[str, ...]:
         """The listed categories, and those like them or like a blank. No other enters any code."""
-        return tuple([text for text in self._texts if gist(text) in self.watched])
+        return tuple([text for text in self._texts if normalized(text) in self.watched])
 
     @cached_property
     def _texts(self) -> list[str]:

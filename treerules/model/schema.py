@@ -10,7 +10,7 @@ from treerules import options
 from treerules.errors import InvalidTreeError, WrongTypeError
 from treerules.model.criteria import CLASS_CRITERIA, MEAN_CRITERIA, Criterion, Loss
 from treerules.model.feature import Feature
-from treerules.model.spelling import folded
+from treerules.model.spelling import trimmed_lower
 from treerules.model.target_types import Amount, Classes, Rate, Risk, TargetType, Task
 from treerules.model.values import (
     LARGEST_MAGNITUDE,
@@ -111,7 +111,9 @@ class Schema:
     def _settle_risk(self) -> None:
         """Check the fields about risk, and fill in a positive class that goes without saying."""
         positive = self.known_class(self.positive) if self.positive is not None else None
-        keys = [folded(label) if isinstance(label, str) else label for label in self.class_codes]
+        keys = [
+            trimmed_lower(label) if isinstance(label, str) else label for label in self.class_codes
+        ]
         if positive is None and len(keys) == 2 and set(keys) in ({0, 1}, {"no", "yes"}):
             positive = list(self.class_codes)[keys[1] in (1, "yes")]
         object.__setattr__(self, "positive", positive)

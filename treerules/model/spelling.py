@@ -18,7 +18,7 @@ _BIN_END = r"(-?(?:inf|[0-9]{1,19}(?:\.[0-9]+)?(?:e[-+][0-9]+)?))"
 _BIN = re.compile(rf"([(\[]){_BIN_END}, {_BIN_END}([)\]])")
 
 
-def folded(text: str) -> str:
+def trimmed_lower(text: str) -> str:
     """Text without the spaces around it, and with A to Z in lower case.
 
     These are the only two things that every language and SQL engine does alike.
@@ -50,11 +50,11 @@ def stored_forms(value: Value) -> tuple[Value, ...]:
 
 def plain_form(text: str) -> str:
     """What all the spellings of one category have in common."""
-    key = folded(text)
+    key = trimmed_lower(text)
     return str((stored_forms(key) or [key])[0]) if key.endswith(("]", ")")) else key
 
 
-def gist(text: str) -> str | float:
+def normalized(text: str) -> str | float:
     """What text says, whatever its case, Unicode form, spacing, unseen characters or notation."""
     # The dot is what Turkish İ leaves behind in lower case.
     text = unicodedata.normalize("NFKC", text).upper().lower().replace("\u0307", "")

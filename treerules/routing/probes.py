@@ -12,7 +12,7 @@ from treerules.data.encoding import category_of
 from treerules.model.column_types import Bound, scale_of
 from treerules.model.conditions import Condition, Interval, Membership, Presence, bounds_of, passes
 from treerules.model.feature import Input
-from treerules.model.spelling import gist
+from treerules.model.spelling import normalized
 from treerules.model.tree import Tree, descend, inputs, questions
 from treerules.model.values import Name
 
@@ -155,7 +155,7 @@ def _probes_of(asked: Input, bounds: set[Bound]) -> list[Any]:
     if feature.kind == "number":
         return [*values, min(set(range(len(values) + 1)) - set(values))]
     new = _NEW_TEXT
-    while gist(new) in map(gist, values):
+    while normalized(new) in map(normalized, values):
         new += "!"
     listed = [value for value in values if value in asked.listed][:1]
     typed = ["".join(c.swapcase() if c.isascii() else c for c in f" {each} ") for each in listed]

@@ -63,8 +63,8 @@ def chosen_size(
     """
     loss, best, single = estimate.loss, last_of_least(estimate.loss), len(leaves) - 1
     # A plain pattern need not change any label, so counting mistakes it must still show a gain.
-    needed = TUNING.least_z_score if not is_plain else 1.0 if loss_name == "mistakes" else -math.inf
-    if not single or z_score_of(estimate) <= needed:
+    if_plain = 1.0 if loss_name == "mistakes" else -math.inf
+    if not single or z_score_of(estimate) <= (if_plain if is_plain else TUNING.least_z_score):
         return single
     removed = loss[-1] - loss[best]
     price = TUNING.price_of_growth * np.sqrt(removed) * np.sqrt(loss[best])

@@ -9,8 +9,19 @@ from treerules import options
 from treerules.errors import ExportError
 from treerules.export.code.expressions import Compare, IsBlank, OneOf
 from treerules.export.code.lowering import Outcome, Output, Program, comment_text, lower, reader_of
-from treerules.export.code.printer import Printer, function_name, identifiers, is_near_a_tie, words
+from treerules.export.code.printer import (
+    UNSTORABLE,
+    ByReader,
+    FunctionPrinter,
+    Spelling,
+    file_beside,
+    function_name,
+    identifiers,
+    is_near_a_tie,
+    words,
+)
 from treerules.model.column_types import MICROS_A_DAY, iso_text, micros
+from treerules.model.feature import Feature
 from treerules.model.tree import Tree
 from treerules.model.values import Value
 
@@ -34,42 +45,19 @@ _LIBRARY = (
     r"|(size|float|double)_t|_\w*|row|probabilities"
 )
 _TYPES = {str: "const char *", bool: "bool ", int: "long long ", float: "double "}
-_ESCAPES = {ord('"'): '\\"', ord("\\"): "\\\\", ord("?"): "\\?"}
 
-_PREAMBLE = """#include <math.h>
-#include <stdbool.h>
-#include <string.h>
-
-#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
-#error "Missing values are NAN: compile without -ffast-math and -ffinite-math-only."
-#endif
-"""
-# By the end of its name, each function that a file may need. `NAME` is the user's.
-_HELPERS = {
-    "_is_exactly(": """static bool NAME_is_exactly(const char *text, const char *value) {
-    return text != NULL && strcmp(text, value) == 0;
-}
-""",
-    "_text_is(": """// Spaces around the text do not count, nor does the case of A to Z.
-static bool NAME_text_is(const char *text, const char *value) {
-    if (text == NULL) return false;
-    for (text += strspn(text, " "); *value != '\\0'; text++, value++) {
-        bool is_letter = (*value | 32) >= 'a' && (*value | 32) <= 'z';
-        if (is_letter ? (*text | 32) != (*value | 32) : *text != *value) return false;
-    }
-    return text[strspn(text, " ")] == '\\0';
-}
-""",
-    "_is_blank(": """static bool NAME_is_blank(const char *text) {
-    return text == NULL || text[strspn(text, " ")] == '\\0';
-}
-""",
-}
-_FIELD_NOTES = {
-    "boolean": "1 is true, 0 is false",
-    "date": "days since 1970-01-01",
-    "timestamp": "seconds since 1970-01-01 00:00",
-}
+_NAN, _NULL = ("isnan({})", "!isnan({})"), ("{} == NULL", "{} != NULL")
+# The caller fills in a struct, so in place of a call that reads each column there is a note.
+_SPELLINGS = ByReader(
+    number=Spelling("double ", "", _NAN),
+    flag=Spelling("double ", "", _NAN),
+    text=Spelling("const char *", "", _NULL),
+    exact=Spelling("const char *", "", _NULL),
+    boolean=Spelling("double ", "1 is true, 0 is false", _NAN),
+    date=Spelling("double ", "days since 1970-01-01", _NAN),
+    timestamp=Spelling("double ", "seconds since 1970-01-01 00:00", _NAN),
+    instant=Spelling("double ", "seconds since 1970-01-01 00:00 UTC", _NAN),
+)
 
 
 def to_c(tree: Tree, *, name: str = "predict", output: Output = "prediction") -> str:
@@ -84,24 +72,13 @@ def to_c(tree: Tree, *, name: str = "predict", output: Output = "prediction") ->
     program = lower(tree, output)
     name = function_name(name, _is_taken, "C")
     printer = _Printer(program, name)
-    body = "\n".join(printer.early_returns(program.body, _give, "    ", "    "))
-    helpers = [
-        source.replace("NAME", name)
-        for ending, source in _HELPERS.items()
-        if ending in printer.called
-    ]
-    lines = [
-        *[f"// {line}" for line in (program.heading, *program.remarks)],
-        "",
-        _PREAMBLE,
-        *printer.struct(),
-        "",
-        *helpers,
-        *printer.signature(),
-    ]
-    if not program.inputs:
-        lines.append("    (void)row;")
-    return "\n".join([*lines, body, "}", ""])
+    body = list(printer.early_returns(program.body, "    "))
+    used = printer.helpers(" ".join(printer.called))
+    helpers = [each.replace("predict_", f"{name}_") for each in used]
+    _, includes, guard, *_ = file_beside(printer.helpers_file).split("\n\n")
+    heading = "\n".join(f"// {line}" for line in program.heading)
+    function = "\n".join([*printer.signature(), *body, "}\n"])
+    return "\n\n".join([heading, includes, guard, "\n".join(printer.struct()), *helpers, function])
 
 
 def _is_reserved(name: str) -> bool:
@@ -117,15 +94,12 @@ def _is_taken(name: str) -> bool:
 def _literal(value: Value) -> str:
     if not isinstance(value, str):
         return repr(value).lower()
-    if "\0" in value or re.search("[\ud800-\udfff]", value):
-        raise ExportError(
-            f"A C string cannot hold {options.show(value)}: it has a NUL or is not UTF-8."
-        )
+    if UNSTORABLE.search(value):
+        shown = options.show(value)
+        raise ExportError(f"A C string cannot hold {shown}: it has a NUL or is not UTF-8.")
     # Octal escapes end after three digits. Hexadecimal ones would swallow the letters that follow.
-    letters = [
-        _ESCAPES.get(b) or (chr(b) if 32 <= b < 127 else f"\\{b:03o}") for b in value.encode()
-    ]
-    return f'"{"".join(letters)}"'
+    letters = [chr(byte) if 32 <= byte < 127 else f"\\{byte:03o}" for byte in value.encode()]
+    return '"' + "".join(f"\\{c}" if c in '"\\?' else c for c in letters) + '"'
 
 
 def _double(number: float) -> str:
@@ -135,82 +109,73 @@ def _double(number: float) -> str:
     return number.hex() if is_near_a_tie(number) else f"(double){number!r}"
 
 
-def _give(outcome: Outcome) -> str:
-    if not isinstance(value := outcome.value, list):
-        text = _double(value) if isinstance(value, float) else _literal(value)
-        return f"return {text.removeprefix('(double)')};"
-    shares = ", ".join(map(repr, value))
-    # The outer brackets keep the commas together where `memcpy` is a macro.
-    return (
-        f"return memcpy(probabilities, ((const double[]){{{shares}}}), "
-        f"{len(value)} * sizeof(double));"
-    )
+class _Printer(FunctionPrinter):
+    spellings, helpers_file = _SPELLINGS, "helpers.c"
 
-
-class _Printer(Printer):
     def __init__(self, program: Program, name: str) -> None:
-        super().__init__(program)
         self._name, self._fields = name, identifiers(program.inputs, _is_reserved)
+        super().__init__(program, {key: f"row->{field}" for key, field in self._fields.items()})
         self.called: set[str] = set()
+
+    def _call(self, helper: str, arguments: str) -> str:
+        self.called.add(f"predict_{helper}(")
+        return f"{self._name}_{helper}({arguments})"
 
     def struct(self) -> Iterator[str]:
         yield "// One row. A missing number is NAN, and missing text is NULL. Text is UTF-8."
         yield "typedef struct {"
         for name, field in self._fields.items():
-            feature = self.program.inputs[name].feature
-            notes = [
-                comment_text(str(name)) if field != name else None,
-                _FIELD_NOTES.get(reader_of(feature)),
-            ]
-            note = ": ".join(filter(None, notes)) + (" UTC" if feature.zoned else "")
-            yield f"    {_TYPES[str if reader_of(feature) == 'text' else float]}{field};" + (
-                note and f" // {note}"
-            )
+            renamed = comment_text(str(name)) if field != name else ""
+            note = ": ".join(filter(None, [renamed, self.columns[name].read]))
+            yield f"    {self.columns[name].type}{field};" + (note and f" // {note}")
         if not self._fields:
             yield "    char unused;"
         yield f"}} {self._name}_row;"
 
-    def signature(self) -> list[str]:
+    def signature(self) -> Iterator[str]:
         program, row = self.program, f"const {self._name}_row *row"
-        if program.output != "probabilities":
+        if program.output == "probabilities":
+            labels = [comment_text(v) if type(v) is str else _literal(v) for v in program.classes]
+            yield f"// Fill and return {program.purpose}, in this order: {', '.join(labels)}."
+            yield f"double *{self._name}({row}, double probabilities[{len(labels)}]) {{"
+        else:
             returns = "int " if program.output == "rule" else _TYPES[program.returns]
-            return [f"// Return {program.purpose}.", f"{returns}{self._name}({row}) {{"]
-        order = ", ".join(
-            comment_text(v) if isinstance(v, str) else _literal(v) for v in program.classes
-        )
-        return [
-            f"// Fill and return {program.purpose}, in this order: {order}.",
-            f"double *{self._name}({row}, double probabilities[{len(program.classes)}]) {{",
-        ]
+            yield from (f"// Return {program.purpose}.", f"{returns}{self._name}({row}) {{")
+        if not program.inputs:
+            yield "    (void)row;"
 
-    def _call(self, helper: str, *arguments: str) -> str:
-        self.called.add(helper)
-        return f"{self._name}{helper}{', '.join(arguments)})"
+    def give(self, outcome: Outcome) -> str:
+        if isinstance(value := outcome.value, list):
+            # The outer brackets keep the commas together where `memcpy` is a macro.
+            shares = f"((const double[]){{{', '.join(map(repr, value))}}})"
+            text = f"memcpy(probabilities, {shares}, {len(value)} * sizeof(double))"
+        else:
+            text = _double(value) if isinstance(value, float) else _literal(value)
+        return f"return {text.removeprefix('(double)')}; // {outcome.note}"
 
     def compare(self, test: Compare) -> str:
-        x, bound = f"row->{self._fields[test.feature.name]}", test.bound
+        x, bound = self.variables[test.feature.name], test.bound
         if not isinstance(bound, date):
             return f"{x} {test.sign} {_double(bound)}"
         number = micros(bound) / (10**6 if isinstance(bound, datetime) else MICROS_A_DAY)
         return f"{x} {test.sign} {_double(number)} /* {iso_text(bound)} */"
 
     def one_of(self, test: OneOf) -> str:
-        x, is_exact = f"row->{self._fields[test.feature.name]}", test.feature.exact
-        tests = [
-            self._call(
-                "_is_exactly(" if is_exact else "_text_is(",
-                x,
-                _literal(value if is_exact else value.strip(" ")),
-            )
-            if isinstance(value, str)
-            else f"{x} == {_double(float(value))}"
-            for value in test.values
-        ]
+        tests = [self._equals(test.feature, value) for value in test.values]
         either = ("\n    || " if len(tests) > 2 else " || ").join(tests)
-        return f"!({either})" if test.negated else f"({either})" if len(tests) > 1 else either
+        if test.negated:
+            return f"!({either})"
+        return f"({either})" if len(tests) > 1 else either
+
+    def _equals(self, feature: Feature, value: Value) -> str:
+        x = self.variables[feature.name]
+        if not isinstance(value, str):
+            return f"{x} == {_double(float(value))}"
+        if feature.exact:
+            return self._call("is_exactly", f"{x}, {_literal(value)}")
+        return self._call("text_is", f"{x}, {_literal(value.strip(' '))}")
 
     def is_blank(self, test: IsBlank) -> str:
-        x, no = f"row->{self._fields[test.feature.name]}", "!" if test.negated else ""
         if reader_of(test.feature) != "text":
-            return f"{no}isnan({x})"
-        return f"{x} {no or '='}= NULL" if test.feature.exact else no + self._call("_is_blank(", x)
+            return super().is_blank(test)
+        return "!" * test.negated + self._call("is_blank", self.variables[test.feature.name])

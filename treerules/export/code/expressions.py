@@ -7,7 +7,7 @@ printer ever negates a comparison, which in SQL may be NULL.
 
 from collections.abc import Sequence
 from datetime import date
-from itertools import chain
+from itertools import chain, compress
 from typing import Literal, NamedTuple, assert_never
 
 from treerules.model.column_types import Bound, iso_text, micros, next_after, timestamp_at
@@ -56,7 +56,7 @@ class Blank(NamedTuple):
     It never passes "at most" or "one of". None means that nothing can be relied on.
     """
 
-    form: str
+    form: str = "missing"
     passes_greater: bool | None = False
     passes_none_of: bool | None = True
     value: Value | None = None  # if it can be listed like any other value
@@ -74,30 +74,24 @@ def expression(condition: Condition, feature: Feature, blanks: Sequence[Blank]) 
     """The test of a condition, in a language where this column has these `blanks`."""
     tests: list[Expression]
     match condition:
-        case Interval(_, _, high):
+        case Interval(high=high):
             tests = [Compare(feature, sign, bound) for sign, bound in comparisons(condition)]
             passes = [blank.passes_greater and high is None for blank in blanks]
         case Membership(_, values, negated, missing):
-            listable = [
-                each.value for each in blanks if each.value is not None and missing != negated
-            ]
             in_order = sorted(values, key=feature.codes.__getitem__)
-            forms = chain.from_iterable(map(feature.forms, in_order))
-            tests = [OneOf(feature, (*forms, *listable), negated)]
-            passes = [
-                missing if blank.value is not None else blank.passes_none_of and negated
-                for blank in blanks
-            ]
+            listed = list(chain.from_iterable(map(feature.forms, in_order)))
+            if missing != negated:
+                listed += [blank.value for blank in blanks if blank.value is not None]
+            tests = [OneOf(feature, tuple(listed), negated)]
+            passes = [b.passes_none_of and negated if b.value is None else missing for b in blanks]
         case Presence():
             tests, passes = [], [None] * len(blanks)
         case _:
             assert_never(condition)
 
     def named(does_pass: bool | None) -> list[Expression]:
-        forms = [
-            blank.form for blank, each in zip(blanks, passes, strict=True) if each is does_pass
-        ]
-        return [IsBlank(feature, form, negated=not condition.missing) for form in forms]
+        forms = compress(blanks, [each is does_pass for each in passes])
+        return [IsBlank(feature, blank.form, negated=not condition.missing) for blank in forms]
 
     # A blank that cannot even be compared is tested for first.
     first, last = named(None), named(not condition.missing)

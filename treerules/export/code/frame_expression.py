@@ -2,11 +2,13 @@
 
 import operator
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import date
 from functools import reduce
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple, assert_never, cast
+from typing import Any, NamedTuple, assert_never, cast
+
+import narwhals as nw
 
 from treerules import options
 from treerules.data.encoding import category_of
@@ -16,32 +18,26 @@ from treerules.export.code.expressions import (
     Compare,
     Expression,
     IsBlank,
-    Joined,
     OneOf,
     as_sortable_text,
-    expression,
 )
 from treerules.export.code.lowering import Block, Outcome, Output, Program, lower, reader_of
-from treerules.model.column_types import is_zoned
-from treerules.model.feature import Input
-from treerules.model.spelling import folded
+from treerules.export.code.printer import Printer
+from treerules.model.feature import Feature, Input
+from treerules.model.spelling import trimmed_lower
 from treerules.model.tree import Tree, questions
-from treerules.model.values import Name, Value
-
-if TYPE_CHECKING:
-    import narwhals as nw
+from treerules.model.values import Value
 
 # Frame libraries recurse on an expression's depth, and ask every question of every row.
 _DEEPEST = 100
 MOST_LEAVES = 2000
 
 _SIGNS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-# Libraries differ on what a null or NaN passes, so blanks are always named.
-_BLANKS = [Blank("any", None, None)]
+_TYPES: dict[type, Any] = {str: nw.String, bool: nw.Boolean, int: nw.Int64, float: nw.Float64}
 _NAN_AS_TEXT = ["nan", "NaN"]
 
 
-def to_expression(tree: Tree, *, output: Output = "prediction") -> "nw.Expr":
+def to_expression(tree: Tree, *, output: Output = "prediction") -> nw.Expr:
     """A narwhals expression that agrees with `predict`, for eager and lazy frames alike.
 
     Use it as `narwhals.from_native(frame).with_columns(answer=expression).to_native()`.
@@ -55,75 +51,60 @@ def to_expression(tree: Tree, *, output: Output = "prediction") -> "nw.Expr":
     if program.output == "probabilities":
         raise OptionError('An expression gives one value a row. Ask for output="probability".')
     if program.n_rules > MOST_LEAVES or tree.depth > _DEEPEST:
-        raise ExportError(
-            f"An expression takes up to {MOST_LEAVES:,} leaves and a depth of {_DEEPEST}. "
-            "Prune the tree."
-        )
+        most = f"{MOST_LEAVES:,} leaves and a depth of {_DEEPEST}"
+        raise ExportError(f"An expression takes up to {most}. Prune the tree.")
     for name in program.inputs:
         if not isinstance(name, str) or re.fullmatch(r"(?s)\*|\^.*\$", name):
             raise ExportError(
                 f"An expression cannot name the column {options.show(name)}: a name must be text, "
                 "and not a pattern such as * or ^a.*$. Use rename(tree, ...)."
             )
-    columns = {name: _column(asked, tree) for name, asked in program.inputs.items()}
-    return _block(program.body, program, columns).alias(program.output)
+    return _Printer(program, tree).block(program.body).alias(program.output)
 
 
 class _Column(NamedTuple):
-    value: "nw.Expr"  # what is compared
-    is_blank: "nw.Expr"
+    value: nw.Expr  # what is compared
+    is_blank: nw.Expr
 
 
-def _block(block: Block | Outcome, program: Program, columns: Mapping[Name, _Column]) -> "nw.Expr":
-    import narwhals as nw
+class _Printer(Printer[Any]):
+    def __init__(self, program: Program, tree: Tree) -> None:
+        super().__init__(program)
+        self._columns = {name: _column(asked, tree) for name, asked in program.inputs.items()}
 
-    if isinstance(block, Outcome):
-        types: dict[type, Any] = {
-            str: nw.String,
-            bool: nw.Boolean,
-            int: nw.Int64,
-            float: nw.Float64,
-        }
-        return nw.lit(cast("Value", block.value), types[program.returns])
-    answer = _block(block.otherwise, program, columns)
-    for conditions, then in reversed(block.guards):
-        tests = [
-            _test(expression(each, program.inputs[each.feature].feature, _BLANKS), columns)
-            for each in conditions
-        ]
-        holds = reduce(operator.and_, tests)
-        answer = nw.when(holds).then(_block(then, program, columns)).otherwise(answer)
-    return answer
+    def block(self, block: Block | Outcome) -> nw.Expr:
+        if isinstance(block, Outcome):
+            return nw.lit(cast("Value", block.value), _TYPES[self.program.returns])
+        answer = self.block(block.otherwise)
+        for guard, then in reversed(block.guards):
+            holds = self.spelt(self.lowered(guard))
+            answer = nw.when(holds).then(self.block(then)).otherwise(answer)
+        return answer
 
+    def blanks(self, feature: Feature) -> Sequence[Blank]:
+        return [Blank("any", None, None)]  # libraries differ on what a null or NaN passes
 
-def _test(test: Expression, columns: Mapping[Name, _Column]) -> "nw.Expr":
-    if isinstance(test, Joined):
-        return reduce(
-            operator.and_ if test.word == "and" else operator.or_,
-            [_test(each, columns) for each in test.parts],
-        )
-    value, is_blank = columns[test.feature.name]
-    match test:
-        case Compare(_, sign, bound):
-            if isinstance(bound, date) and not is_zoned(bound):
-                sign, bound = as_sortable_text(sign, bound)
-            found = _SIGNS[sign](value, bound)
-        case OneOf(feature, values, negated):
-            keys = [
-                float(each) if feature.kind == "number" else feature.key(each) for each in values
-            ]
-            found = ~value.is_in(keys) if negated else value.is_in(keys)
-        case IsBlank(_, _, negated):
-            found = ~is_blank if negated else is_blank
-        case _:
-            assert_never(test)
-    return cast("nw.Expr", found)
+    def join(self, word: str, parts: Sequence[Expression]) -> Any:
+        return reduce(operator.and_ if word == "and" else operator.or_, map(self.spelt, parts))
+
+    def compare(self, test: Compare) -> Any:
+        feature, sign, bound = test
+        if isinstance(bound, date) and not feature.zoned:
+            sign, bound = as_sortable_text(sign, bound)
+        return _SIGNS[sign](self._columns[feature.name].value, bound)
+
+    def one_of(self, test: OneOf) -> Any:
+        key = float if test.feature.kind == "number" else test.feature.key
+        found = self._columns[test.feature.name].value.is_in(list(map(key, test.values)))
+        return ~found if test.negated else found
+
+    def is_blank(self, test: IsBlank) -> Any:
+        found = self._columns[test.feature.name].is_blank
+        return ~found if test.negated else found
 
 
 def _column(asked: Input, tree: Tree) -> _Column:
     """An expression cannot see a column's type, which for a blank batch may be text or floats."""
-    import narwhals as nw
-
     column = nw.col(name := str(asked.feature.name))
     text = column.cast(nw.String)
     trimmed = text.str.strip_chars(" ")
@@ -134,7 +115,7 @@ def _column(asked: Input, tree: Tree) -> _Column:
             return _Column(number, number.is_null() | number.is_nan())
         case "boolean":
             return _Column(text.is_in(["true", "True", "1", "1.0"]), is_blank)
-        case "text" if asked.feature.exact:
+        case "exact":
             if _tells_nan_from_blank(asked, tree):
                 return _Column(text, _is_null_by_type(name))
             return _Column(text, column.is_null() | text.is_in(_NAN_AS_TEXT))
@@ -142,7 +123,7 @@ def _column(asked: Input, tree: Tree) -> _Column:
             if _tells_nan_from_blank(asked, tree):
                 is_blank = _is_null_by_type(name) | (trimmed == "")
             return _Column(_lower_case(trimmed, asked.known), is_blank)
-        case "date" | "timestamp" if asked.feature.zoned:
+        case "instant":
             return _Column(column, column.is_null())
         case "date" | "timestamp":  # dates and ISO text both sort as this
             return _Column(trimmed.str.replace("T", " ", literal=True), is_blank)
@@ -160,20 +141,18 @@ def _tells_nan_from_blank(asked: Input, tree: Tree) -> bool:
     return any(each.holds(word) != each.holds(None) for each in own for word in words)
 
 
-def _is_null_by_type(name: str) -> "nw.Expr":
+def _is_null_by_type(name: str) -> nw.Expr:
     """This is exact, but narwhals cannot run it on a frame that has a numbered column."""
-    import narwhals as nw
-
     # Python and polars escape differently, but both read a character's number.
     pattern = re.sub(r"[^\w\x80-\U0010ffff]", lambda sign: f"\\x{ord(sign[0]):02x}", name)
     if_floats = nw.selectors.by_dtype(nw.Float32, nw.Float64) & nw.selectors.matches(f"^{pattern}$")
     return nw.any_horizontal(nw.col(name).is_null(), if_floats.is_nan(), ignore_nulls=True)
 
 
-def _lower_case(text: "nw.Expr", known: Sequence[str]) -> "nw.Expr":
+def _lower_case(text: nw.Expr, known: Sequence[str]) -> nw.Expr:
     if all(map(str.isascii, known)):
         return text.str.to_lowercase()
     # Libraries differ on other letters, so only those of A to Z that matter are replaced.
-    for letter in sorted({c for each in known for c in folded(each) if "a" <= c <= "z"}):
+    for letter in sorted({c for each in known for c in trimmed_lower(each) if "a" <= c <= "z"}):
         text = text.str.replace_all(letter.upper(), letter, literal=True)
     return text

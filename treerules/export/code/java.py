@@ -2,26 +2,23 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import date
-from typing import assert_never
 
 from treerules.errors import ExportError
-from treerules.export.code import java_readers as readers
-from treerules.export.code.expressions import Blank, Compare, IsBlank, OneOf
-from treerules.export.code.lowering import (
-    Block,
-    Guard,
-    Outcome,
-    Output,
-    Program,
-    Reader,
-    lower,
-    reader_of,
+from treerules.export.code.expressions import Blank, Compare, OneOf
+from treerules.export.code.lowering import Block, Outcome, Output, Program, lower
+from treerules.export.code.printer import (
+    ByReader,
+    FunctionPrinter,
+    Spelling,
+    bracketed,
+    function_name,
+    identifiers,
+    words,
 )
-from treerules.export.code.printer import Printer, bracketed, function_name, identifiers, words
-from treerules.model.column_types import Clock, micros, timestamp_at
-from treerules.model.feature import Feature, Input
+from treerules.model.column_types import micros, timestamp_at
+from treerules.model.feature import Input
 from treerules.model.tree import Tree, check_tree
 from treerules.model.values import Value
 
@@ -39,23 +36,22 @@ _RESERVED = words("""
     strictfp super switch synchronized this throw throws transient true try var void volatile while
     yield clone equals finalize getClass hashCode notify notifyAll toString wait Boolean Character
     Class CLASSES Double IllegalArgumentException List LocalDate LocalDateTime Map Number Object
-    String folded gist java moment number oneOf row text value _
+    String java moment normalized number oneOf row text trimmedLower value _
 """)
 _RETURNS = {str: "String", bool: "boolean", int: "long", float: "double"}
-_TYPES: dict[Reader, str] = {
-    "number": "double",
-    "flag": "double",
-    "text": "String",
-    "boolean": "Boolean",
-    "date": "LocalDateTime",
-    "timestamp": "LocalDateTime",
-}
-_TIME_TESTS = {
-    "<": "{}.isBefore({})",
-    ">=": "!{}.isBefore({})",
-    ">": "{}.isAfter({})",
-    "<=": "!{}.isAfter({})",
-}
+_NAN, _NULL = ("Double.isNaN({})", "!Double.isNaN({})"), ("{} == null", "{} != null")
+_UNORDERED = Blank(passes_greater=None)
+_SPELLINGS = ByReader(
+    number=Spelling("double", "number(row, {name}, false)", _NAN),
+    flag=Spelling("double", "number(row, {name}, true)", _NAN),
+    text=Spelling("String", "text(row, {name}, {had_blanks}{known})", _NULL),
+    exact=Spelling("String", "value(row, {name}, String.class)", _NULL),
+    boolean=Spelling("Boolean", "value(row, {name}, Boolean.class)", _NULL),
+    date=Spelling("LocalDateTime", "moment(row, {name}, false)", _NULL, _UNORDERED),
+    timestamp=Spelling("LocalDateTime", "moment(row, {name}, false)", _NULL, _UNORDERED),
+    instant=Spelling("LocalDateTime", "moment(row, {name}, true)", _NULL, _UNORDERED),
+)
+_TIME_TESTS = {"<": "{}.isBefore", ">=": "!{}.isBefore", ">": "{}.isAfter", "<=": "!{}.isAfter"}
 
 
 def to_java(
@@ -69,13 +65,11 @@ def to_java(
     >>> "String predict(Map<String, ?> row)" in to_java(build({"x": [1, 2]}, ["a", "b"]))
     True
     """
-    if check_tree(tree).n_leaves > MOST_LEAVES:
-        raise ExportError(
-            f"A Java class cannot take {tree.n_leaves:,} leaves. "
-            f"Prune the tree to {MOST_LEAVES:,} or fewer."
-        )
+    if (n_leaves := check_tree(tree).n_leaves) > MOST_LEAVES:
+        mend = f"Prune the tree to {MOST_LEAVES:,} or fewer."
+        raise ExportError(f"A Java class cannot take {n_leaves:,} leaves. {mend}")
     name, class_name = (function_name(each, _is_reserved, "Java") for each in (name, class_name))
-    return _Printer(lower(tree, output)).source(name, class_name)
+    return "\n".join(_Printer(lower(tree, output)).source(name, class_name))
 
 
 def _is_reserved(name: str) -> bool:
@@ -95,130 +89,75 @@ def _fitting(source: str) -> str:
     return source
 
 
-class _Printer(Printer):
+class _Printer(FunctionPrinter):
+    spellings, helpers_file = _SPELLINGS, "Helpers.java"
+
     def __init__(self, program: Program) -> None:
-        super().__init__(program)
-        self._fields = identifiers(program.inputs, _is_reserved)
-        self._returns = {"probabilities": "double[]", "rule": "int"}.get(
-            program.output, _RETURNS[program.returns]
-        )
+        super().__init__(program, identifiers(program.inputs, _is_reserved))
+        special = {"probabilities": "double[]", "rule": "int"}
+        self._returns = special.get(program.output, _RETURNS[program.returns])
         self._methods: list[str] = []
         self._constants: set[str] = set()
 
-    def source(self, name: str, class_name: str) -> str:
-        program, used = (
-            self.program,
-            {reader_of(each.feature) for each in self.program.inputs.values()},
-        )
-        has_times = bool(used & {"date", "timestamp"})
-        imports = (
-            ["import java.time.LocalDate;", "import java.time.LocalDateTime;"] if has_times else []
-        )
-        lines = [
-            *[f"// {_comment(line)}" for line in (program.heading, *program.remarks)],
-            "",
-            *imports,
-            "import java.util.Map;",
-            "",
-            f"public final class {class_name} {{",
-        ]
+    def source(self, name: str, class_name: str) -> Iterator[str]:
+        program = self.program
+        yield from [*[f"// {_comment(line)}" for line in program.heading], ""]
+        if any(column.type == "LocalDateTime" for column in self.columns.values()):
+            yield from ("import java.time.LocalDate;", "import java.time.LocalDateTime;")
+        yield from ("import java.util.Map;", "", f"public final class {class_name} {{")
         if program.output == "probabilities":
-            classes = _fitting(", ".join(map(self._literal, program.classes)))
-            lines += [
-                (
-                    "    public static final java.util.List<Object> CLASSES = "
-                    f"java.util.List.<Object>of({classes});"
-                ),
-                "",
-            ]
-        lines += [
-            f"    /** Return {program.purpose}. null and NaN mean missing. */",
-            f"    public static {self._returns} {name}(Map<String, ?> row) {{",
-            f"        return new {class_name}(row).{self._method(program.body)};",
-            "    }",
-            *self._methods,
-            "",
-            *[
-                f"    private final {_TYPES[reader_of(each.feature)]} {self._fields[n]};"
-                for n, each in program.inputs.items()
-            ],
-            "",
-            f"    private {class_name}(Map<String, ?> row) {{",
-            _fitting(
-                "".join(
-                    f"        {self._fields[n]} = {self._reading(each)};\n"
-                    for n, each in program.inputs.items()
-                )
-            )
-            + "    }",
-        ]
+            classes = f"java.util.List.<Object>of({_fitting(self._listed(program.classes))})"
+            yield f"    public static final java.util.List<Object> CLASSES = {classes};\n"
+        yield f"    /** Return {program.purpose}. null and NaN mean missing. */"
+        yield f"    public static {self._returns} {name}(Map<String, ?> row) {{"
+        yield f"        return new {class_name}(row).{self._method(program.body)};\n    }}"
+        yield from [*self._methods, ""]
+        for key, column in self.columns.items():
+            yield f"    private final {column.type} {self.variables[key]};"
+        readings = _fitting("".join(map(self._reading, program.inputs.values())))
+        yield f"\n    private {class_name}(Map<String, ?> row) {{\n{readings}    }}"
         if len(self._constants) > _MOST_CONSTANTS:
-            raise ExportError(
-                f"A Java class cannot take over {_MOST_CONSTANTS:,} distinct numbers and strings. "
-                "Prune the tree."
-            )
-        helpers = {
-            readers.VALUE: used,
-            readers.NUMBER: used & {"number", "flag"},
-            readers.TEXT: "text" in used,
-            readers.MOMENT: has_times,
-        }
-        return (
-            "\n".join(lines)
-            + "\n"
-            + "".join(each for each, is_used in helpers.items() if is_used)
-            + "}\n"
-        )
+            too_many = f"over {_MOST_CONSTANTS:,} distinct numbers and strings"
+            raise ExportError(f"A Java class cannot take {too_many}. Prune the tree.")
+        yield from [f"\n{helper}" for helper in self.helpers(readings + "".join(self._methods))]
+        yield "}\n"
 
     def _reading(self, asked: Input) -> str:
-        feature, name = asked.feature, self._literal(str(asked.feature.name))
-        match reader := reader_of(feature):
-            case "text" if not feature.exact:
-                facts = self._literal(feature.has_missing), *map(self._literal, asked.known)
-                return f"text(row, {name}, {', '.join(facts)})"
-            case "text" | "boolean":
-                return f"value(row, {name}, {_TYPES[reader]}.class)"
-            case "number" | "flag":
-                return f"number(row, {name}, {self._literal(reader == 'flag')})"
-            case "date" | "timestamp":
-                return f"moment(row, {name}, {self._literal(feature.zoned)})"
-        assert_never(reader)
+        name = asked.feature.name
+        call = self.columns[name].read.format(
+            name=self._literal(str(name)),
+            known="".join(f", {self._literal(text)}" for text in asked.known),
+            had_blanks=json.dumps(asked.feature.has_missing),
+        )
+        return f"        {self.variables[name]} = {call};\n"
 
     def _method(self, block: Block) -> str:
         """Write a block as methods that each fit, and return the call of the first."""
-        parts = [[*self._guard_lines(guard, " " * 8)] for guard in block.guards]
-        parts.append([f"        {self._give(block.otherwise)}"])
+        margin = 2 * self.indent
+        parts = ["\n".join(self.if_statement(guard, margin)) for guard in block.guards]
         bodies = [""]
-        for part in ("\n".join(lines) + "\n" for lines in parts):
+        for part in [*parts, margin + self.give(block.otherwise)]:
             if len(bodies[-1]) > _METHOD_CHARACTERS:
                 bodies.append("")
-            bodies[-1] += _fitting(part)
+            bodies[-1] += _fitting(part + "\n")
         first = len(self._methods)
-        for at, body in enumerate(bodies, first):
-            onward = f"        return rules{at + 1}();\n" if at + 1 < first + len(bodies) else ""
-            self._methods.append(
-                f"\n    private {self._returns} rules{at or ''}() {{\n{body}{onward}    }}"
-            )
+        for number, body in enumerate(bodies, first):
+            if number + 1 < first + len(bodies):
+                body += f"{margin}return rules{number + 1}();\n"
+            signature = f"private {self._returns} rules{number or ''}()"
+            self._methods.append(f"\n    {signature} {{\n{body}    }}")
         return f"rules{first or ''}()"
 
-    def _guard_lines(self, guard: Guard, margin: str) -> Iterator[str]:
-        conditions, then = guard
-        yield f"{margin}if ({self.guard(conditions, margin + ' ' * 8)}) {{"
-        if not isinstance(then, Block):
-            yield f"{margin}    {self._give(then)}"
-        elif _n_rules(then) * max(1, len(self.program.classes) // 10) > 30:
-            yield f"{margin}    return {self._method(then)};"
-        else:
-            yield from (
-                line for each in then.guards for line in self._guard_lines(each, margin + "    ")
-            )
-            yield f"{margin}    {self._give(then.otherwise)}"
-        yield f"{margin}}}"
+    def early_returns(self, block: Block | Outcome, margin: str) -> Iterator[str]:
+        """A large block gets a method of its own."""
+        size_of_rule = max(1, len(self.program.classes) // 10)
+        if isinstance(block, Block) and _n_rules(block) * size_of_rule > 30:
+            return iter([f"{margin}return {self._method(block)};"])
+        return super().early_returns(block, margin)
 
-    def _give(self, outcome: Outcome) -> str:
-        value = outcome.value
-        if isinstance(value, list):
-            text = f"new double[] {{{', '.join(map(self._literal, value))}}}"
+    def give(self, outcome: Outcome) -> str:
+        if isinstance(value := outcome.value, list):
+            text = f"new double[] {{{self._listed(value)}}}"
         else:
             text = str(value) if self.program.output == "rule" else self._literal(value)
         return f"return {text}; // {_comment(outcome.note)}"
@@ -227,34 +166,21 @@ class _Printer(Printer):
         self._constants.add(text := f"{value}L" if type(value) is int else json.dumps(value))
         return text
 
-    def blanks(self, feature: Feature) -> Sequence[Blank]:
-        return (
-            [Blank("null", passes_greater=None)]
-            if isinstance(feature.column_type, Clock)
-            else super().blanks(feature)
-        )
+    def _listed(self, values: Iterable[Value]) -> str:
+        return ", ".join(map(self._literal, values))
 
     def compare(self, test: Compare) -> str:
-        x, bound = self._fields[test.feature.name], test.bound
+        x, bound = self.variables[test.feature.name], test.bound
         if not isinstance(bound, date):
             return f"{x} {test.sign} {self._literal(bound)}"
         text = self._literal(timestamp_at(micros(bound), zoned=False).isoformat())
-        return _TIME_TESTS[test.sign].format(x, f"LocalDateTime.parse({text})")
+        return f"{_TIME_TESTS[test.sign].format(x)}(LocalDateTime.parse({text}))"
 
     def one_of(self, test: OneOf) -> str:
         listed = [self._literal(float(each) if type(each) is int else each) for each in test.values]
-        return bracketed(
-            "!oneOf(" if test.negated else "oneOf(", [self._fields[test.feature.name], *listed], ")"
-        )
-
-    def is_blank(self, test: IsBlank) -> str:
-        x, no = self._fields[test.feature.name], "!" if test.negated else ""
-        return (
-            f"{no}Double.isNaN({x})"
-            if _TYPES[reader_of(test.feature)] == "double"
-            else f"{x} {no or '='}= null"
-        )
+        opening = "!oneOf(" if test.negated else "oneOf("
+        return bracketed(opening, [self.variables[test.feature.name], *listed], ")")
 
 
-def _n_rules(block: Block) -> int:
-    return 1 + sum(_n_rules(then) if isinstance(then, Block) else 1 for _, then in block.guards)
+def _n_rules(block: Block | Outcome) -> int:
+    return 1 + sum(_n_rules(then) for _, then in block.guards) if isinstance(block, Block) else 1

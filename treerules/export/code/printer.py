@@ -1,4 +1,4 @@
-"""What every language's printer shares: tests, blocks, brackets and identifiers."""
+"""What every language's printer shares. A language fills in the spellings."""
 
 import math
 import re
@@ -6,7 +6,9 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from decimal import Context, Decimal
-from typing import ClassVar, assert_never
+from functools import cache
+from importlib import resources
+from typing import ClassVar, Generic, NamedTuple, TypedDict, TypeVar, assert_never
 
 from treerules import options
 from treerules.errors import OptionError
@@ -20,50 +22,67 @@ from treerules.export.code.expressions import (
     expression,
     joined,
 )
-from treerules.export.code.lowering import Block, Outcome, Program
+from treerules.export.code.lowering import Block, Guard, Outcome, Program, reader_of
 from treerules.model.conditions import Condition
 from treerules.model.feature import Feature
 from treerules.model.values import Name
 
+Spelt = TypeVar("Spelt")
 LINE = 88
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # a NUL, or what is not UTF-8
+# C99 guarantees that 63 characters tell names apart.
+_LONGEST = 56
+_DEFINITION = re.compile(r"^ *(?:def|function|(?:private )?static .+?) (\w+)\(", re.MULTILINE)
 
 
-class Printer(ABC):
-    """Prints the guards of one program."""
+class ByReader(TypedDict, Generic[Spelt]):
+    """An entry for each `Reader`, so that the type checker names every language that lacks one."""
 
-    words: ClassVar[Mapping[str, str]] = {"and": "&&", "or": "||"}
+    number: Spelt
+    flag: Spelt
+    text: Spelt
+    exact: Spelt
+    boolean: Spelt
+    date: Spelt
+    timestamp: Spelt
+    instant: Spelt
+
+
+class Printer(ABC, Generic[Spelt]):
+    """Spells the guards of one program, as text or as another library's expressions."""
 
     def __init__(self, program: Program) -> None:
         self.program = program
-
-    def blanks(self, feature: Feature) -> Sequence[Blank]:
-        """How a missing value in this column behaves. By default, like NaN."""
-        return (Blank("missing"),)
+        self.features = {name: asked.feature for name, asked in program.inputs.items()}
+        self._blanks = {name: self.blanks(feature) for name, feature in self.features.items()}
 
     @abstractmethod
-    def compare(self, test: Compare) -> str:
+    def blanks(self, feature: Feature) -> Sequence[Blank]:
+        """How a missing value in this column behaves."""
+
+    @abstractmethod
+    def compare(self, test: Compare) -> Spelt:
         """A comparison."""
 
     @abstractmethod
-    def one_of(self, test: OneOf) -> str:
+    def one_of(self, test: OneOf) -> Spelt:
         """A test of membership. If it has several parts, it is in brackets."""
 
     @abstractmethod
-    def is_blank(self, test: IsBlank) -> str:
+    def is_blank(self, test: IsBlank) -> Spelt:
         """A test for a missing value."""
 
-    def join(self, word: str, parts: list[str]) -> str:
+    @abstractmethod
+    def join(self, word: str, parts: Sequence[Expression]) -> Spelt:
         """Tests joined by "and" or "or"."""
-        return f" {self.words[word]} ".join(parts)
 
     def lowered(self, conditions: Sequence[Condition]) -> Expression:
         """The expression that holds where all the conditions do."""
-        features = [self.program.inputs[each.feature].feature for each in conditions]
-        return joined(
-            "and", list(map(expression, conditions, features, map(self.blanks, features)))
-        )
+        features, blanks = self.features, self._blanks
+        tests = [expression(c, features[c.feature], blanks[c.feature]) for c in conditions]
+        return joined("and", tests)
 
-    def spelt(self, test: Expression) -> str:
+    def spelt(self, test: Expression) -> Spelt:
         """An expression, in this language."""
         match test:
             case Compare():
@@ -73,33 +92,100 @@ class Printer(ABC):
             case IsBlank():
                 return self.is_blank(test)
             case Joined():
-                return self.join(test.word, list(map(self.operand, test.parts)))
+                return self.join(test.word, test.parts)
         assert_never(test)
 
-    def operand(self, test: Expression) -> str:
-        """An expression that stands among others."""
-        return f"({self.spelt(test)})" if isinstance(test, Joined) else self.spelt(test)
+
+class InfixPrinter(Printer[str]):
+    """For a language that writes "and" and "or" between their parts."""
+
+    words: ClassVar[Mapping[str, str]] = {"and": "&&", "or": "||"}
+
+    def join(self, word: str, parts: Sequence[Expression], gap: str = " ") -> str:
+        texts = [f"({self.spelt(p)})" if isinstance(p, Joined) else self.spelt(p) for p in parts]
+        return f"{gap}{self.words[word]} ".join(texts)
 
     def guard(self, conditions: Sequence[Condition], margin: str) -> str:
         """A guard's test. If it is long, each part has a line, which starts at `margin`."""
         test = self.lowered(conditions)
         text = self.spelt(test)
         if isinstance(test, Joined) and len(margin) + len(text) > LINE:
-            text = f"\n{self.words[test.word]} ".join(map(self.operand, test.parts))
+            text = self.join(test.word, test.parts, "\n")
         return text.replace("\n", f"\n{margin}")
 
-    def early_returns(
-        self, block: Block, give: Callable[[Outcome], str], indent: str, margin: str
-    ) -> Iterator[str]:
+
+class Spelling(NamedTuple):
+    """How a function holds one kind of column in a variable."""
+
+    type: str
+    read: str  # the call that reads it, given its {name}, {known} texts and {had_blanks}
+    blank_tests: tuple[str, str]  # that the variable {} is missing, and that it is not
+    blank: Blank = Blank()
+
+
+class FunctionPrinter(InfixPrinter):
+    """For a language in which the tree is a function, with a variable for each column."""
+
+    spellings: ClassVar[ByReader[Spelling]]
+    helpers_file: ClassVar[str]
+    indent: ClassVar[str] = "    "
+
+    def __init__(self, program: Program, variables: dict[Name, str]) -> None:
+        self.variables = variables
+        self.columns = {n: self.spellings[reader_of(x.feature)] for n, x in program.inputs.items()}
+        super().__init__(program)
+
+    @abstractmethod
+    def give(self, outcome: Outcome) -> str:
+        """The statement that returns an outcome, and its comment."""
+
+    def blanks(self, feature: Feature) -> Sequence[Blank]:
+        return [self.columns[feature.name].blank]
+
+    def is_blank(self, test: IsBlank) -> str:
+        name = test.feature.name
+        return self.columns[name].blank_tests[test.negated].format(self.variables[name])
+
+    def early_returns(self, block: Block | Outcome, margin: str) -> Iterator[str]:
         """The lines of a block in a language with braces. `else if` would count as nesting."""
-        for conditions, then in block.guards:
-            yield f"{margin}if ({self.guard(conditions, margin + 2 * indent)}) {{"
-            if isinstance(then, Block):
-                yield from self.early_returns(then, give, indent, margin + indent)
-            else:
-                yield f"{margin}{indent}{give(then)} // {then.note}"
-            yield f"{margin}}}"
-        yield f"{margin}{give(block.otherwise)} // {block.otherwise.note}"
+        if isinstance(block, Block):
+            for guard in block.guards:
+                yield from self.if_statement(guard, margin)
+        yield margin + self.give(block.otherwise if isinstance(block, Block) else block)
+
+    def if_statement(self, guard: Guard, margin: str) -> Iterator[str]:
+        """The lines of one guard in such a language."""
+        yield f"{margin}if ({self.guard(guard[0], margin + 2 * self.indent)}) {{"
+        yield from self.early_returns(guard[1], margin + self.indent)
+        yield f"{margin}}}"
+
+    def helpers(self, code: str) -> list[str]:
+        """The helpers that some code calls, and those that they call, in their file's order."""
+        helpers, used = _helpers_in(self.helpers_file), set[str]()
+        pending = [code]
+        while pending:
+            caller = pending.pop()
+            called = {name for name in helpers.keys() - used if f"{name}(" in caller}
+            used |= called
+            pending += map(helpers.__getitem__, called)
+        return [source for name, source in helpers.items() if name in used]
+
+
+def file_beside(name: str) -> str:
+    """One of the source files that code is copied from."""
+    return resources.files(__package__).joinpath(name).read_text("utf-8")
+
+
+@cache
+def _helpers_in(file: str) -> dict[str, str]:
+    parts = [part.strip("\n") for part in file_beside(file).split("\n\n")]
+    return {found[1]: part for part in parts if (found := _DEFINITION.search(part))}
+
+
+def is_near_a_tie(number: float) -> bool:
+    """Whether a reader that rounds twice could miss a number's shortest text by the last bit."""
+    miss = Context(prec=28, traps=[]).subtract(Decimal(repr(number)), Decimal.from_float(number))
+    return abs(float(miss)) > 0.49 * math.ulp(math.nextafter(number, 0))
 
 
 def bracketed(opening: str, items: Sequence[str], closing: str, indent: str = "    ") -> str:
@@ -114,20 +200,6 @@ def bracketed(opening: str, items: Sequence[str], closing: str, indent: str = " 
         lines[-1] += f"{item}, "
     inner = "".join(f"\n{indent}{each.rstrip()}" for each in lines)
     return f"{opening}{inner.removesuffix(',')}\n{closing}"
-
-
-def is_near_a_tie(number: float) -> bool:
-    """Whether a reader that rounds twice could miss a number's shortest text by the last bit."""
-    miss = abs(
-        float(
-            Context(prec=28, traps=[]).subtract(Decimal(repr(number)), Decimal.from_float(number))
-        )
-    )
-    return miss > 0.49 * math.ulp(math.nextafter(number, 0))
-
-
-# C99 guarantees that 63 characters tell names apart.
-_LONGEST = 56
 
 
 def words(text: str) -> frozenset[str]:

@@ -5,16 +5,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from decimal import Decimal
-from typing import ClassVar, NoReturn
+from typing import ClassVar, Literal, NoReturn, assert_type
 
 from treerules import options
 from treerules.errors import ExportError, OptionError
 from treerules.export.code.expressions import Blank, Compare, IsBlank, OneOf, as_sortable_text
 from treerules.export.code.lowering import Block, Guard, Outcome, Output, Program, lower, reader_of
-from treerules.export.code.printer import Printer, bracketed
+from treerules.export.code.printer import UNSTORABLE, InfixPrinter, bracketed
 from treerules.export.code.sql_dialects import DIALECTS, NOT_SUPPORTED, DialectName, as_float32
 from treerules.model.column_types import Clock, iso_text, micros
-from treerules.model.conditions import Condition
 from treerules.model.feature import Feature, Input
 from treerules.model.schema import Schema
 from treerules.model.tree import Tree
@@ -46,29 +45,26 @@ def to_sql(
             "engine. Another dialect is not safe there: it may run, and give wrong answers."
         )
     name = options.one_of("dialect", dialect, list(DIALECTS))
-    printer = (_SqlitePrinter if name == "sqlite" else _Printer)(
-        lower(tree, output), name, tree.schema
-    )
-    if (
-        not options.flag("jit_is_off", jit_is_off)
-        and name == "postgres"
-        and tree.n_leaves > _MOST_LEAVES_UNDER_JIT
-    ):
+    kind = _SqlitePrinter if name == "sqlite" else _Printer
+    printer = kind(lower(tree, output), name, tree.schema)
+    is_compiled = not options.flag("jit_is_off", jit_is_off) and name == "postgres"
+    if is_compiled and tree.n_leaves > _MOST_LEAVES_UNDER_JIT:
         raise ExportError(
             f"PostgreSQL would take far longer to compile {tree.n_leaves:,} leaves than to run "
-            "them. "
-            f"Prune the tree to {_MOST_LEAVES_UNDER_JIT:,}, "
+            f"them. Prune the tree to {_MOST_LEAVES_UNDER_JIT:,}, "
             "or run SET jit = off before the query and pass jit_is_off=True."
         )
     return printer.expression()
 
 
-class _Printer(Printer):
+class _Printer(InfixPrinter):
+    """Line breaks inside quotes are text, so they are NUL until the lines have been indented."""
+
     words: ClassVar = {"and": "AND", "or": "OR"}
 
     def __init__(self, program: Program, name: DialectName, schema: Schema) -> None:
-        super().__init__(program)
         self._name, self._dialect = name, DIALECTS[name]
+        super().__init__(program)
         if program.n_rules > (most := self._dialect.most_leaves):
             self._refuse(f"a tree of {program.n_rules:,} leaves. Prune it to {most:,} or fewer.")
         self._alike = Counter(str(column).lower() for column in schema.positions)
@@ -77,16 +73,14 @@ class _Printer(Printer):
 
     def expression(self) -> str:
         body = self.program.body
-        first = (
-            self._checks() if body.guards else [f"  WHEN 1 = 1 THEN {self._result(body.otherwise)}"]
-        )
+        first = [f"  WHEN 1 = 1 THEN {self._result(body.otherwise)}"]  # a CASE needs a WHEN
+        first = self._checks() if body.guards else first
         remarks = [f"  -- {remark}" for remark in self.program.remarks]
-        text = "\n".join(["CASE", *remarks, *first, *self._clauses(body, "  "), "END"])
+        lines = ["CASE", *remarks, *first, *self._clauses(body, "  "), "END"]
+        text = "\n".join(lines).replace("\0", "\n")
         if (most := self._dialect.longest_query) and (size := len(text.encode())) > most:
-            self._refuse(
-                f"a query of {size:,} bytes: its limit is about {most:,}. "
-                "Prune the tree, or ask for a shorter output."
-            )
+            mend = "Prune the tree, or ask for a shorter output."
+            self._refuse(f"a query of {size:,} bytes: its limit is about {most:,}. {mend}")
         return text
 
     def _checks(self) -> list[str]:
@@ -96,16 +90,15 @@ class _Printer(Printer):
         raise ExportError(f"The {self._name} dialect cannot take {what}")
 
     def _storable(self, text: str) -> str:
-        if re.search("[\0\ud800-\udfff]", text):
+        if UNSTORABLE.search(text):
             self._refuse(f"{options.show(text)}: it has a NUL or is not UTF-8.")
         return text
 
     def _checked_name(self, name: str) -> str:
         if (fault := self._fault_in_name(self._storable(name))) is not None:
-            self._refuse(
-                f"the column name {options.show(name)}: {fault}. Rename it, with rename(tree, ...)."
-            )
-        return self._dialect.quoted(name)
+            mend = "Rename it, with rename(tree, ...)."
+            self._refuse(f"the column name {options.show(name)}: {fault}. {mend}")
+        return self._dialect.quoted(name).replace("\n", "\0")
 
     def _fault_in_name(self, name: str) -> str | None:
         dialect = self._dialect
@@ -122,10 +115,14 @@ class _Printer(Printer):
     def _value(self, asked: Input) -> str:
         """What is compared of a column."""
         dialect, feature, column = self._dialect, asked.feature, self._quoted[asked.feature.name]
-        if isinstance(feature.column_type, Clock):
-            return dialect.as_time["instant" if feature.zoned else feature.type].format(column)
-        if reader_of(feature) != "text":
-            return dialect.as_flag.format(column) if feature.takes_booleans else column
+        match reader := reader_of(feature):
+            case "number" | "boolean":
+                return column
+            case "flag":
+                return dialect.as_flag.format(column)
+            case "date" | "timestamp" | "instant":
+                return dialect.as_time[reader].format(column)
+        assert_type(reader, Literal["text", "exact"])
         is_padded = feature.exact and any(str(each).endswith(" ") for each in feature.codes)
         text = ((is_padded and dialect.as_padded_text) or dialect.as_text).format(column)
         if not feature.exact:
@@ -135,9 +132,7 @@ class _Printer(Printer):
 
     def _clauses(self, block: Block, margin: str) -> Iterator[str]:
         step = self._dialect.longest_case or len(block.guards) or 1
-        first, *rest = [
-            block.guards[at : at + step] for at in range(0, len(block.guards) or 1, step)
-        ]
+        first, *rest = [block.guards[i : i + step] for i in range(0, len(block.guards) or 1, step)]
         yield from self._whens(first, margin)
         last = f"{self._result(block.otherwise)} -- {block.otherwise.note}"
         if not rest:
@@ -160,13 +155,9 @@ class _Printer(Printer):
             else:
                 yield f"{when} {self._result(then)} -- {then.note}"
 
-    def guard(self, conditions: Sequence[Condition], margin: str) -> str:
-        """A line break inside quotes is text, so it is hidden while the lines are indented."""
-        return super().guard(conditions, margin).replace("\0", "\n")
-
     def _literal(self, value: Value) -> str:
         if isinstance(value, str):
-            return self._dialect.text(self._storable(value))
+            return self._dialect.text(self._storable(value)).replace("\n", "\0")
         return self._dialect.double(value) if isinstance(value, float) else str(value).upper()
 
     def _result(self, outcome: Outcome) -> str:
@@ -174,29 +165,16 @@ class _Printer(Printer):
             return self._literal(outcome.value)
         return self._dialect.array.format(", ".join(map(self._dialect.double, outcome.value)))
 
-    def _column(self, feature: Feature) -> str:
-        """What is compared. Line breaks are NUL until `guard` restores them."""
-        return self._values[feature.name].replace("\n", "\0")
-
-    def _nullable(self, feature: Feature) -> str:
-        """The shortest form of a column that is NULL wherever what is compared is."""
-        if isinstance(feature.column_type, Clock):
-            return self._column(feature)
-        column = self._quoted[feature.name]
-        if self._name == "mysql" and reader_of(feature) == "text" and not feature.exact:
-            column = f"TRIM({column})"  # which is NULL for spaces, in MariaDB's Oracle mode
-        return column.replace("\n", "\0")
-
     def blanks(self, feature: Feature) -> Sequence[Blank]:
         null, reader = Blank("null", passes_none_of=False), reader_of(feature)
-        if reader == "text" and not feature.exact:
+        if reader == "text":
             return null, Blank("empty", value="")
         if reader in ("number", "flag") and self._dialect.nan_tests:
             return null, Blank("nan", passes_greater=self._dialect.nan_is_highest)
         return (null,)
 
     def compare(self, test: Compare) -> str:
-        x, bound, dialect = self._column(test.feature), test.bound, self._dialect
+        x, bound, dialect = self._values[test.feature.name], test.bound, self._dialect
         if not isinstance(bound, date):
             return f"{x} {test.sign} {dialect.threshold(bound)}"
         if not isinstance(bound, datetime):
@@ -207,31 +185,32 @@ class _Printer(Printer):
         return f"{x} {test.sign} {template.format(bound.replace(tzinfo=None))}"
 
     def one_of(self, test: OneOf) -> str:
-        x, feature = self._column(test.feature), test.feature
+        x, feature = self._values[test.feature.name], test.feature
         if feature.kind == "boolean":
             passing = [flag for flag in (False, True) if (flag in test.values) != test.negated]
-            return (
-                self._dialect.boolean_tests[passing[0]].format(x)
-                if len(passing) == 1
-                else f"{x} {'=' if passing else '<>'} {x}"
-            )
+            if len(passing) == 1:
+                return self._dialect.boolean_tests[passing[0]].format(x)
+            return f"{x} {'=' if passing else '<>'} {x}"
         # A whole number that a four-byte float cannot hold must be compared as a float64 too.
-        values = [
-            v if isinstance(v, str) or as_float32(v) == v else float(v)
-            for v in map(feature.key, test.values)
-        ]
-        listed = [self._literal(value).replace("\n", "\0") for value in values]
+        keys = map(feature.key, test.values)
+        values = [v if isinstance(v, str) or as_float32(v) == v else float(v) for v in keys]
+        listed = list(map(self._literal, values))
         if len(listed) == 1:
             return f"{x} {'<>' if test.negated else '='} {listed[0]}"
         return bracketed(f"{x} {'NOT IN' if test.negated else 'IN'} (", listed, ")", "  ")
 
     def is_blank(self, test: IsBlank) -> str:
-        if test.form == "null":
-            return f"{self._nullable(test.feature)} IS {'NOT NULL' if test.negated else 'NULL'}"
-        x, nan_tests = self._column(test.feature), self._dialect.nan_tests
+        feature, nan_tests = test.feature, self._dialect.nan_tests
+        x = self._values[feature.name]
         if test.form == "nan" and nan_tests:
             return nan_tests[test.negated].format(x)
-        return f"{x} {'<>' if test.negated else '='} {self._literal('')}"
+        if test.form == "empty":
+            return f"{x} {'<>' if test.negated else '='} {self._literal('')}"
+        if not isinstance(feature.column_type, Clock):  # the bare column is NULL just as often
+            x = self._quoted[feature.name]
+        if self._name == "mysql" and reader_of(feature) == "text":
+            x = f"TRIM({x})"  # which is NULL for spaces, in MariaDB's Oracle mode
+        return f"{x} IS {'NOT NULL' if test.negated else 'NULL'}"
 
 
 class _SqlitePrinter(_Printer):
@@ -240,13 +219,13 @@ class _SqlitePrinter(_Printer):
     def _checks(self) -> list[str]:
         """It ranks text above numbers, so a value of the wrong type raises, as a bad JSON path."""
         checks = []
-        for name, asked in self.program.inputs.items():
-            column, reader = self._quoted[name], reader_of(asked.feature)
+        for name, feature in self.features.items():
+            column = self._quoted[name]
             wrong = f"typeof({column}) IN ('text', 'blob')"
-            if reader == "text":
+            if feature.kind == "text":
                 wrong = f"typeof({column}) IN ('integer', 'real', 'blob')"
-            elif isinstance(asked.feature.column_type, Clock):
-                wrong = self._is_not_iso(asked.feature)
+            elif isinstance(feature.column_type, Clock):
+                wrong = self._is_not_iso(feature)
             # Before 3.32, a path that is a constant would be read, and raise, for every query.
             path = f"{self._literal(f'wrong type in {name}: ')} || typeof({column})"
             checks.append(f"  WHEN {wrong} THEN json_extract('0', {path})")
@@ -263,15 +242,14 @@ class _SqlitePrinter(_Printer):
         return f"{text} <> '' AND (\n    " + "\n    OR ".join(faults) + "\n  )"
 
     def _value(self, asked: Input) -> str:
-        is_exact = asked.feature.exact and reader_of(asked.feature) == "text"
-        return super()._value(asked) + " COLLATE BINARY" * is_exact
+        return super()._value(asked) + " COLLATE BINARY" * (reader_of(asked.feature) == "exact")
 
     def _result(self, outcome: Outcome) -> str:
         if isinstance(outcome.value, list):
             return f"'{outcome.value}'"
-        return (
-            str(int(outcome.value)) if isinstance(outcome.value, bool) else super()._result(outcome)
-        )
+        if isinstance(outcome.value, bool):
+            return str(int(outcome.value))
+        return super()._result(outcome)
 
     def compare(self, test: Compare) -> str:
         if not isinstance(test.bound, date):
@@ -279,4 +257,4 @@ class _SqlitePrinter(_Printer):
         sign, text = as_sortable_text(test.sign, test.bound)
         if test.feature.zoned and "." in text:
             self._refuse(f"a cut within a second, {text}, in a column with time zones.")
-        return f"{self._column(test.feature)} {sign} '{text}'"
+        return f"{self._values[test.feature.name]} {sign} '{text}'"

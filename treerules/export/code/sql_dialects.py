@@ -13,6 +13,14 @@ from treerules.export.code.lowering import comment_text
 from treerules.export.code.printer import is_near_a_tie, words
 from treerules.formatting import number_text
 
+DialectName = Literal["sqlite", "duckdb", "postgres", "spark", "mysql", "bigquery"]
+
+_A_TO_Z = "abcdefghijklmnopqrstuvwxyz"
+_TRANSLATE = f"TRANSLATE({{}}, '{_A_TO_Z.upper()}', '{_A_TO_Z}')"
+_REPLACE = reduce(lambda inner, c: f"REPLACE({inner}, '{c.upper()}', '{c}')", _A_TO_Z, "{}")
+_AS_DIGITS = "REPLACE(REPLACE(CAST({{}} AS {}), 'true', '1'), 'false', '0')"
+_NILADIC = "current_date current_time current_timestamp current_user session_user user "
+
 
 def standard_text(text: str) -> str:
     """Text in which only a quote is special."""
@@ -26,11 +34,8 @@ def postgres_text(text: str) -> str:
 
 def spark_text(text: str) -> str:
     """Escapes depend on a setting, and `${...}` is replaced even in quotes, so both are avoided."""
-    parts = [
-        f"chr({ord(p)})" if at % 2 else f"'{p}'"
-        for at, p in enumerate(re.split(r"([\\']|\$(?=\{))", text))
-        if p
-    ]
+    pieces = enumerate(re.split(r"([\\']|\$(?=\{))", text))
+    parts = [f"chr({ord(piece)})" if i % 2 else f"'{piece}'" for i, piece in pieces if piece]
     return f"concat({', '.join(parts)})" if len(parts) > 1 else "".join(parts) or "''"
 
 
@@ -43,11 +48,8 @@ def mysql_text(text: str) -> str:
 
 def googlesql_text(text: str, quote: str = "'") -> str:
     """Text, or a name, with backslash escapes."""
-    letters = [
-        "\\" + c if c in (quote, "\\") else c if c.isprintable() else f"\\U{ord(c):08x}"
-        for c in text
-    ]
-    return quote + "".join(letters) + quote
+    escaped = text.replace("\\", "\\\\").replace(quote, "\\" + quote)
+    return quote + "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in escaped) + quote
 
 
 def with_exponent(number: float) -> str:
@@ -79,11 +81,8 @@ def sqlite_number(number: float) -> str:
 
 def sqlite_threshold(number: float) -> str:
     """The same, but a whole number as people write it."""
-    return (
-        number_text(number)
-        if number.is_integer() and abs(number) < 2**53
-        else sqlite_number(number)
-    )
+    is_whole = number.is_integer() and abs(number) < 2**53
+    return number_text(number) if is_whole else sqlite_number(number)
 
 
 def _in_powers_of_two(number: float) -> str:
@@ -91,15 +90,6 @@ def _in_powers_of_two(number: float) -> str:
     whole_steps, rest = divmod(abs(power - 53), 62)
     terms = [f"CAST({int(fraction * 2**53)} AS REAL)", str(2**rest), *[str(2**62)] * whole_steps]
     return f"({(' * ' if power > 53 else ' / ').join(terms)})"
-
-
-DialectName = Literal["sqlite", "duckdb", "postgres", "spark", "mysql", "bigquery"]
-
-_A_TO_Z = "abcdefghijklmnopqrstuvwxyz"
-_TRANSLATE = f"TRANSLATE({{}}, '{_A_TO_Z.upper()}', '{_A_TO_Z}')"
-_REPLACE = reduce(lambda inner, c: f"REPLACE({inner}, '{c.upper()}', '{c}')", _A_TO_Z, "{}")
-_AS_DIGITS = "REPLACE(REPLACE(CAST({{}} AS {}), 'true', '1'), 'false', '0')"
-_NILADIC = "current_date current_time current_timestamp current_user session_user user "
 
 
 def _between(quote: str) -> Callable[[str], str]:
