@@ -5,7 +5,6 @@ import copy
 import math
 from collections import Counter
 
-import pytest
 from hypothesis import given, settings
 from support import strategies
 
@@ -107,7 +106,6 @@ def test_example_rows_take_each_of_many_levels_about_once():
     assert tr.apply(tree, rows).tolist() == [row["expected_rule"] for row in rows]
 
 
-@pytest.mark.xfail(strict=True, reason="the row on the threshold is lost in the unreachable rule")
 def test_example_rows_lie_on_a_threshold_above_a_rule_that_no_row_reaches():
     leaf, is_p = tr.Leaf({"a": 1}), tr.InSet("c", ["p"], "right")
     by_x = tr.Branch(tr.Threshold("x", 5, "right"), tr.Branch(is_p, leaf, leaf), leaf)

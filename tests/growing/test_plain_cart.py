@@ -18,7 +18,7 @@ PATHS = {
     "sorted columns": {"growing.forest._SMALL_TABLE": 0, "growing.forest._MOST_BINS": 0},
     "binned columns": {"growing.forest._SMALL_TABLE": 0, "growing.forest._MOST_BINS": 999},
     "both kinds": {"growing.forest._SMALL_TABLE": 0, "growing.forest._MOST_BINS": 5},
-    "cells by sorting": {"growing.engine.cells._MOST_EMPTY": 0},
+    "cells by sorting": {"growing.engine.frontier._MOST_EMPTY": 0},
     "blocks and batches": {
         "growing.forest._SMALL_TABLE": 0,
         "growing.forest._MOST_BINS": 5,

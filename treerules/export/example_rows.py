@@ -94,7 +94,7 @@ def _goals(conditions: Sequence[Condition], allowed: Allowed, probes: Probes) ->
 
 
 def _is_possible(allowed: Allowed, clauses: list[Clause], needs: Allowed) -> bool:
-    if not all(allowed[name] & test for name, test in needs.items()):
+    if not (all(allowed.values()) and all(allowed[name] & test for name, test in needs.items())):
         return False
     return not clauses or solved(narrowed(allowed, needs.items()), clauses) is not None
 
