@@ -39,8 +39,7 @@ _NAMES_BY_MODULE = {
     "model.tree": "Tree fold walk",
     "pruning.budget": "prune_to_leaves",
     "pruning.collapsing": "simplify",
-    "pruning.cost_complexity": "prune_cost_complexity",
-    "pruning.curve": "Curve CurvePoint pruning_curve",
+    "pruning.cost_complexity": "Curve CurvePoint prune_cost_complexity pruning_curve",
     "pruning.reduced_error": "prune",
     "reading.explaining": "Explanation explain feature_importance",
     "reading.rules": "Rules rules to_text",
@@ -110,10 +109,10 @@ if TYPE_CHECKING:  # editors and type checkers cannot follow the table
     from treerules.model.tree import Tree as Tree, fold as fold, walk as walk
     from treerules.pruning.budget import prune_to_leaves as prune_to_leaves
     from treerules.pruning.collapsing import simplify as simplify
-    from treerules.pruning.cost_complexity import prune_cost_complexity as prune_cost_complexity
-    from treerules.pruning.curve import (
+    from treerules.pruning.cost_complexity import (
         Curve as Curve,
         CurvePoint as CurvePoint,
+        prune_cost_complexity as prune_cost_complexity,
         pruning_curve as pruning_curve,
     )
     from treerules.pruning.reduced_error import prune as prune

@@ -28,14 +28,6 @@ class ExportError(TreeRulesError, ValueError):
 class MissingExtraError(TreeRulesError, ValueError, ImportError):
     """An optional dependency is not installed."""
 
-    @classmethod
-    def naming(cls, extra: str, need: str) -> "MissingExtraError":
-        """Make the error that tells a user how to install `extra`."""
-        return cls(
-            f"{need}. Install the `{extra}` extra: in the treerules folder, "
-            f'run pip install ".[{extra}]" (the requirement is treerules[{extra}]).'
-        )
-
 
 class ColumnError(DataError):
     """A fault in one column. The message lacks its subject, which the caller knows and adds.
@@ -46,3 +38,10 @@ class ColumnError(DataError):
     def __init__(self, message: str, n_keys: int = 0) -> None:
         super().__init__(message)
         self.n_keys = n_keys
+
+
+def missing_extra(extra: str, need: str) -> MissingExtraError:
+    """The error that tells a user how to install `extra`."""
+    how = f'run pip install ".[{extra}]" (the requirement is treerules[{extra}])'
+    where = "in the treerules folder"
+    return MissingExtraError(f"{need}. Install the `{extra}` extra: {where}, {how}.")

@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 import treerules as tr
-from treerules.sklearn.preprocessing import KNOWN_OPTIONS
+from treerules.sklearn.pipelines import KNOWN_OPTIONS
 
 flags, one_of = st.booleans(), lambda *values: st.sampled_from(values)
 RARE = {"min_frequency": one_of(None, None, 8, 0.2), "max_categories": one_of(None, None, 2, 3)}

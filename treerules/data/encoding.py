@@ -6,15 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treerules import options
-from treerules.data import columns, misreading
+from treerules.data import columns
 from treerules.data.columns import Categories, Column, Times, length, text_levels
+from treerules.data.screening import wrong_separator
 from treerules.data.tables import Table, each_column
 from treerules.errors import ColumnError, DataError
 from treerules.model.column_types import Category, Date, Number, Ordered, Timestamp, timestamp_at
 from treerules.model.feature import Feature, Input
 from treerules.model.schema import Schema
-from treerules.model.spelling import normalized
-from treerules.model.values import Flags, Floats, Name, Value, as_category, kind_of
+from treerules.model.values import Flags, Floats, Name, Value, as_category, kind_of, normalized
 
 Inputs = dict[Name, Input]
 
@@ -79,7 +79,7 @@ def matched_columns(
 def _absence(name: str, table: Table) -> str:
     present = list(map(str, table.names or ()))
     is_unsplit = len(present) == 1 and name in present[0]
-    if is_unsplit and (fault := misreading.wrong_separator(present, [table.column(0)], 1)):
+    if is_unsplit and (fault := wrong_separator(present, [table.column(0)], 1)):
         raise DataError(fault)
     for other in present:
         if normalized(other) == normalized(name):

@@ -16,9 +16,17 @@ from treerules.data.text import numbers_as_text, spelling_fault, tidied, tidied_
 from treerules.errors import ColumnError, DataError, OptionError
 from treerules.model.criteria import DEVIANCES
 from treerules.model.schema import MOST_CLASSES, Schema
-from treerules.model.spelling import normalized, plain_form
 from treerules.model.target_types import Task
-from treerules.model.values import LARGEST_MAGNITUDE, Flags, Floats, Value, kind_of, plain
+from treerules.model.values import (
+    LARGEST_MAGNITUDE,
+    Flags,
+    Floats,
+    Value,
+    kind_of,
+    normalized,
+    plain,
+    plain_form,
+)
 
 _LARGEST_WEIGHT = 1e60
 

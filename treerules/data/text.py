@@ -17,7 +17,7 @@ from treerules.data.columns import Categories, text_levels
 from treerules.data.leaks import LEAST_ROWS_TO_JUDGE, MANY_NAMES
 from treerules.model.column_types import from_iso
 from treerules.model.criteria import likelihood_ratio
-from treerules.model.spelling import NULL_WORDS, normalized, plain_form, trimmed_lower
+from treerules.model.values import NULL_WORDS, normalized, plain_form, trimmed_lower
 
 # Case may carry meaning in a short code that is not a word (mW, MW), a genotype or a rating (Aaa).
 _CODE = re.compile(r"(?!no$|ok$)..?|(([a-z])\2++\W?)+")

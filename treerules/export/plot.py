@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from treerules import options
-from treerules.errors import MissingExtraError, WrongTypeError
+from treerules.errors import WrongTypeError, missing_extra
 from treerules.export.diagram.markup import BLUE, GREY, ORANGE
 from treerules.formatting import amount
 from treerules.model.criteria import CLASS_LOSS_LABELS, MEAN_CRITERIA
-from treerules.pruning.curve import Curve
+from treerules.pruning.cost_complexity import Curve
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -62,7 +62,7 @@ def _axes(ax: "Axes | None") -> "Axes":
         from matplotlib.axes import Axes
         from matplotlib.figure import Figure
     except ImportError:
-        raise MissingExtraError.naming("plot", "plot_curve needs matplotlib") from None
+        raise missing_extra("plot", "plot_curve needs matplotlib") from None
     if ax is None:
         # A bare figure touches none of pyplot's global state, and needs no display.
         figure: Any = Figure(figsize=(7, 4), layout="constrained")

@@ -12,15 +12,18 @@ from treerules import options
 from treerules.errors import InvalidTreeError
 from treerules.model.column_types import ColumnType, Scale, TypeName, column_type_named
 from treerules.model.conditions import Condition, Interval, comparisons, passes
-from treerules.model.spelling import NULL_WORDS, normalized, stored_forms, trimmed_lower
 from treerules.model.values import (
+    NULL_WORDS,
     Name,
     Value,
     ValueKind,
     kind_of,
+    normalized,
     ordered_levels,
     plain_name,
     sorted_categories,
+    stored_forms,
+    trimmed_lower,
 )
 
 Direction = Literal["up", "down"]

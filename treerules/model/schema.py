@@ -10,7 +10,6 @@ from treerules import options
 from treerules.errors import InvalidTreeError, WrongTypeError
 from treerules.model.criteria import CLASS_CRITERIA, MEAN_CRITERIA, Criterion, Loss
 from treerules.model.feature import Feature
-from treerules.model.spelling import trimmed_lower
 from treerules.model.target_types import Amount, Classes, Rate, Risk, TargetType, Task
 from treerules.model.values import (
     LARGEST_MAGNITUDE,
@@ -21,6 +20,7 @@ from treerules.model.values import (
     of_one_kind,
     plain,
     plain_name,
+    trimmed_lower,
 )
 
 MOST_CLASSES = 1000

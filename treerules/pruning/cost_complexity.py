@@ -1,19 +1,29 @@
-"""Pruning by a price for each leaf."""
+"""Pruning by a price for each leaf, and the curve of every such pruning with its loss."""
 
+from collections.abc import Callable, Iterator
+from functools import partial
 from heapq import heappop, heappush
-from typing import NamedTuple
+from itertools import repeat
+from typing import Any, NamedTuple, overload
 
+import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from treerules import options
 from treerules.arrays.flat import flatten
 from treerules.arrays.shape import Shape
-from treerules.model.tree import Tree, once_per_tree
-from treerules.model.values import Flags, Floats, Ints
+from treerules.errors import OptionError
+from treerules.formatting import amount, text_table
+from treerules.model.criteria import DEVIANCES, Loss
+from treerules.model.tree import Tree, check_tree, once_per_tree
+from treerules.model.values import ROUNDING, Flags, Floats, Ints
 from treerules.pruning.collapsing import collapsed
+from treerules.routing.scoring import tally_if_given
 
 # Prices this close are one price. They come from differences of sums, so they are less exact.
 _SAME_PRICE = 1 + 1e-9
+_MOST_LINES_IN_REPR = 40
 
 
 def collapse_prices(shape: Shape, cost: Floats, protected: Flags | None = None) -> Floats:
@@ -110,3 +120,117 @@ def prune_cost_complexity(tree: Tree, alpha: float) -> Tree:
     """
     prices = impurity_prices(tree)
     return collapsed(tree, gone_at(prices, options.finite_number("alpha", alpha, 0)))
+
+
+class CurvePoint(NamedTuple):
+    """One size of tree. Losses are means per row, as from `error`.
+
+    `pruning_curve` gives `alpha`, and `cross_validate` gives `standard_error`.
+    """
+
+    leaves: int
+    alpha: float | None
+    training_loss: float | None
+    validation_loss: float | None
+    standard_error: float | None
+
+
+@attrs.frozen(repr=False)
+class Curve:
+    """Trees of falling size and their losses, from `pruning_curve` or `cross_validate`.
+
+    It is a sequence of `CurvePoint`, and prints as a table. `chosen` is the index of the point that
+    the validation loss favours, or None if there is no such loss.
+
+    >>> curve = pruning_curve(build({"x": [1, 2, 3, 4, 5, 6]}, ["a", "a", "a", "b", "a", "b"]))
+    >>> [point.leaves for point in curve], curve.tree_at(1).n_leaves
+    ([4, 2, 1], 2)
+    """
+
+    loss: Loss
+    points: tuple[CurvePoint, ...]
+    chosen: int | None
+    _make_tree: Callable[[int], Tree] = attrs.field(eq=False)
+
+    def tree_at(self, index: int) -> Tree:
+        """The tree at a point. Negative indexes count from the smallest tree."""
+        if options.whole_number("index", index, -len(self)) >= len(self):
+            raise OptionError(f"index is {index}, but the curve has only {len(self)} points.")
+        return self._make_tree(int(index))
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __iter__(self) -> Iterator[CurvePoint]:
+        return iter(self.points)
+
+    @overload
+    def __getitem__(self, index: int) -> CurvePoint: ...
+    @overload
+    def __getitem__(self, index: slice) -> tuple[CurvePoint, ...]: ...
+    def __getitem__(self, index: int | slice) -> CurvePoint | tuple[CurvePoint, ...]:
+        return self.points[index]
+
+    def __str__(self) -> str:
+        return "\n".join(self._lines())
+
+    def __repr__(self) -> str:
+        header, *lines = self._lines()
+        if (hidden := len(lines) - _MOST_LINES_IN_REPR) > 0:
+            lines[:hidden] = [f"... {hidden:,} larger trees; print() shows them all"]
+        return "\n".join([header, *lines])
+
+    def _lines(self) -> list[str]:
+        fields = [name for name, value in self.points[0]._asdict().items() if value is not None]
+        rows = []
+        for index, (leaves, *figures) in enumerate(self.points):
+            shown = [amount(figure) for figure in figures if figure is not None]
+            rows.append([str(index), str(leaves), *shown, "<- chosen" * (index == self.chosen)])
+        return list(text_table(["index", *[name.replace("_", " ") for name in fields], ""], rows))
+
+
+def points_of(*fields: NDArray[Any] | None) -> tuple[CurvePoint, ...]:
+    """Points from an array, or None, for each of their fields."""
+    return tuple(map(CurvePoint, *[repeat(None) if f is None else f.tolist() for f in fields]))
+
+
+def _pruned_at(tree: Tree, alphas: Floats, index: int) -> Tree:
+    return prune_cost_complexity(tree, alphas[index])
+
+
+def pruning_curve(
+    tree: Tree,
+    X: Any = None,
+    y: Any = None,
+    *,
+    loss: Loss | None = None,
+    sample_weight: Any = None,
+) -> Curve:
+    """Every tree that `prune_cost_complexity` can give, with its size, alpha and losses.
+
+    Given rows, each point has a validation loss, and the smallest tree with the least is chosen.
+
+    >>> print(pruning_curve(build({"x": [1, 2, 3, 4, 5, 6]}, ["a", "a", "a", "b", "a", "b"])))
+    index  leaves   alpha  training loss
+        0       4       0              0
+        1       2  0.1111         0.1667
+        2       1  0.2222         0.3333
+    """
+    loss = check_tree(tree).schema.loss(loss)
+    rows = tally_if_given(tree, X, y, sample_weight)
+    prices, stats = impurity_prices(tree), flatten(tree).node_stats
+    path = PruningPath.of(flatten(tree).shape, prices, np.arange(len(prices)))
+    alphas = path.alphas()
+    training = validation = chosen = None
+    if rows is not None:
+        validation = path.totals(rows.loss_as_leaf(loss), alphas) / rows.cost.sum()
+        chosen = last_of_least(validation)
+    if rows is None or loss not in DEVIANCES or loss == tree.schema.criterion:
+        training = path.totals(stats.training_loss(loss), alphas) / (stats.weight()[0] or 1.0)
+    points = points_of(path.n_leaves(alphas), alphas, training, validation, None)
+    return Curve(loss, points, chosen, partial(_pruned_at, tree, alphas))
+
+
+def last_of_least(losses: Floats) -> int:
+    """The index of the smallest tree among those tied for the least loss."""
+    return int(np.flatnonzero(losses <= losses.min() + ROUNDING * losses.max())[-1])

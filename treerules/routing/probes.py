@@ -12,9 +12,8 @@ from treerules.data.encoding import category_of
 from treerules.model.column_types import Bound, scale_of
 from treerules.model.conditions import Condition, Interval, Membership, Presence, bounds_of, passes
 from treerules.model.feature import Input
-from treerules.model.spelling import normalized
 from treerules.model.tree import Tree, descend, inputs, questions
-from treerules.model.values import Name
+from treerules.model.values import Name, normalized
 
 _NEW_TEXT = "a new value"
 # Reaching a late rule of a list means failing all earlier ones, which is a search.

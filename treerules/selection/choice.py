@@ -9,7 +9,7 @@ import numpy as np
 from treerules.arrays.stats import NumberStats
 from treerules.model.criteria import Loss
 from treerules.model.values import Floats, Ints
-from treerules.pruning.curve import Curve, last_of_least
+from treerules.pruning.cost_complexity import Curve, last_of_least
 from treerules.selection.tuning import TUNING
 
 # The cuts of one numeric column overlap so much that they are worth about this many separate tries.

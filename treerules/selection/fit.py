@@ -16,9 +16,7 @@ from treerules.model.target_types import Task
 from treerules.model.tree import Tree
 from treerules.model.values import Floats, Name, Value
 from treerules.options import Progress, portion, reporting
-from treerules.pruning.curve import Curve
-from treerules.selection.by_budget import sized_by_budget
-from treerules.selection.by_price import sized_by_price
+from treerules.pruning.cost_complexity import Curve
 from treerules.selection.choice import Sized
 from treerules.selection.folds import make_folds
 from treerules.selection.preparing import (
@@ -28,6 +26,7 @@ from treerules.selection.preparing import (
     without_heavy_tails,
     without_outliers,
 )
+from treerules.selection.sizing import sized_by_budget, sized_by_price
 from treerules.selection.trial import Job
 from treerules.selection.tuning import TUNING
 from treerules.threads import thread_count

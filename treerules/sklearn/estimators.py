@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from treerules.arrays.stats import label_array
 from treerules.data.tables import read_table
 from treerules.data.targets import class_codes, read_target
 from treerules.data.training import chosen_names
-from treerules.errors import MissingExtraError
+from treerules.errors import missing_extra
 from treerules.model.criteria import Criterion, Loss
 from treerules.model.feature import Direction
 from treerules.model.target_types import Task
@@ -29,16 +30,21 @@ try:
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 except ImportError:
-    raise MissingExtraError.naming(
-        "sklearn", "The estimators need scikit-learn 1.6 or later"
-    ) from None
+    raise missing_extra("sklearn", "The estimators need scikit-learn 1.6 or later") from None
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class _Estimator(BaseEstimator):  # type: ignore[misc]
-    """What all the estimators share. Each says how it learns a tree."""
+    """What all the estimators share. A dataclass has the `__init__` that scikit-learn reads."""
 
-    threads: int | None
-    tree_: Tree
+    seed: int = 0
+    min_samples_split: float = 2
+    min_samples_leaf: float | None = None
+    class_weight: Mapping[Any, float] | Literal["balanced"] | None = None
+    positive: Value | None = None
+    categorical: Iterable[Name] | None = None
+    ordered: Mapping[Any, Iterable[Value]] | None = None
+    threads: int | None = None
 
     def _learn(self, X: Any, y: Any, **given: Any) -> Tree:
         raise NotImplementedError
@@ -48,9 +54,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         if len(getattr(y, "shape", ())) == 2:
             column_or_1d(y, warn=True)  # only for its warning: the result has lost any index
         self._check_target(y)
-        tree = self._learn(
-            X, y, sample_weight=sample_weight, groups=groups, **self.get_params(deep=False)
-        )
+        given = self.get_params(deep=False)
+        tree = self._learn(X, y, sample_weight=sample_weight, groups=groups, **given)
         self.__dict__.pop("feature_names_in_", None)
         if hasattr(X, "shape"):
             validate_data(self, X, skip_check_array=True)
@@ -120,7 +125,7 @@ class _Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     def predict(self, X: Any) -> NDArray[Any]:
         """The tree's label for each row."""
         codes = self._class_codes(X)
-        return self.classes_.take(self._class_order.argsort()).take(codes)
+        return np.take(self.classes_.take(self._class_order.argsort()), codes)
 
     def _class_codes(self, X: Any) -> Ints:
         numbers = self.apply(X)
@@ -140,40 +145,22 @@ class _Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         return float(accuracy_score(actual, predicted, sample_weight=sample_weight))
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class _TreeEstimator(_Estimator):
     _task: ClassVar[Task]
-
-    def __init__(
-        self,
-        *,
-        max_leaves: int | None = None,
-        loss: Loss | None = None,
-        cv: Any = 5,
-        seed: int = 0,
-        criterion: Criterion | None = None,
-        max_depth: int | None = None,
-        min_samples_split: float = 2,
-        min_samples_leaf: float | None = None,
-        min_gain: float = 0.0,
-        class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
-        positive: Value | None = None,
-        categorical: Iterable[Name] | None = None,
-        ordered: Mapping[Any, Iterable[Value]] | None = None,
-        monotone: Mapping[Any, Direction] | None = None,
-        threads: int | None = None,
-    ) -> None:
-        _keep_options(self, locals())
+    max_leaves: int | None = None
+    loss: Loss | None = None
+    cv: Any = 5
+    criterion: Criterion | None = None
+    max_depth: int | None = None
+    min_gain: float = 0.0
+    monotone: Mapping[Any, Direction] | None = None
 
     def _learn(self, X: Any, y: Any, **given: Any) -> Tree:
         folds = given.pop("cv")
         if hasattr(folds, "get_n_splits"):
             folds = folds.split(X, y, given["groups"])
         return fit(X, y, task=self._task, folds=5 if folds is None else folds, **given)
-
-
-def _keep_options(estimator: _Estimator, arguments: Mapping[str, Any]) -> None:
-    """scikit-learn reads each argument of `__init__` back from an attribute of its name."""
-    estimator.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
 
 class TreeClassifier(_Classifier, _TreeEstimator):
@@ -202,6 +189,7 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
     _task = "regression"
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class RuleListClassifier(_Classifier):
     """`treerules.fit_rules`, with its options. The fitted list is `tree_`.
 
@@ -210,21 +198,8 @@ class RuleListClassifier(_Classifier):
     <Tree for classification: a list of 2 rules>
     """
 
-    def __init__(
-        self,
-        *,
-        max_rules: int | None = None,
-        max_conditions: int | None = None,
-        seed: int = 0,
-        min_samples_split: float = 2,
-        min_samples_leaf: float | None = None,
-        class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
-        positive: Value | None = None,
-        categorical: Iterable[Name] | None = None,
-        ordered: Mapping[Any, Iterable[Value]] | None = None,
-        threads: int | None = None,
-    ) -> None:
-        _keep_options(self, locals())
+    max_rules: int | None = None
+    max_conditions: int | None = None
 
     def _learn(self, X: Any, y: Any, **given: Any) -> Tree:
         return fit_rules(X, y, task="classification", **given)

@@ -1,8 +1,10 @@
 """A fitted scikit-learn tree as a `Tree` that sends every row to the same leaf."""
 
 import sys
-from collections.abc import Iterable
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import chain, compress
+from typing import Any, get_args
 
 import attrs
 import numpy as np
@@ -10,26 +12,20 @@ import numpy as np
 from treerules import options
 from treerules.data.training import chosen_names
 from treerules.errors import InvalidTreeError, OptionError, WrongTypeError
-from treerules.model.conditions import Condition, Interval, Presence
-from treerules.model.criteria import Criterion, x_log_x
+from treerules.model.conditions import Condition, Presence, bounds_of
+from treerules.model.criteria import Criterion, MeanCriterion
 from treerules.model.feature import Feature
 from treerules.model.nodes import Branch, Leaf, Node
 from treerules.model.schema import Schema
 from treerules.model.splits import InSet, Split
 from treerules.model.summaries import ClassCounts, Moments
+from treerules.model.target_types import Classes
 from treerules.model.tree import Tree
-from treerules.model.values import Floats, Ints, Name
-from treerules.sklearn.preprocessing import Origin, Tracer, known_values, refuse
-from treerules.sklearn.probing import Prober
+from treerules.model.values import Floats, Name, Value
+from treerules.sklearn.pipelines import Prober, Tracer, known_values, refuse
 
-_CRITERIA: dict[str, Criterion] = {
-    "gini": "gini",
-    "entropy": "entropy",
-    "log_loss": "entropy",
-    "squared_error": "squared_error",
-    "poisson": "poisson",
-    "friedman_mse": "squared_error",
-}
+_CRITERIA: dict[str, Criterion] = {name: name for name in get_args(Criterion)}
+_CRITERIA |= {"log_loss": "entropy", "friedman_mse": "squared_error"}
 _BITSET_SPLIT = 1
 
 
@@ -50,35 +46,32 @@ def from_sklearn(
     member = _member(model, index)
     _check_representable(member)
     first = steps[0] if steps else model
-    own_names = getattr(first, "feature_names_in_", None)
-    names = chosen_names(
-        feature_names, first.n_features_in_, None if own_names is None else list(own_names)
-    )
+    own_names = list(getattr(first, "feature_names_in_", ())) or None
+    names = chosen_names(feature_names, first.n_features_in_, own_names)
     native = _native_categories(model, member)
     if steps and native:
         refuse("a tree's own categorical features after other steps. Encode them in the pipeline")
-    features, source, tracer = _raw_features(steps, names, native)
-
+    tracer = Tracer(steps, len(names))
+    features = _raw_features(tracer, names, native)
     records = member.tree_.__getstate__()["nodes"]
     branches = np.flatnonzero(records["left_child"] >= 0)
     probed = branches[~np.isin(records["feature"][branches], list(native))]
-    prober = Prober(steps, features, tracer, records[probed], source[records["feature"][probed]])
+    source = np.array([origin.raw for origin in tracer.origins])[records["feature"][probed]]
     try:
-        found = prober.splits()
+        found = list(Prober(tracer, features, records[probed], source).splits())
     except ValueError as fault:
         refuse(f"steps that refuse some of each other's categories ({fault}). Let them share those")
     splits = dict(zip(probed.tolist(), found, strict=True))
-    for at in set(branches.tolist()) - set(splits):
-        column = int(records["feature"][at])
-        splits[at] = _native_split(records[at], names[column], native[column])
+    for node in set(branches.tolist()) - set(splits):
+        column = int(records["feature"][node])
+        splits[node] = _native_split(records[node], names[column], native[column])
+    asked = defaultdict(list)
+    for condition in chain.from_iterable(split.side(True) for split, _ in splits.values()):
+        asked[condition.feature].append(condition)
+    features = [_as_cuts_show(each, asked[each.name], member.splitter) for each in features]
     classes = model.classes_.tolist() if hasattr(member, "classes_") else None
-    features = _as_the_splits_show_them(
-        features, [split for split, _ in splits.values()], member.splitter == "random"
-    )
-    return Tree(
-        _root(member, records, splits, classes),
-        Schema(features, classes, criterion=_CRITERIA[member.criterion]),
-    )
+    schema = Schema(features, classes, criterion=_CRITERIA[member.criterion])
+    return Tree(_root(member, records, splits, schema), schema)
 
 
 def _steps(estimator: Any) -> list[Any]:
@@ -102,63 +95,42 @@ def _steps(estimator: Any) -> list[Any]:
     return [each for step in steps for each in _steps(step)] or [None]
 
 
-def _raw_features(
-    steps: list[Any], names: list[Name], native: dict[int, list[Any]]
-) -> tuple[list[Feature], Ints, Tracer]:
-    """The raw columns, the one that each input of the tree comes from, and the steps' values."""
-    tracer, origins = Tracer(), [Origin(at) for at in range(len(names))]
-    for step in steps:
-        origins = tracer.through(step, origins)
-    for origin in origins:
+def _raw_features(tracer: Tracer, names: list[Name], native: dict[int, list[Any]]) -> list[Feature]:
+    for origin in tracer.origins:
         name = names[origin.raw]
         if origin.state != "coded" and origin.raw in tracer.categories:
             refuse(f"{name!r} both as a number and as categories. Use it in one way")
         if origin.raw in tracer.blank_is_none & tracer.blank_is_nan:
             refuse(f"None as a value that differs from NaN, in {name!r}. Use one for every blank")
-    levels = [tracer.categories.get(at, native.get(at)) for at in range(len(names))]
-    features = [
-        Feature(name, each, exact=any(isinstance(v, str) for v in each or ()))
-        for name, each in zip(names, levels, strict=True)
-    ]
-    return features, np.array([origin.raw for origin in origins]), tracer
+    features = []
+    for column, name in enumerate(names):
+        levels = tracer.categories.get(column, native.get(column))
+        features.append(Feature(name, levels, exact=str in map(type, levels or ())))
+    return features
 
 
-def _as_the_splits_show_them(
-    features: list[Feature], splits: list[Split], is_random: bool
-) -> list[Feature]:
+def _as_cuts_show(feature: Feature, asked: list[Condition], splitter: str) -> Feature:
     """scikit-learn forgets which columns were Boolean, so any that is cut as one may be."""
-    asked: dict[Name, list[Condition]] = {feature.name: [] for feature in features}
-    for condition in (each for split in splits for each in split.side(True)):
-        asked[condition.feature].append(condition)
-    reach, shown = 0.5 if is_random else 1e-3, []
-    for feature, conditions in zip(features, asked.values(), strict=True):
-        cuts = [
-            each.high for each in conditions if isinstance(each, Interval) and each.high is not None
-        ]
-        takes_booleans = (
-            feature.type == "number"
-            and bool(conditions)
-            and all(abs(cut - 0.5) < reach for cut in cuts)
-        )
-        has_missing = any(isinstance(each, Presence) for each in conditions)
-        shown.append(attrs.evolve(feature, has_missing=has_missing, takes_booleans=takes_booleans))
-    return shown
+    reach = 0.5 if splitter == "random" else 1e-3
+    are_halves = all(abs(cut - 0.5) < reach for each in asked for cut in bounds_of(each))
+    takes_booleans = feature.categories is None and bool(asked) and are_halves
+    has_missing = any(isinstance(each, Presence) for each in asked)
+    return attrs.evolve(feature, has_missing=has_missing, takes_booleans=takes_booleans)
 
 
-def _root(
-    member: Any, records: Any, splits: dict[int, tuple[Split, bool]], classes: list[Any] | None
-) -> Node:
+def _root(member: Any, records: Any, splits: dict[int, tuple[Split, bool]], schema: Schema) -> Node:
     nodes: dict[int, Node] = {}
-    for at in reversed(range(len(records))):  # children come after their parents
-        record, value = records[at], member.tree_.value[at, 0]
-        if at in splits:
-            split, is_swapped = splits[at]
-            sides = [nodes.pop(record["left_child"]), nodes.pop(record["right_child"])]
-            nodes[at] = Branch(split, *(sides[::-1] if is_swapped else sides))
-        elif classes is None:
-            nodes[at] = _number_leaf(record, value[0], member.criterion == "poisson")
+    target = schema.target_type
+    for node in reversed(range(len(records))):  # children come after their parents
+        record, value = records[node], member.tree_.value[node, 0]
+        if node in splits:
+            split, is_swapped = splits[node]
+            left, right = nodes.pop(record["left_child"]), nodes.pop(record["right_child"])
+            nodes[node] = Branch(split, right, left) if is_swapped else Branch(split, left, right)
+        elif isinstance(target, Classes):
+            nodes[node] = _class_leaf(record, value, target.labels)
         else:
-            nodes[at] = _class_leaf(record, value, classes)
+            nodes[node] = _number_leaf(record, value[0], target.criterion)
     return nodes[0]
 
 
@@ -168,9 +140,8 @@ def _member(estimator: Any, index: object) -> Any:
     is_forest = ensemble is not None and isinstance(estimator, ensemble.BaseForest)
     if not (is_forest or (trees is not None and isinstance(estimator, trees.BaseDecisionTree))):
         raise WrongTypeError(
-            "estimator must be a scikit-learn decision tree or forest, "
-            "or a pipeline or search that "
-            f"ends in one, not {options.show(estimator)}."
+            "estimator must be a scikit-learn decision tree or forest, or a pipeline or search "
+            f"that ends in one, not {options.show(estimator)}."
         )
     kind = type(estimator).__name__
     if not hasattr(estimator, "estimators_" if is_forest else "tree_"):
@@ -181,9 +152,8 @@ def _member(estimator: Any, index: object) -> Any:
         return estimator
     count = len(estimator.estimators_)
     if index is None or options.whole_number("index", index, 0) >= count:
-        raise OptionError(
-            f"The {kind} has {count} trees. Pick one with index= from 0 to {count - 1}."
-        )
+        mend = f"Pick one with index= from 0 to {count - 1}."
+        raise OptionError(f"The {kind} has {count} trees. {mend}")
     return estimator.estimators_[index]
 
 
@@ -222,23 +192,20 @@ def _native_split(record: Any, name: Name, categories: list[Any]) -> tuple[Split
         refuse('the hashed categorical splits of splitter="random". Fit with splitter="best"')
     # New categories go with blanks there, so the list names the other side.
     missing_left, words = bool(record["missing_go_to_left"]), record["left_cat_bitset"].tolist()
-    listed = [
-        value
-        for code, value in enumerate(categories)
-        if bool(words[code // 32] >> code % 32 & 1) != missing_left
-    ]
+    bits = [words[code // 32] >> code % 32 & 1 for code in range(len(categories))]
+    listed = compress(categories, [bit != missing_left for bit in bits])
     return InSet(name, listed, "right"), missing_left
 
 
-def _number_leaf(record: Any, mean: float, is_poisson: bool) -> Leaf:
+def _number_leaf(record: Any, mean: float, criterion: MeanCriterion) -> Leaf:
     weight, rows = record["weighted_n_node_samples"], record["n_node_samples"]
     impurity = max(record["impurity"], 0) * weight if rows > 1 else 0.0
-    if is_poisson:  # such a tree keeps no squared error
-        return Leaf(Moments(mean, weight, 0.0, rows, log_sum=impurity + weight * x_log_x(mean)))
+    if term := criterion.term:  # such a tree keeps no squared error
+        return Leaf(Moments(mean, weight, 0.0, rows, log_sum=impurity + weight * term(mean)))
     return Leaf(Moments(mean, weight, impurity, rows))
 
 
-def _class_leaf(record: Any, value: Floats, classes: list[Any]) -> Leaf:
+def _class_leaf(record: Any, value: Floats, classes: Sequence[Value]) -> Leaf:
     """Class weights stay folded into the counts, as the model's own probabilities need."""
     counts = value * record["weighted_n_node_samples"]
     whole = np.rint(counts)
@@ -247,6 +214,5 @@ def _class_leaf(record: Any, value: Floats, classes: list[Any]) -> Leaf:
     winner = value.argmax()
     if (value[:winner] > value[winner] * (1 - 1e-9)).any():
         counts[winner] *= 1 + 2e-9
-    present = np.flatnonzero(counts).tolist()
-    labels = [classes[at] for at in present]
-    return Leaf(ClassCounts(labels, counts[present].tolist(), record["n_node_samples"]))
+    labels = compress(classes, counts)
+    return Leaf(ClassCounts(labels, counts[counts > 0].tolist(), record["n_node_samples"]))

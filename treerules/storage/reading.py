@@ -17,25 +17,17 @@ from treerules.model.tree import Tree
 from treerules.model.validation import check_leaf, fitting_override, fitting_split, with_positive
 from treerules.storage.writing import (
     FEATURE_EXTRAS,
+    FEATURE_KEYS,
     FORMAT,
     MOST_CHARACTERS,
     SCHEMA_EXTRAS,
+    SCHEMA_KEYS,
     VERSION,
 )
 
 Item = TypeVar("Item")
 
-_TOP_KEYS = {
-    "format",
-    "version",
-    "target",
-    "criterion",
-    "classes",
-    "class_weight",
-    "features",
-    "nodes",
-}
-_FEATURE_KEYS = {"name", "type", "categories", "has_missing"}
+_TOP_KEYS = {"format", "version", "features", "nodes", *SCHEMA_KEYS}
 _COUNTS_KEYS = {"depth", "rows", "labels", "weights"}
 _MOMENTS_KEYS = {"depth", "rows", "mean", "weight", "squared_error"}
 _OVERRIDE_KEYS = {"override", "reason"}
@@ -49,9 +41,8 @@ def from_json(text: str | bytes) -> Tree:
     """
     document = _parse(text)
     if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise InvalidTreeError(
-            f'This is not a saved tree: its top level lacks "format": "{FORMAT}".'
-        )
+        lack = f'its top level lacks "format": "{FORMAT}"'
+        raise InvalidTreeError(f"This is not a saved tree: {lack}.")
     version = document.get("version")
     if type(version) is not int or not 1 <= version <= VERSION:
         raise InvalidTreeError(
@@ -59,14 +50,12 @@ def from_json(text: str | bytes) -> Tree:
             f"version {VERSION}. If it was saved by a newer release, upgrade treerules."
         )
     for earlier in range(version, VERSION):
-        MIGRATIONS[earlier](document)
+        _MIGRATIONS[earlier](document)
     try:
         _check_keys(document, _TOP_KEYS, SCHEMA_EXTRAS)
         features = _each("features", document["features"], _feature)
-        fields = [document[key] for key in ("classes", "class_weight", "criterion", "target")]
-        schema = Schema(
-            features, *fields, **{key: document[key] for key in SCHEMA_EXTRAS if key in document}
-        )
+        given = document.keys() & {*SCHEMA_KEYS, *SCHEMA_EXTRAS}
+        schema = Schema(features, **{key: document[key] for key in given})
         root = from_parts(_parts(document["nodes"], schema))
         return rooted(root, with_positive(schema, lambda: getattr(root.summary, "counts", {})))
     except TreeRulesError as fault:
@@ -75,10 +64,8 @@ def from_json(text: str | bytes) -> Tree:
 
 def _parse(text: object) -> Any:
     if not isinstance(text, (str, bytes)):
-        raise WrongTypeError(
-            f"from_json takes JSON text, not {options.show(text)}. For a file, "
-            "pass path.read_text()."
-        )
+        mend = "For a file, pass path.read_text()."
+        raise WrongTypeError(f"from_json takes JSON text, not {options.show(text)}. {mend}")
     if len(text) > MOST_CHARACTERS:
         raise InvalidTreeError(f"The text is over the limit of {MOST_CHARACTERS:,} characters.")
     try:
@@ -101,11 +88,8 @@ def _check_keys(record: object, keys: set[str], optional: Collection[str] = ()) 
         raise InvalidTreeError(f"Expected an object, not {options.show(record)}.")
     if record.keys() != keys and record.keys() - optional != keys:
         absent, extra = sorted(keys - record.keys()), sorted(record.keys() - keys - {*optional})
-        faults = [
-            f"{word} {options.show_some(found)}"
-            for word, found in (("lacks", absent), ("has the unknown", extra))
-            if found
-        ]
+        faults = [f"lacks {options.show_some(absent)}"] if absent else []
+        faults += [f"has the unknown {options.show_some(extra)}"] if extra else []
         raise InvalidTreeError(f"The object {' and '.join(faults)}.")
 
 
@@ -126,7 +110,7 @@ def _list(name: str, value: object) -> list[Any]:
 
 
 def _feature(record: Any) -> Feature:
-    _check_keys(record, _FEATURE_KEYS, FEATURE_EXTRAS)
+    _check_keys(record, {*FEATURE_KEYS}, FEATURE_EXTRAS)
     if record["categories"] is not None:
         _list("categories", record["categories"])
     return Feature(**record | {"name": _name(record["name"])})
@@ -143,11 +127,8 @@ def _parts(records: object, schema: Schema) -> list[Split | Leaf]:
     summaries: dict[str, Summary] = {}
 
     def read(record: Any) -> Split | Leaf:
-        part: Split | Leaf
-        if isinstance(record, dict) and ("feature" in record or "all_of" in record):
-            part = _split(record, schema)
-        else:
-            part = _leaf(record, schema, summaries)
+        is_split = isinstance(record, dict) and ("feature" in record or "all_of" in record)
+        part = _split(record, schema) if is_split else _leaf(record, schema, summaries)
         if not expected_depths:
             raise InvalidTreeError("The tree is already complete before this node.")
         depth = expected_depths.pop()
@@ -162,9 +143,8 @@ def _parts(records: object, schema: Schema) -> list[Split | Leaf]:
 
     parts = _each("nodes", records, read)
     if expected_depths:
-        raise InvalidTreeError(
-            f"In nodes[{len(parts)}]: the list ends before the tree is complete."
-        )
+        fault = "the list ends before the tree is complete"
+        raise InvalidTreeError(f"In nodes[{len(parts)}]: {fault}.")
     return parts
 
 
@@ -194,10 +174,8 @@ def _split(record: dict[str, Any], schema: Schema) -> Split:
 
 
 def _condition(record: Any) -> Condition:
-    key = next(
-        (k for k in ("is_missing", "in", "not_in") if isinstance(record, dict) and k in record),
-        None,
-    )
+    keys = record if isinstance(record, dict) else ()
+    key = next((each for each in ("is_missing", "in", "not_in") if each in keys), None)
     if key == "is_missing":
         _check_keys(record, {"feature", key})
         return Presence(_name(record["feature"]), record[key])
@@ -219,16 +197,8 @@ def _leaf(record: Any, schema: Schema, summaries: dict[str, Summary]) -> Leaf:
     if record["rows"] is None:
         raise InvalidTreeError('"rows" must be a whole number.')
     if schema.classes is None:
-        return Leaf(
-            Moments(
-                record["mean"],
-                record["weight"],
-                record["squared_error"],
-                record["rows"],
-                log_sum=record.get("log_sum"),
-            ),
-            policy,
-        )
+        moments = {key: record[key] for key in record.keys() - {"depth", *_OVERRIDE_KEYS}}
+        return Leaf(Moments(**moments), policy)
     labels, weights = _list("labels", record["labels"]), _list("weights", record["weights"])
     if (key := repr((labels, weights, record["rows"]))) not in summaries:
         summaries[key] = ClassCounts(labels, weights, record["rows"])
@@ -244,4 +214,5 @@ def _from_version_1(document: dict[str, Any]) -> None:
             record["type"] = "number" if record.get("categories") is None else "category"
 
 
-MIGRATIONS = {1: _from_version_1}
+# Each brings a document of its version up to the next, in place.
+_MIGRATIONS = {1: _from_version_1}

@@ -1,7 +1,7 @@
 """A tree as JSON. docs/json.md defines the format."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Any, assert_never
 
 from treerules.arrays.flat import flatten
@@ -10,6 +10,7 @@ from treerules.model.column_types import Bound, scale_of
 from treerules.model.conditions import Condition, Interval, Membership, Presence
 from treerules.model.feature import Feature
 from treerules.model.nodes import Branch, Node
+from treerules.model.schema import Schema
 from treerules.model.splits import AllOf, InSet, IsMissing, Split, Threshold, UpTo
 from treerules.model.summaries import ClassCounts
 from treerules.model.tree import Tree
@@ -18,22 +19,11 @@ FORMAT = "treerules"
 VERSION = 2
 MOST_CHARACTERS = 2**28
 
-# Fields that are written only where they differ from these values.
-SCHEMA_EXTRAS = {
-    "positive": None,
-    "ranks_risk": False,
-    "cutoff": None,
-    "class_order": None,
-    "from_training": False,
-}
-FEATURE_EXTRAS = {
-    "takes_booleans": False,
-    "zoned": False,
-    "exact": False,
-    "monotone": None,
-    "left_out": None,
-}
-
+SCHEMA_KEYS = ("target", "criterion", "classes", "class_weight")
+FEATURE_KEYS = ("name", "type", "categories", "has_missing")
+# These are written only where they are set. A positive class may be 0, False or empty text.
+SCHEMA_EXTRAS = ("positive", "ranks_risk", "cutoff", "class_order", "from_training")
+FEATURE_EXTRAS = ("takes_booleans", "zoned", "exact", "monotone", "left_out")
 _encode = json.JSONEncoder(allow_nan=False).encode
 
 
@@ -45,16 +35,8 @@ def to_json(tree: Tree) -> str:
     True
     """
     flat, schema = flatten(tree), tree.schema
-    header = {
-        "format": FORMAT,
-        "version": VERSION,
-        "target": schema.target,
-        "criterion": schema.criterion,
-        "classes": schema.classes,
-        "class_weight": schema.class_weight,
-        **_unusual(schema, SCHEMA_EXTRAS),
-    }
-    features = list(map(_feature_record, schema.features))
+    header = {"format": FORMAT, "version": VERSION, **_record(schema, SCHEMA_KEYS, SCHEMA_EXTRAS)}
+    features = [_record(feature, FEATURE_KEYS, FEATURE_EXTRAS) for feature in schema.features]
     nodes = list(map(_node_record, flat.nodes, flat.shape.depth.tolist()))
     fields = [f'  "{key}": {_encode(value)}' for key, value in header.items()]
     fields += [_listing("features", features), _listing("nodes", nodes)]
@@ -69,20 +51,12 @@ def _listing(key: str, records: list[dict[str, Any]]) -> str:
     return f'  "{key}": [{lines}\n  ]'
 
 
-def _feature_record(feature: Feature) -> dict[str, Any]:
-    record = {
-        "name": feature.name,
-        "type": feature.type,
-        "categories": feature.categories,
-        "has_missing": feature.has_missing,
-    }
-    return record | _unusual(feature, FEATURE_EXTRAS)
-
-
-def _unusual(holder: object, extras: Mapping[str, object]) -> dict[str, Any]:
-    return {
-        key: value for key, usual in extras.items() if (value := getattr(holder, key)) is not usual
-    }
+def _record(holder: Schema | Feature, keys: Sequence[str], extras: Sequence[str]) -> dict[str, Any]:
+    record = {key: getattr(holder, key) for key in keys}
+    for key in extras:
+        if (value := getattr(holder, key)) or (key == "positive" and value is not None):
+            record[key] = value
+    return record
 
 
 def _saved(bound: Bound) -> object:
@@ -106,11 +80,8 @@ def _condition_record(condition: Condition) -> dict[str, Any]:
 def _split_record(split: Split) -> dict[str, Any]:
     match split:
         case Threshold():
-            return {
-                "feature": split.feature,
-                "threshold": _saved(split.value),
-                "missing": split.missing,
-            }
+            bound = _saved(split.value)
+            return {"feature": split.feature, "threshold": bound, "missing": split.missing}
         case InSet():
             return {"feature": split.feature, "in": split.values, "missing": split.missing}
         case IsMissing():
@@ -132,7 +103,8 @@ def _node_record(node: Node, depth: int) -> dict[str, Any]:
         record["labels"], record["weights"] = summary.labels, summary.weights
     else:
         record.update(mean=summary.mean, weight=summary.weight, squared_error=summary.squared_error)
-        record.update(_unusual(summary, {"log_sum": None}))
+        if summary.log_sum is not None:
+            record["log_sum"] = summary.log_sum
     if node.override is not None:
         record.update(override=node.override.prediction, reason=node.override.reason)
     return record

@@ -7,8 +7,17 @@ from decimal import Decimal
 
 from treerules import options
 from treerules.errors import ExportError
-from treerules.export.code.expressions import Compare, IsBlank, OneOf
-from treerules.export.code.lowering import Outcome, Output, Program, comment_text, lower, reader_of
+from treerules.export.code.lowering import (
+    Compare,
+    IsBlank,
+    OneOf,
+    Outcome,
+    Output,
+    Program,
+    comment_text,
+    lower,
+    reader_of,
+)
 from treerules.export.code.printer import (
     UNSTORABLE,
     ByReader,

@@ -6,8 +6,16 @@ from collections.abc import Iterable, Iterator
 from datetime import date
 
 from treerules.errors import ExportError
-from treerules.export.code.expressions import Blank, Compare, OneOf
-from treerules.export.code.lowering import Block, Outcome, Output, Program, lower
+from treerules.export.code.lowering import (
+    Blank,
+    Block,
+    Compare,
+    OneOf,
+    Outcome,
+    Output,
+    Program,
+    lower,
+)
 from treerules.export.code.printer import (
     ByReader,
     FunctionPrinter,

@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
-from treerules.export.code.expressions import Compare, OneOf
-from treerules.export.code.lowering import Outcome, Output, Program, lower
+from treerules.export.code.lowering import Compare, OneOf, Outcome, Output, Program, lower
 from treerules.export.code.printer import (
     ByReader,
     FunctionPrinter,

@@ -12,17 +12,21 @@ from typing import ClassVar, Generic, NamedTuple, TypedDict, TypeVar, assert_nev
 
 from treerules import options
 from treerules.errors import OptionError
-from treerules.export.code.expressions import (
+from treerules.export.code.lowering import (
     Blank,
+    Block,
     Compare,
     Expression,
+    Guard,
     IsBlank,
     Joined,
     OneOf,
+    Outcome,
+    Program,
     expression,
     joined,
+    reader_of,
 )
-from treerules.export.code.lowering import Block, Guard, Outcome, Program, reader_of
 from treerules.model.conditions import Condition
 from treerules.model.feature import Feature
 from treerules.model.values import Name

@@ -8,8 +8,16 @@ from typing import Any, ClassVar, Literal
 
 from treerules import options
 from treerules.data.training import chosen_names
-from treerules.export.code.expressions import Blank, Compare, OneOf
-from treerules.export.code.lowering import Block, Outcome, Output, lower, reader_of
+from treerules.export.code.lowering import (
+    Blank,
+    Block,
+    Compare,
+    OneOf,
+    Outcome,
+    Output,
+    lower,
+    reader_of,
+)
 from treerules.export.code.printer import (
     ByReader,
     FunctionPrinter,

@@ -9,8 +9,20 @@ from typing import ClassVar, Literal, NoReturn, assert_type
 
 from treerules import options
 from treerules.errors import ExportError, OptionError
-from treerules.export.code.expressions import Blank, Compare, IsBlank, OneOf, as_sortable_text
-from treerules.export.code.lowering import Block, Guard, Outcome, Output, Program, lower, reader_of
+from treerules.export.code.lowering import (
+    Blank,
+    Block,
+    Compare,
+    Guard,
+    IsBlank,
+    OneOf,
+    Outcome,
+    Output,
+    Program,
+    as_sortable_text,
+    lower,
+    reader_of,
+)
 from treerules.export.code.printer import UNSTORABLE, InfixPrinter, bracketed
 from treerules.export.code.sql_dialects import DIALECTS, NOT_SUPPORTED, DialectName, as_float32
 from treerules.model.column_types import Clock, iso_text, micros

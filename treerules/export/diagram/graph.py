@@ -8,9 +8,8 @@ from treerules import options
 from treerules.arrays.flat import flatten
 from treerules.errors import ExportError
 from treerules.export.diagram import markup
-from treerules.export.diagram.cards import Card
+from treerules.export.diagram.cards import Card, draw_branching, draw_ladder
 from treerules.export.diagram.figures import Legend, figures_of
-from treerules.export.diagram.layouts import draw_branching, draw_ladder
 from treerules.export.diagram.markup import MUTED, cell, table
 from treerules.model.tree import Tree, check_tree
 from treerules.model.wording import UNSEEN, left_out_notes

@@ -8,13 +8,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from treerules import options
-from treerules.errors import (
-    ExportError,
-    MissingExtraError,
-    OptionError,
-    TreeRulesError,
-    WrongTypeError,
-)
+from treerules.errors import ExportError, OptionError, TreeRulesError, WrongTypeError, missing_extra
 from treerules.export.diagram.graph import DiagramOptions, font_family, to_graphviz
 from treerules.model.tree import Tree
 from treerules.model.wording import left_out_notes
@@ -104,7 +98,7 @@ def _draw_with_extra(source: str, kind: str) -> bytes:
     try:
         import pygraphviz
     except ImportError:
-        raise MissingExtraError.naming(
+        raise missing_extra(
             "render",
             "Drawing needs Graphviz: either its `dot` program on PATH (apt install graphviz, "
             "brew install graphviz or winget install graphviz) or the pygraphviz package",
