@@ -49,8 +49,7 @@ _NAMES_BY_MODULE = {
     "selection.fit": "cross_validate fit",
     "selection.lists.fit_rules": "fit_rules",
     "sklearn.importing": "from_sklearn",
-    "storage.reading": "from_json",
-    "storage.writing": "to_json",
+    "storage.json_format": "from_json to_json",
 }
 _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
 
@@ -133,8 +132,7 @@ if TYPE_CHECKING:  # editors and type checkers cannot follow the table
     from treerules.selection.fit import cross_validate as cross_validate, fit as fit
     from treerules.selection.lists.fit_rules import fit_rules as fit_rules
     from treerules.sklearn.importing import from_sklearn as from_sklearn
-    from treerules.storage.reading import from_json as from_json
-    from treerules.storage.writing import to_json as to_json
+    from treerules.storage.json_format import from_json as from_json, to_json as to_json
 else:
     __all__ = sorted(_HOMES)
 

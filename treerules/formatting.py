@@ -95,7 +95,6 @@ def html_table(
 
 
 def html_text(text: str) -> str:
-    """Text as HTML."""
     return html.escape(isolated(text)).replace("\n", "<br>")
 
 

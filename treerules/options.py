@@ -41,7 +41,6 @@ def is_whole(value: object) -> TypeGuard[SupportsIndex]:
 
 
 def whole_number(name: str, value: object, least: int) -> int:
-    """A whole number of at least `least`."""
     if not is_whole(value):
         raise WrongTypeError(f"{name} must be a whole number, not {show(value)}.")
     if not least <= int(value) < 2**62:
@@ -50,12 +49,10 @@ def whole_number(name: str, value: object, least: int) -> int:
 
 
 def optional_whole_number(name: str, value: object, least: int) -> int | None:
-    """None, or a whole number of at least `least`."""
     return None if value is None else whole_number(name, value, least)
 
 
 def finite_number(name: str, value: object, least: float = -math.inf) -> float:
-    """A finite number of at least `least`."""
     if type(value) is not float and (
         isinstance(value, bool) or not isinstance(value, (int, numbers.Real, Decimal))
     ):
@@ -72,7 +69,6 @@ def finite_number(name: str, value: object, least: float = -math.inf) -> float:
 
 
 def flag(name: str, value: object) -> bool:
-    """True or False."""
     if not isinstance(value, bool):
         raise WrongTypeError(f"{name} must be True or False, not {show(value)}.")
     return value
@@ -86,7 +82,6 @@ def text(name: str, value: object) -> str:
 
 
 def one_of(name: str, value: object, choices: Sequence[Choice]) -> Choice:
-    """One of a few fixed words."""
     if isinstance(value, str) and value in choices:
         return choices[choices.index(value)]
     raise OptionError(f"{name} must be one of {show_some(choices)}, not {show(value)}.")
@@ -103,7 +98,6 @@ def items(name: str, value: object) -> tuple[Any, ...]:
 
 
 def function(name: str, value: object) -> Callable[..., Any]:
-    """Something that can be called."""
     if not callable(value):
         raise WrongTypeError(f"{name} must be a function, not {show(value)}.")
     return value

@@ -14,7 +14,6 @@ MOST_BY_DEFAULT = 4
 
 
 def thread_count(threads: object) -> int:
-    """The number of threads that a `threads` option allows."""
     cap = options.optional_whole_number("threads", threads, 1) or MOST_BY_DEFAULT
     return min(cap, _cores())
 

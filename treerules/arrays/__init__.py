@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from treerules.model.values import Floats, Ints
+from treerules.model import Floats, Ints
 
 
 def sum_by(group: Ints, amounts: NDArray[Any] | None, n_groups: int) -> Floats:

@@ -9,13 +9,13 @@ import numpy as np
 
 from treerules.arrays.shape import NONE, Shape
 from treerules.arrays.stats import ClassStats, Stats, stats_of
+from treerules.model import Flags, Floats, Ints
 from treerules.model.column_types import scale_of
 from treerules.model.conditions import Condition, Interval, Membership, Presence
 from treerules.model.nodes import Leaf, preorder
 from treerules.model.schema import Schema
 from treerules.model.target_types import Facts
 from treerules.model.tree import Tree, once_per_tree, questions
-from treerules.model.values import Flags, Floats, Ints
 
 
 class SplitTable(NamedTuple):
@@ -57,12 +57,12 @@ def _questions(condition: Condition, schema: Schema) -> list[_Question]:
     position, missing = schema.positions[condition.feature], condition.missing
     match condition:
         case Interval():
-            ends = (condition.low, False), (condition.high, True)
-            return [
-                _Question(position, scale_of(end).threshold_of(end), (), missing, upper)
-                for end, upper in ends
-                if end is not None
-            ]
+            asked = []
+            for end, is_upper in ((condition.low, False), (condition.high, True)):
+                if end is not None:
+                    threshold = scale_of(end).threshold_of(end)
+                    asked.append(_Question(position, threshold, (), missing, is_upper))
+            return asked
         case Membership():
             codes = sorted(map(schema.features[position].codes.__getitem__, condition.values))
             return [_Question(position, np.nan, codes, missing, not condition.negated)]
@@ -72,7 +72,6 @@ def _questions(condition: Condition, schema: Schema) -> list[_Question]:
 
 
 def split_table(tree: Tree) -> SplitTable:
-    """A tree's splits, as questions about single columns."""
     schema, shape = tree.schema, flatten(tree).shape
     left, right = shape.left.tolist(), shape.right.tolist()
     asked = [_Question(NONE, np.nan, (), False, True)] * len(left)

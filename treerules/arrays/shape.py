@@ -9,7 +9,8 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from treerules.model.values import ROUNDING, Flags, Floats, Ints
+from treerules.model import Flags, Floats, Ints
+from treerules.model.values import ROUNDING
 
 NONE = -1
 Total = TypeVar("Total", np.int64, np.float64)
@@ -25,7 +26,6 @@ class Shape:
 
     @cached_property
     def is_branch(self) -> Flags:
-        """Whether each node has children."""
         return self.left >= 0
 
     @cached_property
@@ -63,7 +63,6 @@ class Shape:
         return np.concatenate(layers)
 
     def root_of_nodes(self) -> Ints:
-        """The root above each node."""
         root = np.where(self.parent == NONE, np.arange(len(self.parent)), self.parent)
         for _ in range(int(self.depth.max()).bit_length()):
             root = root.take(root)  # each step doubles the distance climbed

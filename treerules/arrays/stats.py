@@ -14,11 +14,12 @@ from numpy.typing import NDArray
 from treerules.arrays import sum_by
 from treerules.arrays.shape import Shape
 from treerules.errors import OptionError
+from treerules.model import Floats, Ints, Value
 from treerules.model.criteria import DEVIANCES, MEAN_CRITERIA, Loss
 from treerules.model.schema import Schema
 from treerules.model.summaries import ClassCounts, Moments, pooled
 from treerules.model.target_types import Amount, Classes
-from treerules.model.values import ROUNDING, Floats, Ints, Value
+from treerules.model.values import ROUNDING
 
 # A target that is none of the classes, and so is always a mistake.
 UNKNOWN_CLASS = -1
@@ -65,7 +66,6 @@ class ClassStats(NamedTuple):
 
     @classmethod
     def of_summaries(cls, target: Classes, summaries: list[ClassCounts], rows: Ints) -> Self:
-        """From what each node holds."""
         code_of = {label: code for code, label in enumerate(target.labels)}
         labels = [summary.labels for summary in summaries]
         node = np.arange(len(labels)).repeat(list(map(len, labels)))
@@ -139,7 +139,6 @@ class ClassStats(NamedTuple):
         return self._of_real_rows(self._cost() * self.scorer(loss)(self.node, self.label))
 
     def answers(self) -> NDArray[Any]:
-        """Each node's predicted label."""
         return np.asarray(label_array(self.target.labels).take(self.prediction))
 
     def take(self, nodes: Ints) -> "ClassStats":
@@ -171,8 +170,6 @@ class ClassStats(NamedTuple):
 
 
 class NumberStats(NamedTuple):
-    """Moments, by node."""
-
     target: Amount
     amount: Floats
     mean: Floats
@@ -183,7 +180,6 @@ class NumberStats(NamedTuple):
 
     @classmethod
     def of_rows(cls, target: Amount, node: Ints, value: Floats, weight: Any, rows: Ints) -> Self:
-        """From the node, value and weight of each row."""
         weight = np.ones(len(node)) if weight is None else weight
         total = partial(sum_by, node, n_groups=len(rows))
         amount = total(weight)
@@ -200,7 +196,6 @@ class NumberStats(NamedTuple):
 
     @classmethod
     def of_summaries(cls, target: Amount, summaries: list[Moments], rows: Ints) -> Self:
-        """From what each node holds. One that was made by hand is taken to hold its mean alone."""
         mean = np.array([summary.mean for summary in summaries])
         weight = np.array([summary.weight for summary in summaries])
         squared_error = np.array([summary.squared_error for summary in summaries])
@@ -211,7 +206,6 @@ class NumberStats(NamedTuple):
         return cls(target, weight, mean, squared_error, rows, mean, log_sum)
 
     def weight(self) -> Floats:
-        """Each node's weight."""
         return self.amount
 
     def sample_weight(self) -> Floats:
@@ -233,12 +227,10 @@ class NumberStats(NamedTuple):
         return np.sqrt(self.squared_error / np.where(self.rows > 0, self.amount, 1.0))
 
     def scorer(self, loss: Loss) -> "RowLoss":
-        """The loss of each row, given the node that answers it and its true value."""
         divergence, factor = MEAN_CRITERIA[loss].divergence, MEAN_CRITERIA[loss].loss_factor
         return lambda nodes, truth: factor * divergence(truth, self.prediction.take(nodes))
 
     def training_loss(self, loss: Loss) -> Floats:
-        """The weighted loss of each node's own rows."""
         if loss in DEVIANCES and loss != self.target.criterion_name:
             grown = f'a tree grown with criterion="{loss}"'
             raise OptionError(f"Only {grown} knows that loss on its training rows.")
@@ -248,16 +240,13 @@ class NumberStats(NamedTuple):
         return own + self.amount * bias
 
     def answers(self) -> NDArray[Any]:
-        """Each node's prediction."""
         return self.prediction
 
     def take(self, nodes: Ints) -> "NumberStats":
-        """The stats of some nodes."""
         taken: list[Any] = [None if each is None else each[nodes] for each in self[1:]]
         return NumberStats(self.target, *taken)
 
     def rolled_up(self, shape: Shape) -> "NumberStats":
-        """The stats of every node, given those of the leaves."""
         weight, mean = self.amount.copy(), self.mean.copy()
         error, rows = self.squared_error.copy(), self.rows.copy()
         for nodes in reversed(shape.branches_by_depth):
@@ -285,7 +274,6 @@ def tally(schema: Schema, node: Ints, n_nodes: int, y: Any, weight: Floats | Non
 
 
 def stats_of(schema: Schema, summaries: list[Any]) -> Stats:
-    """The stats of some nodes, given their summaries."""
     target, rows = schema.target_type, np.array([summary.rows for summary in summaries])
     if isinstance(target, Classes):
         return ClassStats.of_summaries(target, summaries, rows)

@@ -16,14 +16,14 @@ from treerules.arrays import starts_of
 from treerules.arrays.flat import SplitTable
 from treerules.arrays.shape import Shape
 from treerules.arrays.stats import ClassStats, Stats
+from treerules.model import Flags, Ints, Value
 from treerules.model.column_types import Number
 from treerules.model.feature import Feature
 from treerules.model.nodes import Branch, Leaf, Node
 from treerules.model.schema import Schema
 from treerules.model.splits import InSet, IsMissing, Side, Split, Threshold, UpTo
-from treerules.model.summaries import ClassCounts, Moments, Summary
+from treerules.model.summaries import ClassCounts, Moments
 from treerules.model.tree import Tree
-from treerules.model.values import Flags, Ints, Value
 
 Made = TypeVar("Made")
 
@@ -40,16 +40,11 @@ def make_tree(schema: Schema, shape: Shape, table: SplitTable, stats: Stats, roo
     for leaves in _in_batches(reached[~is_branch]):
         nodes[leaves] = _objects(make_leaves(stats, leaves))
     for branches in _in_batches(reached[is_branch]):
-        made = _unfilled(Branch, len(branches))
+        made = _blank(Branch, len(branches))
         nodes[branches] = _objects(made)  # first, since they may be each other's children
-        _fill(
-            made,
-            split=_make_splits(schema, table, branches),
-            left=nodes[shape.left[branches]].tolist(),
-            right=nodes[shape.right[branches]].tolist(),
-            n_leaves=n_leaves[branches].tolist(),
-            _summary=repeat(None),
-        )
+        left, right = (nodes[side[branches]].tolist() for side in (shape.left, shape.right))
+        _filled(made, split=_make_splits(schema, table, branches), left=left, right=right)
+        _filled(made, n_leaves=n_leaves[branches].tolist(), _summary=repeat(None))
     return rooted(nodes[root], schema)
 
 
@@ -65,30 +60,19 @@ def with_root(tree: Tree, root: Node) -> Tree:
 
 def make_leaves(stats: Stats, nodes: Ints) -> list[Leaf]:
     """Some nodes, each as a leaf."""
-    rows = stats.rows[nodes].tolist()
-    summaries: Sequence[Summary]
+    fields: dict[str, Iterable[Any]] = {"rows": stats.rows[nodes].tolist()}
     if isinstance(stats, ClassStats):
         entries, spans = _runs(stats.node, nodes)
         labels = tuple(_objects(stats.target.labels)[stats.label[entries]].tolist())
-        weights = tuple(stats.amount[entries].tolist())
-        summaries = _many(
-            ClassCounts,
-            len(nodes),
-            labels=map(labels.__getitem__, spans),
-            weights=map(weights.__getitem__, spans),
-            rows=rows,
-        )
+        fields["labels"] = map(labels.__getitem__, spans)
+        fields["weights"] = map(tuple(stats.amount[entries].tolist()).__getitem__, spans)
     else:
-        summaries = _many(
-            Moments,
-            len(nodes),
-            mean=stats.mean[nodes].tolist(),
-            weight=stats.amount[nodes].tolist(),
-            squared_error=stats.squared_error[nodes].tolist(),
-            log_sum=repeat(None) if stats.log_sum is None else stats.log_sum[nodes].tolist(),
-            rows=rows,
-        )
-    return _many(Leaf, len(nodes), summary=summaries, override=repeat(None))
+        fields |= {"mean": stats.mean[nodes].tolist(), "weight": stats.amount[nodes].tolist()}
+        fields["squared_error"] = stats.squared_error[nodes].tolist()
+        fields["log_sum"] = repeat(None) if stats.log_sum is None else stats.log_sum[nodes].tolist()
+    kind = ClassCounts if isinstance(stats, ClassStats) else Moments
+    summaries = _filled(_blank(kind, len(nodes)), **fields)
+    return _filled(_blank(Leaf, len(nodes)), summary=summaries, override=repeat(None))
 
 
 def _make_splits(schema: Schema, table: SplitTable, branches: Ints) -> Any:
@@ -101,7 +85,7 @@ def _make_splits(schema: Schema, table: SplitTable, branches: Ints) -> Any:
 
     def make(cls: type, where: Flags, **fields: Iterable[Any]) -> None:
         asked = names[where].tolist()
-        splits[where] = _objects(_many(cls, len(asked), feature=asked, **fields))
+        splits[where] = _objects(_filled(_blank(cls, len(asked)), feature=asked, **fields))
 
     values = table.threshold[branches[compares]].tolist()
     make(Threshold, compares, value=values, missing=sides[compares].tolist())
@@ -136,7 +120,7 @@ def _listed(schema: Schema, table: SplitTable, branches: Ints) -> Iterable[tuple
 
 
 def _in_batches(nodes: Ints) -> list[Ints]:
-    return [nodes[at : at + _BATCH] for at in range(0, len(nodes), _BATCH)]
+    return [nodes[start : start + _BATCH] for start in range(0, len(nodes), _BATCH)]
 
 
 def _runs(owner: Ints, wanted: Ints) -> tuple[Ints, list[slice]]:
@@ -151,20 +135,16 @@ def _objects(items: Sequence[Any]) -> NDArray[Any]:
     return np.fromiter(items, object, len(items))
 
 
-def _unfilled(cls: type[Made], count: int) -> list[Made]:
+def _blank(cls: type[Made], count: int) -> list[Made]:
     return list(starmap(object.__new__, repeat((cls,), count)))
 
 
-def _fill(instances: list[Made], **fields: Iterable[Any]) -> list[Made]:
+def _filled(instances: list[Made], **fields: Iterable[Any]) -> list[Made]:
     """Fill the instances' slots in place, in loops that run inside the interpreter."""
     for name, values in fields.items() if instances else ():
         put = getattr(type(instances[0]), name).__set__
         deque(starmap(put, zip(instances, values, strict=False)), maxlen=0)
     return instances
-
-
-def _many(cls: type[Made], count: int, **fields: Iterable[Any]) -> list[Made]:
-    return _fill(_unfilled(cls, count), **fields)
 
 
 def _one(cls: type[Made], **fields: object) -> Made:

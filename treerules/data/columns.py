@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from treerules import options
 from treerules.errors import ColumnError
+from treerules.model import Flags, Floats, Ints, Value
 from treerules.model.column_types import MICROS_A_DAY, from_iso, is_zoned, micros
-from treerules.model.values import LARGEST_EXACT_INTEGER, Flags, Floats, Ints, Value, is_bin, plain
+from treerules.model.values import LARGEST_EXACT_INTEGER, is_bin, plain
 
 NOT_A_TIME = np.iinfo(np.int64).min  # as NumPy holds it
 
@@ -48,10 +49,6 @@ class Times:
         if len(ticks) and ticks.min() == NOT_A_TIME:
             values[ticks == NOT_A_TIME] = np.nan
         return values
-
-    def take(self, rows: NDArray[Any]) -> "Times":
-        """Some of the rows."""
-        return attrs.evolve(self, ticks=self.ticks[rows])
 
 
 def from_datetime64(array: NDArray[Any], *, zoned: bool) -> Times:
@@ -91,7 +88,6 @@ def plain_moment(value: Any) -> date | None:
 
 
 def from_moments(moments: Sequence[date | None]) -> Times:
-    """Read Python's dates and timestamps."""
     by_zoning = {is_zoned(moment): moment for moment in moments if moment is not None}
     if len(by_zoning) > 1:
         raise ColumnError(
@@ -109,7 +105,8 @@ def times_from_text(codes: NDArray[Any], levels: list[str]) -> Times | str:
         moments.append(from_iso(level))
         if moments[-1] is None and level.strip(" "):
             return level
-    return from_moments(moments).take(codes)
+    read = from_moments(moments)
+    return attrs.evolve(read, ticks=read.ticks[codes])
 
 
 class Categories(NamedTuple):
@@ -145,12 +142,10 @@ def _refuse_large_integer(example: object, values: Iterable[object]) -> NoReturn
 
 
 def length(column: Column) -> int:
-    """The number of rows."""
     return len(column.codes if isinstance(column, Categories) else column)
 
 
 def missing_rows(column: Column) -> Flags:
-    """Which rows are missing."""
     missing: Flags = column.codes == 0 if isinstance(column, Categories) else np.isnan(column[:])
     return missing
 
@@ -161,7 +156,9 @@ def keep_rows(column: Column, keep: NDArray[Any] | None) -> Column:
         return column
     if isinstance(column, Categories):
         return from_codes(column.codes[keep], column.levels, column.order)
-    return column.take(keep) if isinstance(column, Times) else column[keep]
+    if isinstance(column, Times):
+        return attrs.evolve(column, ticks=column.ticks[keep])
+    return np.asarray(column[keep])
 
 
 def text_levels(column: Column) -> list[str]:
@@ -195,9 +192,7 @@ def as_numbers(column: Column) -> NDArray[Any]:
     return column
 
 
-def from_codes(
-    codes: NDArray[Any], levels: Sequence[object], order: list[Any] | None = None
-) -> Column:
+def from_codes(codes: NDArray[Any], levels: Sequence[object], order: list[Any] | None) -> Column:
     """Categories from another library's encoding, whose levels may be unused or missing."""
     used = np.flatnonzero(np.bincount(codes, minlength=1)[1:])
     if len(used) == len(levels) and set(map(type, levels)) == {str}:
@@ -214,7 +209,6 @@ def from_codes(
 
 
 def from_array(array: NDArray[Any]) -> Column:
-    """Read a one-dimensional array."""
     if type(array) is not np.ndarray and hasattr(array, "mask"):
         masked: Any = array
         return with_gaps(from_array(np.asarray(masked.compressed())), np.ma.getmaskarray(array))
@@ -227,16 +221,12 @@ def from_array(array: NDArray[Any]) -> Column:
     if kind in "fiu":
         return array if array.itemsize <= 8 else array.astype(np.float64)
     if kind == "b":
-        return _from_flags(array)
+        has_both = array.any() and not array.all()
+        codes = array.astype(np.int8) + np.int8(1) if has_both else np.ones(len(array), np.int8)
+        return Categories(codes, [False, True] if has_both else array[:1].tolist())
     if kind == "M":
         return from_datetime64(array, zoned=False)
     return from_values(list(array) if kind == "m" else array.tolist())
-
-
-def _from_flags(flags: Flags) -> Categories:
-    if flags.any() and not flags.all():
-        return Categories(flags.astype(np.int8) + np.int8(1), [False, True])
-    return Categories(np.ones(len(flags), np.int8), flags[:1].tolist())
 
 
 def with_gaps(present: Column, missing: Flags) -> Column:
@@ -308,12 +298,9 @@ def _plain_cell(value: object) -> Value | date | None:
     if isinstance(value, Decimal):
         return None if value.is_nan() else float(value)
     if isinstance(value, numbers.Real):
-        return _wide_float(value)
+        fraction: Any = value
+        return float(fraction) if abs(fraction) < 1e308 else -math.inf if value < 0 else math.inf
     _refuse_objects(value)
-
-
-def _wide_float(fraction: Any) -> float:
-    return float(fraction) if abs(fraction) < 1e308 else math.inf * (-1 if fraction < 0 else 1)
 
 
 def _refuse_mixture(values: list[Any]) -> None:

@@ -11,10 +11,12 @@ from treerules.data.columns import Categories, Column, Times, length, text_level
 from treerules.data.screening import wrong_separator
 from treerules.data.tables import Table, each_column
 from treerules.errors import ColumnError, DataError
+from treerules.model import Flags, Floats, Name, Value
 from treerules.model.column_types import Category, Date, Number, Ordered, Timestamp, timestamp_at
 from treerules.model.feature import Feature, Input
 from treerules.model.schema import Schema
-from treerules.model.values import Flags, Floats, Name, Value, as_category, kind_of, normalized
+from treerules.model.spelling import normalized
+from treerules.model.values import as_category, kind_of
 
 Inputs = dict[Name, Input]
 
@@ -32,11 +34,9 @@ class Rows(NamedTuple):
 
 def encode_rows(table: Table, schema: Schema, needed: Inputs, keep: Flags | None) -> Rows:
     """The `needed` features of the rows that `keep` marks."""
-    found = matched_columns(table, schema, needed, keep)
-    arrays = {
-        schema.positions[name]: encoded(column, needed[name].feature)
-        for name, column in zip(needed, found, strict=True)
-    }
+    arrays = {}
+    for name, column in matched_columns(table, schema, needed, keep).items():
+        arrays[schema.positions[name]] = encoded(column, needed[name].feature)
     if keep is not None:
         return Rows(arrays, int(keep.sum()))
     matrix = table.matrix
@@ -64,7 +64,7 @@ def column_positions(table: Table, schema: Schema) -> dict[str, int]:
 
 def matched_columns(
     table: Table, schema: Schema, needed: Inputs, keep: Flags | None = None
-) -> list[Column]:
+) -> dict[Name, Column]:
     """The table's columns for the `needed` features, each checked and spelt as in training."""
     positions = column_positions(table, schema)
 
@@ -73,7 +73,7 @@ def matched_columns(
             raise ColumnError(_absence(str(asked.feature.name), table))
         return _matched(columns.keep_rows(table.column(position), keep), asked)
 
-    return each_column(read, needed.items())
+    return dict(zip(needed, each_column(read, needed.items()), strict=True))
 
 
 def _absence(name: str, table: Table) -> str:
@@ -183,13 +183,10 @@ def missing_and_new(matched: Column, feature: Feature) -> tuple[Flags, Flags]:
 
 def only_value(column: Column, feature: Feature) -> Any:
     """One row's value in a matched column: a float, category or moment, or None for missing."""
-    if isinstance(column, Times):
-        count = column[:][0]
-        if np.isnan(count):
-            return None
-        moment = timestamp_at(
-            min(max(count, columns.FIRST_TIME), columns.LAST_TIME - 64), feature.zoned
-        )
-        return moment.date() if feature.type == "date" else moment
-    level = next(iter(columns.as_categories(column).levels), None)
-    return float(level) if level is not None and feature.categories is None else level
+    if not isinstance(column, Times):
+        level = next(iter(columns.as_categories(column).levels), None)
+        return float(level) if level is not None and feature.categories is None else level
+    if np.isnan(count := column[:][0]):
+        return None
+    moment = timestamp_at(np.clip(count, columns.FIRST_TIME, columns.LAST_TIME - 64), feature.zoned)
+    return moment.date() if isinstance(feature.column_type, Date) else moment

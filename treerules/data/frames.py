@@ -1,7 +1,7 @@
 """Columns of data frames. No frame library is imported here unless the user already has."""
 
 import sys
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -42,7 +42,7 @@ def from_pandas(series: Any) -> Column:
         order = levels if dtype.ordered else None
         return columns.from_codes(array.codes.astype(np.int64) + 1, levels, order)
     if hasattr(dtype, "pyarrow_dtype"):
-        return from_series(as_series(array.__arrow_array__()))
+        return from_series(as_narwhals(array.__arrow_array__(), "Series"))
     if getattr(dtype, "storage", None) == "pyarrow":
         return _from_arrow_text(array.__arrow_array__())
     if dtype.kind in "biuf":
@@ -56,18 +56,15 @@ def from_pandas(series: Any) -> Column:
         levels = []
     # Only text is safe to take from an object column: its encoder merges 1, 1.0 and True, and cuts
     # text short at a NUL.
-    if set(map(type, levels)) == {str} and _is_faithful(array, codes, distinct):
-        return columns.Categories(codes + 1, levels)
+    if set(map(type, levels)) == {str}:
+        present = codes >= 0
+        if (np.asarray(distinct)[codes[present]] == np.asarray(array)[present]).all():
+            return columns.Categories(codes + 1, levels)
     return columns.from_values(array.tolist())
 
 
-def _is_faithful(array: Any, codes: Any, distinct: Any) -> bool:
-    present = codes >= 0
-    return bool((np.asarray(distinct)[codes[present]] == np.asarray(array)[present]).all())
-
-
-def _wrapped(value: Any) -> Any:
-    """`value` as a narwhals frame or series, if it is one of a frame library."""
+def as_narwhals(value: Any, kind: Literal["Series", "DataFrame"]) -> Any:
+    """A column or a table of any frame library as narwhals holds it, or else None."""
     import narwhals as nw
 
     pyarrow = sys.modules.get("pyarrow")
@@ -76,34 +73,18 @@ def _wrapped(value: Any) -> Any:
     if pyarrow is not None and isinstance(value, pyarrow.RecordBatch):
         value = pyarrow.Table.from_batches([value])
     try:
-        return nw.from_native(value, allow_series=True, pass_through=True)
+        wrapped = nw.from_native(value, allow_series=True, pass_through=True)
     except nw.exceptions.DuplicateError as error:
         raise DataError(f"The table has duplicate column names. Rename them. {error}") from None
-
-
-def as_series(value: Any) -> Any:
-    """A narwhals series, or None if `value` is not a column of a frame library."""
-    import narwhals as nw
-
-    series = _wrapped(value)
-    return series if isinstance(series, nw.Series) else None
-
-
-def as_frame(value: Any) -> Any:
-    """A narwhals frame, or None if `value` is not a table of a frame library."""
-    import narwhals as nw
-
-    frame = _wrapped(value)
-    if isinstance(frame, nw.LazyFrame):
+    if kind == "DataFrame" and isinstance(wrapped, nw.LazyFrame):
         raise WrongTypeError(
             "The table is lazy. Load it first: call .collect() in polars, "
             ".pl() or .df() in DuckDB, .compute() in Dask or .toPandas() in Spark."
         )
-    return frame if isinstance(frame, nw.DataFrame) else None
+    return wrapped if isinstance(wrapped, getattr(nw, kind)) else None
 
 
 def from_series(series: Any) -> Column:
-    """Read a narwhals series."""
     import narwhals as nw
 
     dtype = series.dtype
@@ -117,31 +98,25 @@ def from_series(series: Any) -> Column:
     if dtype in (nw.Date, nw.Datetime):
         zoned = getattr(dtype, "time_zone", None) is not None
         return columns.from_datetime64(series.to_native().to_numpy(), zoned=zoned)
-    if dtype in (nw.String, nw.Categorical, nw.Enum):
-        return _from_encodable(series)
-    return columns.from_values(_cells(series.to_native()))
-
-
-def _cells(native: Any) -> list[Any]:
-    """A column's values. Arrow holds the bins of pandas as records, which only pandas can read."""
-    if getattr(getattr(native, "type", None), "extension_name", None) == "pandas.interval":
-        return list(native.to_pandas())
-    return list(as_series(native).to_list())
-
-
-def _from_encodable(series: Any) -> Column:
-    import narwhals as nw
-
+    if dtype not in (nw.String, nw.Categorical, nw.Enum):
+        return columns.from_values(_cells(series.to_native()))
     if series.implementation.is_pyarrow():
-        read = _from_arrow_text if series.dtype == nw.String else _from_arrow_dictionaries
+        read = _from_arrow_text if dtype == nw.String else _from_arrow_dictionaries
         return read(series.to_native())
     text = series.cast(nw.String)
     levels = text.drop_nulls().unique(maintain_order=True).to_list()
     if not levels:
         return np.full(len(series), np.nan)
     coded = text.replace_strict(levels, range(1, len(levels) + 1), return_dtype=nw.Int32)
-    order = list(series.dtype.categories) if series.dtype == nw.Enum else None
+    order = list(dtype.categories) if dtype == nw.Enum else None
     return columns.Categories(coded.fill_null(0).to_numpy(), levels, order)
+
+
+def _cells(native: Any) -> list[Any]:
+    """A column's values. Arrow holds the bins of pandas as records, which only pandas can read."""
+    if getattr(getattr(native, "type", None), "extension_name", None) == "pandas.interval":
+        return list(native.to_pandas())
+    return list(as_narwhals(native, "Series").to_list())
 
 
 def _from_arrow_text(chunks: Any) -> Column:

@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from treerules import options
 from treerules.data.columns import Categories, Column, Times, as_categories, length, text_levels
 from treerules.errors import DataError
+from treerules.model import Name
+from treerules.model.column_types import Number
 from treerules.model.feature import Feature
 from treerules.model.schema import Schema
-from treerules.model.values import Name, kind_of
+from treerules.model.values import kind_of
 
 LEAST_ROWS_TO_JUDGE = 4  # for one category
 MANY_NAMES = 50  # more values than a list of choices has
@@ -59,11 +61,8 @@ def is_varied(n_values: int, n_rows: int) -> bool:
 
 def is_identifying_text(column: Categories) -> bool:
     """Whether text is varied, and none of its values has enough rows to judge."""
-    rows = np.bincount(column.codes)[1:]
-    return (
-        is_varied(len(text_levels(column)), int(rows.sum()))
-        and int(rows.max()) < LEAST_ROWS_TO_JUDGE
-    )
+    rows = np.bincount(column.codes)[1:].tolist()
+    return is_varied(len(text_levels(column)), sum(rows)) and max(rows) < LEAST_ROWS_TO_JUDGE
 
 
 def refuse_target_among_columns(
@@ -102,14 +101,13 @@ def _is_made_from(column: NDArray[Any], target: NDArray[Any]) -> bool:
     return bool((steps.min() >= 0 or steps.max() <= 0) and np.isin(target, column).mean() < 0.5)
 
 
-def _has_its_values(
-    feature: Feature, column: NDArray[Any], schema: Schema, target: NDArray[Any]
-) -> bool:
+def _has_its_values(feature: Feature, column: Any, schema: Schema, target: NDArray[Any]) -> bool:
+    is_number = isinstance(feature.column_type, Number)
     if schema.classes is None:
-        return feature.type == "number" and np.array_equal(column, target)
-    if feature.type == "number" and kind_of(schema.classes[0]) != "text":
+        return is_number and np.array_equal(column, target)
+    if is_number and kind_of(schema.classes[0]) != "text":
         labels = np.array(schema.classes)
-    elif feature.type == "category" and feature.categories == schema.classes:
+    elif not feature.scale and feature.categories == schema.classes:
         labels = np.arange(1, len(schema.classes) + 1)
     else:
         return False

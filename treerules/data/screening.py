@@ -16,9 +16,9 @@ from treerules.data.leaks import UNNAMED
 from treerules.data.tables import Table, each_column
 from treerules.data.text import looks_like_number
 from treerules.errors import ColumnError, DataError
+from treerules.model import Flags, Name, Value
 from treerules.model.column_types import MICROS_A_DAY, TypeName
 from treerules.model.feature import Feature
-from treerules.model.values import Flags, Name, Value
 
 _WAY_THROUGH = "; or, to keep it as it is, name it in categorical=."
 

@@ -13,7 +13,8 @@ from treerules import options
 from treerules.data import columns, frames
 from treerules.data.columns import Column
 from treerules.errors import ColumnError, DataError, TreeRulesError, WrongTypeError
-from treerules.model.values import Name, are_distinct, plain_name
+from treerules.model import Name
+from treerules.model.values import are_distinct, plain_name
 
 Item = TypeVar("Item")
 Read = TypeVar("Read")
@@ -23,8 +24,6 @@ MOST_FAULTS_SHOWN = 40
 
 
 class Table(NamedTuple):
-    """A table of any origin."""
-
     names: list[Name] | None  # None if the columns are known only by position
     n_columns: int
     n_rows: int
@@ -71,7 +70,7 @@ def _recognise(table: Any, whole: bool) -> Table:
         return _from_columns(table)
     if _is_list(table):
         return _from_rows(table, whole)
-    if (frame := frames.as_frame(table)) is not None:
+    if (frame := frames.as_narwhals(table, "DataFrame")) is not None:
         names = frame.columns
         read = lambda index: frames.from_series(frame.get_column(names[index]))  # noqa: E731
         return Table(list(map(column_name, names)), len(names), len(frame), read)
@@ -102,9 +101,7 @@ def _from_array(array: NDArray[Any]) -> Table:
         array = np.asarray(array)
     matrix = array if type(array) is np.ndarray and array.dtype.kind == "f" else None
     n_rows, n_columns = array.shape
-    return Table(
-        None, n_columns, n_rows, lambda index: columns.from_array(array[:, index]), None, matrix
-    )
+    return Table(None, n_columns, n_rows, lambda i: columns.from_array(array[:, i]), None, matrix)
 
 
 def _from_pandas(frame: Any, whole: bool) -> Table:
@@ -199,7 +196,8 @@ def read_column(values: Any) -> Column:
         if len(values) and all(isinstance(row, list) and len(row) == 1 for row in values):
             values = [row[0] for row in values]
         return columns.from_values(values)
-    if not isinstance(values, np.ndarray) and (series := frames.as_series(values)) is not None:
+    series = None if isinstance(values, np.ndarray) else frames.as_narwhals(values, "Series")
+    if series is not None:
         return frames.from_series(series)
     if not hasattr(values, "__array__") or isinstance(values, type):
         raise ColumnError(

@@ -1,6 +1,7 @@
 """Targets and weights: the values that stand beside each row of a table."""
 
 from collections.abc import Collection, Mapping
+from itertools import compress
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
@@ -14,19 +15,12 @@ from treerules.data.columns import Categories, Column, Times, text_levels
 from treerules.data.tables import Table, check_aligned, read_column
 from treerules.data.text import numbers_as_text, spelling_fault, tidied, tidied_unless_codes
 from treerules.errors import ColumnError, DataError, OptionError
+from treerules.model import Flags, Floats, Value
 from treerules.model.criteria import DEVIANCES
 from treerules.model.schema import MOST_CLASSES, Schema
+from treerules.model.spelling import normalized, plain_form
 from treerules.model.target_types import Task
-from treerules.model.values import (
-    LARGEST_MAGNITUDE,
-    Flags,
-    Floats,
-    Value,
-    kind_of,
-    normalized,
-    plain,
-    plain_form,
-)
+from treerules.model.values import LARGEST_MAGNITUDE, kind_of, plain
 
 _LARGEST_WEIGHT = 1e60
 
@@ -51,7 +45,6 @@ class Outcomes(NamedTuple):
         return np.ones(len(self.target)) if cost is None else cost
 
     def take(self, rows: NDArray[Any] | slice) -> "Outcomes":
-        """The outcomes of some rows."""
         return Outcomes(self.target[rows], None if self.weight is None else self.weight[rows])
 
 
@@ -110,7 +103,6 @@ def read_target(table: Table, y: object, keep: Flags | None) -> Column:
 
 
 def numeric_target(column: Column) -> Floats:
-    """The targets of a regression."""
     if isinstance(column, Categories) and text_levels(column):
         fault = numbers_as_text(column) or f"is text, such as {column.levels[0]!r}"
         raise DataError(f"Regression needs numbers, but the target y {fault}.")
@@ -177,21 +169,16 @@ def _spelt_as(label: Any, classes: Collection[Value]) -> Value | None:
     return alike[0] if len(alike) == 1 else None
 
 
-def named_class(option: str, label: object, classes: list[Value] | None) -> Value | None:
-    """The class that an option names, if it is given."""
-    if label is None:
-        return None
+def named_class(positive: object, classes: list[Value] | None) -> Value:
     if classes is None:
-        raise OptionError(f"{option} is for classification, and this is regression.")
-    if (found := _spelt_as(plain(option, label), classes)) is None:
+        raise OptionError("positive is for classification, and this is regression.")
+    if (found := _spelt_as(plain("positive", positive), classes)) is None:
         known = options.show_some(classes)
-        raise OptionError(f"{option} is {options.show(label)}, but the classes are {known}.")
+        raise OptionError(f"positive is {options.show(positive)}, but the classes are {known}.")
     return classes[classes.index(found)]
 
 
-def class_costs(
-    class_weight: object, classes: list[Value] | None, outcomes: Outcomes
-) -> list[float] | None:
+def class_costs(class_weight: object, classes: list[Value] | None, outcomes: Outcomes) -> Any:
     """The cost of each class, from a mapping or "balanced"."""
     if class_weight is None:
         return None
@@ -215,16 +202,11 @@ def class_costs(
     return [class_weight.get(label, 1.0) for label in classes]
 
 
-def known_target(column: Column, schema: Schema) -> NDArray[Any]:
+def known_target(column: Column, schema: Schema, *, may_know_none: bool = False) -> NDArray[Any]:
     """Targets to score a tree against. A class that it has never seen is always a mistake."""
-    if schema.classes is None:
+    if (classes := schema.classes) is None:
         return numeric_target(column)
-    return class_codes(column, schema, may_know_none=False)
-
-
-def class_codes(column: Column, schema: Schema, *, may_know_none: bool) -> NDArray[Any]:
-    """Each row's position among a tree's classes. Near misses of those are refused."""
-    (codes, levels, _), classes = columns.as_categories(column), schema.classes or ()
+    codes, levels, _ = columns.as_categories(column)
     spelt = [_spelt_as(label, schema.class_codes) for label in levels]
     if kind_of(levels[0]) != kind_of(classes[0]) or (set(spelt) == {None} and not may_know_none):
         raise DataError(
@@ -232,12 +214,8 @@ def class_codes(column: Column, schema: Schema, *, may_know_none: bool) -> NDArr
             f"Spell them as its classes are spelt: {options.show_some(classes)}."
         )
     by_form = {_unpunctuated(label): label for label in classes if isinstance(label, str)}
-    for label, known in zip(levels, spelt, strict=True):
-        if (
-            known is None
-            and isinstance(label, str)
-            and (meant := by_form.get(_unpunctuated(label)))
-        ):
+    for label in compress(levels, [known is None for known in spelt]):
+        if isinstance(label, str) and (meant := by_form.get(_unpunctuated(label))):
             raise DataError(f"y holds {label!r}, but the tree's class is {meant!r}. Spell it so.")
     position = [UNKNOWN_CLASS if known is None else schema.class_codes[known] for known in spelt]
     return np.take([0, *position], codes)

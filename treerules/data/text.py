@@ -17,7 +17,7 @@ from treerules.data.columns import Categories, text_levels
 from treerules.data.leaks import LEAST_ROWS_TO_JUDGE, MANY_NAMES
 from treerules.model.column_types import from_iso
 from treerules.model.criteria import likelihood_ratio
-from treerules.model.values import NULL_WORDS, normalized, plain_form, trimmed_lower
+from treerules.model.spelling import NULL_WORDS, normalized, plain_form, trimmed_lower
 
 # Case may carry meaning in a short code that is not a word (mW, MW), a genotype or a rating (Aaa).
 _CODE = re.compile(r"(?!no$|ok$)..?|(([a-z])\2++\W?)+")
@@ -47,8 +47,8 @@ _DAY = (
 _DATE = rf"(?:{_WEEKDAY},?\s)?(?:{_DAY})(?:[-t\s,:]+\d\d?[:.]\d\d.*)?|{_TIME}"
 # Looser signs, for text that would otherwise pass for an identifier: a time of day, or a year with
 # a day, month or quarter in any language.
-_LOOSE_DATE = re.compile(
-    r"(?i)([^:]+\s)?\d+:\d\d(:\d\d)?([^:\d].*)?|(19|20)\d{6}[t\s_]\d{4}.*"
+_LOOSE_DATE = (
+    r"([^:]+\s)?\d+:\d\d(:\d\d)?([^:\d].*)?|(19|20)\d{6}[t\s_]\d{4}.*"
     r"|(\w+,\s|q)?\d\d?(\W|\D{5,16})(19|20)\d\d(:.*)?|(19|20)\d\d\D{1,12}\d\d?(\D{1,2}\d\d?\D?)?"
 )
 _FEW_UNITS = 6  # as from bytes to petabytes
@@ -128,11 +128,6 @@ def looks_like_number(text: str) -> bool:
     return len(text) <= LONGEST_NUMBER_OR_DATE and bool(re.fullmatch(_NUMBER, text.strip().lower()))
 
 
-def _looks_like_date(text: str, loosely: bool) -> bool:
-    start = text.strip()[:LONGEST_NUMBER_OR_DATE].lower()
-    return bool(re.fullmatch(_DATE, start) or (loosely and _LOOSE_DATE.fullmatch(start)))
-
-
 def _is_placeholder(text: str) -> bool:
     return trimmed_lower(text) in _PLACEHOLDERS
 
@@ -146,7 +141,6 @@ def _is_mostly(column: Categories, passing: Sequence[str]) -> bool:
 
 
 def numbers_as_text(column: Categories) -> str | None:
-    """The fault, if the text is mostly numbers."""
     levels = sorted(text_levels(column))
     numbers = list(filter(looks_like_number, levels))
     others = sorted(set(levels).difference(numbers))
@@ -191,7 +185,8 @@ def _measurements_as_text(column: Categories, most_units: int) -> str | None:
 
 def _dates_as_text(column: Categories, loosely: bool) -> str | None:
     levels = sorted(text_levels(column))
-    dates = [level for level in levels if _looks_like_date(level, loosely)]
+    is_date = re.compile(f"{_DATE}|{_LOOSE_DATE}" if loosely else _DATE).fullmatch
+    dates = [level for level in levels if is_date(level.strip()[:LONGEST_NUMBER_OR_DATE].lower())]
     if not dates or not _is_mostly(column, dates):
         return None
     stray = next((level for level in levels if from_iso(level) is None), dates[0])

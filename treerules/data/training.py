@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import attrs
@@ -18,39 +20,21 @@ from treerules.data.tables import Table, column_name, each_column, read_table, r
 from treerules.data.targets import Labels, Outcomes
 from treerules.data.text import tidied_unless_codes
 from treerules.errors import ColumnError, DataError, OptionError, TreeRulesError, WrongTypeError
+from treerules.model import Flags, Ints, Name
 from treerules.model.feature import DIRECTIONS, Feature
 from treerules.model.schema import Schema
 from treerules.model.validation import with_positive
-from treerules.model.values import Flags, Ints, Name, plain_name
+from treerules.model.values import plain_name
 
 
-class Request(NamedTuple):
-    """The arguments of `build`, `fit` and their kin, which spell them out for editors to show."""
+class Request(SimpleNamespace):
+    """The arguments of `build`, `fit` or their kin, unchecked. Not all of them have these five."""
 
-    X: object
-    y: object
-    task: object = None
     criterion: Any = None
-    sample_weight: object = None
-    class_weight: object = None
-    positive: Any = None
-    categorical: object = None
-    ordered: object = None
-    monotone: object = None
-    feature_names: object = None
-    groups: object = None
-    max_depth: object = None
-    min_samples_split: object = 2
-    min_samples_leaf: object = None
-    min_gain: object = 0.0
-    max_leaves: object = None
-    max_rules: object = None
-    max_conditions: object = None
-    loss: object = None
-    folds: object = 5
-    seed: object = 0
-    progress: object = None
-    threads: object = None
+    groups: Any = None
+    monotone: Any = None
+    max_depth: Any = None
+    min_gain: Any = 0.0
 
     @property
     def limits(self) -> tuple[object, object, object, object]:
@@ -69,7 +53,6 @@ class TrainingSet(NamedTuple):
 
     @property
     def n_rows(self) -> int:
-        """The number of rows."""
         return len(self.outcomes.target)
 
 
@@ -126,21 +109,15 @@ def _name_of(values: object) -> object:
 def _schema(request: Request, found: list[Feature], labels: Labels, outcomes: Outcomes) -> Schema:
     classes, name = labels.classes, _name_of(request.y)
     given: dict[str, Any] = {} if request.criterion is None else {"criterion": request.criterion}
-    schema = Schema(
-        found,
-        classes,
-        targets.class_costs(request.class_weight, classes, outcomes),
-        target=str(name) if isinstance(name, str) and name else None,
-        positive=targets.named_class("positive", request.positive, classes),
-        ranks_risk=request.positive is not None,
-        class_order=labels.order,
-        from_training=True,
-        **given,
-    )
+    costs = targets.class_costs(request.class_weight, classes, outcomes)
+    if request.positive is not None:
+        given |= {"positive": targets.named_class(request.positive, classes), "ranks_risk": True}
+    if isinstance(name, str) and name:
+        given["target"] = str(name)
+    schema = Schema(found, classes, costs, class_order=labels.order, from_training=True, **given)
     check_target(schema, outcomes.target)
-    return with_positive(
-        schema, lambda: dict(zip(classes or (), sum_by(*outcomes, 2), strict=True))
-    )
+    counts = partial(sum_by, *outcomes, 2)
+    return with_positive(schema, lambda: dict(zip(classes or (), counts(), strict=True)))
 
 
 def check_target(schema: Schema, target: NDArray[Any]) -> None:
@@ -204,10 +181,8 @@ def with_monotone(found: Sequence[Feature], monotone: object) -> list[Feature]:
     return features
 
 
-def _read_groups(
-    groups: object, table: Table, names: list[Name], keep: Flags | None
-) -> tuple[Ints | None, int | None]:
-    """Each row's group, and the position of the column that holds them, if one does."""
+def _read_groups(groups: object, table: Table, names: list[Name], keep: Any) -> tuple[Any, Any]:
+    """Each row's group, and the position of the column that holds them. Either may be None."""
     if groups is None:
         return None, None
 
@@ -216,18 +191,16 @@ def _read_groups(
         return tidied_unless_codes(columns.as_categories(kept)).codes
 
     is_key = isinstance(groups, str) or options.is_whole(groups)
-    is_key = is_key or (isinstance(groups, tuple) and groups in names)
-    key = groups if is_key else _name_of(groups)
-    position = position_of("groups", key, names) if is_key or key in names else None
-    if is_key and position is not None:
+    if is_key or (isinstance(groups, tuple) and groups in names):
+        position: Any = position_of("groups", groups, names)
         codes = codes_of(*each_column(table.column, [(names[position], position)]))
     else:
-        codes = codes_of(targets.read_beside(table, "groups", groups))
-        # A series that is derived from a column keeps its name, as X["date"].dt.month does.
-        with suppress(ColumnError):  # such as UUIDs, which were given as text
-            if position is not None and not leaks.is_recoding(
-                codes, codes_of(table.column(position))
-            ):
-                position = None
+        codes, position = codes_of(targets.read_beside(table, "groups", groups)), None
+        if (name := _name_of(groups)) in names:
+            position = position_of("groups", name, names)
+            # A series that is derived from a column keeps its name, as X["date"].dt.month does.
+            with suppress(ColumnError):  # such as UUIDs, which were given as text
+                is_same = leaks.is_recoding(codes, codes_of(table.column(position)))
+                position = position if is_same else None
     # A row with no group stands alone.
     return np.where(codes > 0, codes, codes.max() + 1 + np.arange(len(codes))), position

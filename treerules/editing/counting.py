@@ -18,12 +18,12 @@ from treerules.data.targets import Outcomes, read_weights
 from treerules.data.text import tidied
 from treerules.errors import DataError
 from treerules.formatting import plural
+from treerules.model import Flags, Ints, Value
 from treerules.model.feature import Feature
 from treerules.model.nodes import Leaf, Node
 from treerules.model.summaries import ClassCounts, Summary
 from treerules.model.target_types import Classes
 from treerules.model.tree import Tree, descend, fold, inputs, with_children
-from treerules.model.values import Flags, Ints, Value
 from treerules.routing.scoring import RoutedRows, Tally
 
 
@@ -63,7 +63,7 @@ def with_values_of(tree: Tree, X: Any, sample_weight: Any, needed: Inputs) -> Tr
     schema, table = tree.schema, read_table(X)
     keep, _ = read_weights(table, sample_weight)
     features, records_all = list(schema.features), schema.from_training
-    for name, column in zip(needed, matched_columns(table, schema, needed, keep), strict=True):
+    for name, column in matched_columns(table, schema, needed, keep).items():
         feature = schema.feature(name)
         is_missing, is_new = missing_and_new(column, feature)
         if is_new.any():
@@ -94,7 +94,6 @@ def _worth_recording(new: Categories) -> list[Value]:
 
 
 def rows_at(rows: Tally, path: str) -> Flags:
-    """Which rows reach the node at a path."""
     first, last = rows.flat.leaves_under(rows.flat.nodes_on(path)[-1])[[0, -1]]
     here: Flags = (first <= rows.leaf) & (rows.leaf <= last)
     if not here.any():
@@ -135,7 +134,6 @@ def _summaries(tree: Tree, leaf_of_row: Ints, outcomes: Outcomes) -> dict[int, S
 
 
 def recounted(tree: Tree, leaf_of_row: Ints, outcomes: Outcomes) -> Tree:
-    """The tree with the summaries of these rows."""
     summaries, position = _summaries(tree, leaf_of_row, outcomes), count()
 
     def recount(leaf: Leaf) -> Node:

@@ -8,11 +8,12 @@ import attrs
 from treerules import options
 from treerules.arrays.to_nodes import rooted, with_root
 from treerules.errors import OptionError, WrongTypeError
+from treerules.model import Name, Value
 from treerules.model.nodes import Branch, Leaf, Node, Override, preorder
 from treerules.model.splits import AllOf, renamed
 from treerules.model.tree import Tree, check_tree, descend, fold, path_to, replaced, with_children
 from treerules.model.validation import fitting_override
-from treerules.model.values import Name, Value, plain_name
+from treerules.model.values import plain_name
 
 
 def node_at(tree: Tree, path: str | int) -> Node:

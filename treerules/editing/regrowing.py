@@ -20,10 +20,10 @@ from treerules.editing.edits import refuse_to_drop_overrides
 from treerules.errors import DataError
 from treerules.growing import checked_settings
 from treerules.growing.forest import grow_one
+from treerules.model import Floats, Name
 from treerules.model.criteria import Criterion
 from treerules.model.feature import Direction, Feature, all_inputs, orders_of
 from treerules.model.tree import Tree, descend, path_to, replaced
-from treerules.model.values import Floats, Name
 from treerules.options import Progress, reporting
 from treerules.routing.scoring import Tally
 from treerules.threads import thread_count

@@ -10,19 +10,14 @@ from treerules import options
 from treerules.arrays.flat import flatten
 from treerules.arrays.to_nodes import rooted, with_root
 from treerules.data.training import TrainingSet
-from treerules.editing.counting import (
-    countable_rows,
-    recounted,
-    refuse_other_rows,
-    rows_at,
-    with_values_of,
-)
+from treerules.editing import counting
 from treerules.editing.edits import leaf_at
 from treerules.editing.regrowing import NodeRows, rows_to_split
 from treerules.errors import DataError, OptionError
 from treerules.formatting import amount, plural, text_table
 from treerules.growing import Settings, checked_settings
 from treerules.growing.forest import grow_one
+from treerules.model import Name
 from treerules.model.conditions import Presence
 from treerules.model.feature import Feature, all_inputs
 from treerules.model.nodes import Branch, heavier_side
@@ -31,7 +26,7 @@ from treerules.model.splits import SIDES, Split, check_split, with_blanks_sent
 from treerules.model.summaries import Summary
 from treerules.model.tree import Tree, inputs, path_to, replaced
 from treerules.model.validation import fitting_split
-from treerules.model.values import ROUNDING, Name
+from treerules.model.values import ROUNDING
 from treerules.model.wording import phrase
 from treerules.routing.probes import can_reach
 from treerules.routing.router import router
@@ -128,7 +123,7 @@ def split_at(
     else:
         split = check_split(split)
         asked = [tree.schema.feature(each.feature) for each in split.side(True)]
-        tree = with_values_of(tree, X, sample_weight, all_inputs(asked))
+        tree = counting.with_values_of(tree, X, sample_weight, all_inputs(asked))
     # Blanks and undeclared levels may go either way, and only the rows can tell which is best.
     ways = [
         fitting_split(with_blanks_sent(split, blanks), tree.schema, undeclared)
@@ -136,13 +131,13 @@ def split_at(
     ]
     stumps = [rooted(Branch(each, leaf, leaf), tree.schema) for each in dict.fromkeys(ways)]
     needed = inputs(with_root(tree, replaced(tree, path, stumps[0].root)))
-    rows = countable_rows(tree, X, y, sample_weight, needed)
-    here = rows_at(rows, path)
-    refuse_other_rows(tree, path, outcomes := rows.outcomes.take(here))
+    rows = counting.countable_rows(tree, X, y, sample_weight, needed)
+    here = counting.rows_at(rows, path)
+    counting.refuse_other_rows(tree, path, outcomes := rows.outcomes.take(here))
     counted = []
     for stump in stumps:
         leaves = router(stump).route(rows.routed.rows, flatten(stump).first_leaf)
-        counted.append(recounted(stump, leaves[here], outcomes))
+        counted.append(counting.recounted(stump, leaves[here], outcomes))
     branch = _best_way(counted)
     tree = with_root(tree, replaced(tree, path, branch))
     _refuse_impossible_side(tree, path, branch)

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from treerules.arrays.flat import flatten
 from treerules.errors import ExportError
+from treerules.model import Name
 from treerules.model.conditions import Condition
 from treerules.model.nodes import Leaf, Node
 from treerules.model.schema import Schema
 from treerules.model.tree import Tree, check_tree
-from treerules.model.values import Name
 from treerules.routing.probes import Allowed, Clause, Probes, narrowed, solved
 
 MOST_LEAVES = 20_000
@@ -72,7 +72,7 @@ def _by_leaf(tree: Tree, probes: Probes) -> Iterator[list[Allowed]]:
             yield _merged(allowed, clauses, goals)
             continue
         conditions = node.split.side(True)
-        sides = probes.sides(conditions, allowed, clauses)
+        sides = probes.sides(conditions, (allowed, clauses))
         left_is_smaller = node.left.n_leaves <= node.right.n_leaves
         handed: dict[bool, list[_Goal]] = {True: [], False: []}
         for goal in chain(goals, _goals(conditions, allowed, probes)):

@@ -16,9 +16,9 @@ from treerules.data.encoding import matched_columns, missing_and_new
 from treerules.errors import DataError, OptionError
 from treerules.export.report_page import ReportLayout
 from treerules.formatting import rate_text, value_text
+from treerules.model import Floats, Ints, Name
 from treerules.model.feature import Input
 from treerules.model.tree import Tree
-from treerules.model.values import Floats, Ints, Name
 from treerules.reading.monotonicity import broken_constraints
 from treerules.reading.rules import rules
 from treerules.routing.scoring import RoutedRows, Tally
@@ -129,7 +129,7 @@ def _column_drift(routed: RoutedRows) -> dict[Name, dict[str, float]]:
     for feature in (each for each in schema.features if not each.left_out):
         with suppress(DataError):
             needed = {feature.name: Input(feature, frozenset())}
-            (column,) = matched_columns(routed.table, schema, needed, routed.keep)
+            column = matched_columns(routed.table, schema, needed, routed.keep)[feature.name]
             missing, new = np.average(missing_and_new(column, feature), 1, routed.weight).tolist()
             shares[feature.name] = {"missing": missing, "new": new}
     return shares

@@ -6,20 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from treerules import options
+from treerules import formatting, options
 from treerules.arrays.flat import flatten
 from treerules.export.diagram.graph import to_graphviz
 from treerules.export.diagram.markup import BLUE, GREY, ORANGE, TRACK
 from treerules.export.diagram.render import draw
-from treerules.formatting import (
-    amount,
-    html_table,
-    html_text,
-    isolated,
-    plural,
-    text_table,
-    value_text,
-)
+from treerules.formatting import amount, html_text, plural, value_text
 from treerules.model.tree import Tree
 from treerules.model.wording import closing_line, left_out_notes
 from treerules.reading.rules import rules, to_text, wrapped
@@ -69,7 +61,7 @@ class ReportLayout:
         """For a terminal."""
         when = ["\n".join(wrapped(parts)) for parts in self._conditions]
         rows = [[*row, text] for row, text in zip(self._rows, when, strict=True)]
-        table = text_table([*self._header, "when"], rows)
+        table = formatting.text_table([*self._header, "when"], rows)
         closing = closing_line(self._tree.schema, exact=self._tree.n_leaves == 1)
         return "\n".join([self._caption, *table, *self._findings, *closing])
 
@@ -77,7 +69,7 @@ class ReportLayout:
         """For a notebook."""
         when = map("\nand ".join, self._conditions)
         rows = [[row[0], text, *row[1:]] for row, text in zip(self._rows, when, strict=True)]
-        table = html_table([self._header[0], "when", *self._header[1:]], rows, [1])
+        table = formatting.html_table([self._header[0], "when", *self._header[1:]], rows, [1])
         notes = self._findings + left_out_notes(self._tree.schema)
         items = "".join(f"<li>{html_text(note)}</li>" for note in notes)
         return f"<p>{html_text(self._caption)}</p>\n{table}\n<ul>{items}</ul>"
@@ -96,7 +88,7 @@ class ReportLayout:
             f"<h2>Gains</h2>{_gains_chart(self._table, self._measure)}",
             f"<h2>Diagram</h2><svg class=diagram{svg}",
             "<h2>Exact rules</h2><p>These cover every case, blanks and new values included.</p>",
-            f"<pre>{html.escape(isolated(to_text(tree, style='rules', exact=True)))}</pre>",
+            f"<pre>{html.escape(formatting.isolated(to_text(tree, style='rules', exact=True)))}</pre>",
             "</body></html>\n",
         ]
         return "\n".join(parts)

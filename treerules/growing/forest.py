@@ -32,9 +32,9 @@ from treerules.growing.engine.search import (
     Search,
     chosen_cells,
 )
+from treerules.model import Floats, Ints
 from treerules.model.schema import Schema
 from treerules.model.tree import Tree
-from treerules.model.values import Floats, Ints
 from treerules.options import Progress, portion
 from treerules.threads import Mapper, shared_between
 
@@ -61,8 +61,6 @@ class Forest(NamedTuple):
 
 
 class RankedSet(NamedTuple):
-    """A training set with its columns ranked."""
-
     training: TrainingSet
     rankings: Rankings
     run: Mapper
@@ -150,12 +148,10 @@ def grow_many(
     return _harvest(training, data.rankings, journal, outcomes)
 
 
-def _harvest(
-    training: TrainingSet, rankings: Rankings, journal: Journal, outcomes: Outcomes
-) -> Forest:
+def _harvest(training: TrainingSet, rankings: Rankings, journal: Journal, y: Outcomes) -> Forest:
     schema = training.schema
     shape, seen = journal.read(training.columns, rankings)
-    stats = tally(schema, journal.leaf_of_sample, len(shape.left), *outcomes)
+    stats = tally(schema, journal.leaf_of_sample, len(shape.left), *y)
     weight = shape.totals(stats.sample_weight())
     shape, table = describe(shape, seen, weight, schema, rankings.is_whole)
     return Forest(schema, journal.roots, shape, table, stats, journal.leaf_of_sample)

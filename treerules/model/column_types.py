@@ -15,14 +15,14 @@ import numpy as np
 from treerules import options
 from treerules.errors import InvalidTreeError
 from treerules.formatting import number_text, value_text
+from treerules.model import Flags, Floats
 from treerules.model.thresholds import round_times, short_decimals
-from treerules.model.values import Flags, Floats
 
 EPOCH = datetime(1970, 1, 1)
 MICROSECOND, DAY = timedelta(microseconds=1), timedelta(days=1)
 MICROS_A_DAY = DAY // MICROSECOND
 
-# Generated code holds the same pattern. Its groups are the time, the fraction and the offset.
+# The helpers of generated code hold the same pattern. Its first group is the time.
 ISO_FORM = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(?::\d\d(\.\d{1,9})?)?(Z|[-+]\d\d(?::?\d\d)?)?)?"
 _ISO = re.compile(ISO_FORM, re.ASCII)
 
@@ -123,8 +123,6 @@ class Clock(Scale):
 
 
 class Date(Clock):
-    """Whole days."""
-
     def rounded_down(self, values: Floats) -> Floats:
         return np.floor(values / MICROS_A_DAY) * MICROS_A_DAY
 
@@ -137,8 +135,6 @@ class Date(Clock):
 
 
 class Timestamp(Clock):
-    """Moments, to the microsecond."""
-
     def fitted(self, bound: Bound) -> Bound | None:
         moment = self._moment(bound)
         if moment is None or isinstance(moment, datetime):
@@ -151,7 +147,6 @@ _NUMBER, _CLOCK = Number(), Clock()
 
 
 def column_type_named(name: TypeName, zoned: bool) -> ColumnType:
-    """The object behind `Feature.type`."""
     match name:
         case "number":
             return _NUMBER
@@ -172,7 +167,6 @@ def scale_of(bound: Bound) -> Scale:
 
 
 def bound_text(bound: Bound) -> str:
-    """A bound, or a row's value, for people."""
     return scale_of(bound).text(bound)
 
 
@@ -225,7 +219,6 @@ def next_after(moment: date) -> date:
 
 
 def iso_text(moment: date) -> str:
-    """The shortest ISO form of a moment."""
     if not isinstance(moment, datetime):
         return moment.isoformat()
     precision = "auto" if moment.second or moment.microsecond else "minutes"

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, assert_never
 import attrs
 
 from treerules.formatting import value_text
+from treerules.model import Name, Value
 from treerules.model.column_types import Bound, bound_text, scale_of
-from treerules.model.values import Name, Value
 
 
 class Phrase(NamedTuple):
@@ -31,7 +31,6 @@ class Phrase(NamedTuple):
 
     @classmethod
     def among(cls, name: Name, texts: Iterable[str], negated: bool, or_missing: bool) -> "Phrase":
-        """One of some values, or none of them."""
         listed = tuple(texts)
         relations = ("=", "!=") if len(listed) == 1 else ("in", "not in")
         return cls(value_text(name), relations[negated], listed, or_missing)
@@ -108,7 +107,6 @@ Condition = Interval | Membership | Presence
 
 
 def bounds_of(condition: Condition) -> list[Bound]:
-    """The ends that a condition has."""
     ends = (condition.low, condition.high) if isinstance(condition, Interval) else ()
     return [end for end in ends if end is not None]
 

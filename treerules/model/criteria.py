@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from treerules.errors import DataError
-from treerules.model.values import Floats
+from treerules.model import Floats
 
 MeanName = Literal["squared_error", "poisson"]
 Criterion = Literal["gini", "entropy", MeanName]

@@ -10,21 +10,11 @@ import attrs
 
 from treerules import options
 from treerules.errors import InvalidTreeError
+from treerules.model import Name, Value
 from treerules.model.column_types import ColumnType, Scale, TypeName, column_type_named
 from treerules.model.conditions import Condition, Interval, comparisons, passes
-from treerules.model.values import (
-    NULL_WORDS,
-    Name,
-    Value,
-    ValueKind,
-    kind_of,
-    normalized,
-    ordered_levels,
-    plain_name,
-    sorted_categories,
-    stored_forms,
-    trimmed_lower,
-)
+from treerules.model.spelling import NULL_WORDS, normalized, stored_forms, trimmed_lower
+from treerules.model.values import ValueKind, kind_of, ordered_levels, plain_name, sorted_categories
 
 Direction = Literal["up", "down"]
 DIRECTIONS: tuple[Direction, Direction] = ("up", "down")
@@ -137,12 +127,9 @@ def _levels(categories: Iterable[Value] | None, type_name: TypeName) -> tuple[Va
     if (type_name in ("category", "ordered")) != (categories is not None):
         needs = "needs" if categories is None else "cannot have"
         raise InvalidTreeError(f"A column of the type {type_name!r} {needs} categories.")
-    if categories is None:
-        return None
-    levels = (
-        sorted_categories(categories) if type_name == "category" else ordered_levels(categories)
-    )
-    if len(set(levels)) < len(levels):
+    if categories is None or type_name == "category":
+        return None if categories is None else sorted_categories(categories)
+    if len(set(levels := ordered_levels(categories))) < len(levels):
         raise InvalidTreeError(f"An order names each level once, unlike {options.show(levels)}.")
     return levels
 
@@ -179,9 +166,8 @@ class Input:
         if self.feature.exact:
             return {}
         blanks = ("", *NULL_WORDS) if self.feature.has_missing else ("",)
-        texts = [
-            text for text in self._texts if self.feature.by_key[trimmed_lower(text)] in self.listed
-        ]
+        owner = self.feature.by_key
+        texts = [text for text in self._texts if owner[trimmed_lower(text)] in self.listed]
         return {**dict.fromkeys(blanks), **{normalized(text): text for text in texts}}
 
     @cached_property

@@ -7,9 +7,10 @@ import attrs
 
 from treerules import options
 from treerules.errors import InvalidTreeError, WrongTypeError
+from treerules.model import Value
 from treerules.model.splits import Side, Split, check_split, with_blanks_sent
 from treerules.model.summaries import Summary, as_summary, left_is_heavier
-from treerules.model.values import Value, plain
+from treerules.model.values import plain
 
 MOST_LEAVES = 10_000_000
 
@@ -50,10 +51,9 @@ class Leaf:
     n_leaves: ClassVar[int] = 1
 
     def __attrs_post_init__(self) -> None:
-        if self.override is not None and not isinstance(self.override, Override):
-            raise WrongTypeError(
-                f"override must be an Override, not {options.show(self.override)}."
-            )
+        if not isinstance(self.override, Override | None):
+            shown = options.show(self.override)
+            raise WrongTypeError(f"override must be an Override, not {shown}.")
 
 
 @attrs.frozen(eq=False, repr=False, getstate_setstate=False, weakref_slot=False)
@@ -110,7 +110,6 @@ Node = Leaf | Branch
 
 
 def check_node(node: object) -> Node:
-    """`node`, if it is one."""
     if not isinstance(node, (Leaf, Branch)):
         raise WrongTypeError(f"A node must be a Leaf or a Branch, not {options.show(node)}.")
     return node

@@ -8,19 +8,18 @@ import attrs
 
 from treerules import options
 from treerules.errors import InvalidTreeError, WrongTypeError
+from treerules.model import Name, Value
 from treerules.model.criteria import CLASS_CRITERIA, MEAN_CRITERIA, Criterion, Loss
 from treerules.model.feature import Feature
+from treerules.model.spelling import trimmed_lower
 from treerules.model.target_types import Amount, Classes, Rate, Risk, TargetType, Task
 from treerules.model.values import (
     LARGEST_MAGNITUDE,
-    Name,
-    Value,
     are_distinct,
     kind_of,
     of_one_kind,
     plain,
     plain_name,
-    trimmed_lower,
 )
 
 MOST_CLASSES = 1000
@@ -111,9 +110,7 @@ class Schema:
     def _settle_risk(self) -> None:
         """Check the fields about risk, and fill in a positive class that goes without saying."""
         positive = self.known_class(self.positive) if self.positive is not None else None
-        keys = [
-            trimmed_lower(label) if isinstance(label, str) else label for label in self.class_codes
-        ]
+        keys = [trimmed_lower(c) if isinstance(c, str) else c for c in self.class_codes]
         if positive is None and len(keys) == 2 and set(keys) in ({0, 1}, {"no", "yes"}):
             positive = list(self.class_codes)[keys[1] in (1, "yes")]
         object.__setattr__(self, "positive", positive)

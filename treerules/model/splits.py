@@ -7,17 +7,10 @@ import attrs
 
 from treerules import options
 from treerules.errors import InvalidTreeError, WrongTypeError
+from treerules.model import Name, Value
 from treerules.model.column_types import Bound, plain_bound
 from treerules.model.conditions import Condition, Interval, Membership, Presence
-from treerules.model.values import (
-    Name,
-    Value,
-    as_category,
-    ordered_levels,
-    plain,
-    plain_name,
-    sorted_categories,
-)
+from treerules.model.values import as_category, ordered_levels, plain, plain_name, sorted_categories
 
 Side = Literal["left", "right"]
 SIDES: tuple[Side, Side] = ("left", "right")
@@ -196,7 +189,6 @@ Split = Threshold | InSet | IsMissing | UpTo | AllOf
 
 
 def check_split(split: object) -> Split:
-    """`split`, if it is one."""
     if not isinstance(split, Split):
         raise WrongTypeError(
             f"split must be a Threshold, InSet, IsMissing or AllOf, not {options.show(split)}."

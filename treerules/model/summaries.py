@@ -8,7 +8,8 @@ import attrs
 
 from treerules import options
 from treerules.errors import InvalidTreeError
-from treerules.model.values import LARGEST_MAGNITUDE, ROUNDING, Value, of_one_kind
+from treerules.model import Value
+from treerules.model.values import LARGEST_MAGNITUDE, ROUNDING, of_one_kind
 
 _LARGEST_WEIGHT = LARGEST_MAGNITUDE * 1e12
 
@@ -25,8 +26,7 @@ def _bounded(name: str, value: object, least: float, most: float) -> float:
 def _row_count(rows: object, weight: float) -> int:
     if rows is None:
         return min(math.ceil(weight), 2**40)
-    count = options.whole_number("rows", rows, 0)
-    if count > 2**40:
+    if (count := options.whole_number("rows", rows, 0)) > 2**40:
         raise InvalidTreeError(f"rows must be at most 2**40, not {count}.")
     return count
 
@@ -50,19 +50,16 @@ class ClassCounts:
         self, labels: Iterable[Value], weights: Iterable[float], rows: int | None = None
     ) -> None:
         names = of_one_kind("the labels", labels)
-        amounts = [
-            _bounded("a class count", weight, 0, _LARGEST_WEIGHT)
-            for weight in options.items("weights", weights)
-        ]
+        given = options.items("weights", weights)
+        amounts = [_bounded("a class count", weight, 0, _LARGEST_WEIGHT) for weight in given]
         if not len(set(names)) == len(names) == len(amounts) or not any(amounts):
             raise InvalidTreeError(
                 "Class counts need distinct labels, one weight each, and a weight above zero; "
                 f"got {options.show(names)} and {options.show(amounts)}."
             )
         present = sorted(pair for pair in zip(names, amounts, strict=True) if pair[1])
-        object.__setattr__(self, "labels", tuple([label for label, _ in present]))
-        object.__setattr__(self, "weights", tuple([weight for _, weight in present]))
-        object.__setattr__(self, "rows", _row_count(rows, sum(amounts)))
+        labels, weights = zip(*present, strict=True)
+        self.__attrs_init__(labels, weights, _row_count(rows, sum(amounts)))
 
     @property
     def weight(self) -> float:
@@ -121,12 +118,8 @@ class Moments:
         rows = _row_count(rows, weight)
         if bool(rows) != bool(weight):
             raise InvalidTreeError(f"{rows} rows cannot have a weight of {weight:g}.")
-        object.__setattr__(self, "mean", mean)
-        object.__setattr__(self, "weight", weight)
-        object.__setattr__(self, "squared_error", squared_error)
-        object.__setattr__(self, "rows", rows)
         log_sum = None if log_sum is None else options.finite_number("log_sum", log_sum)
-        object.__setattr__(self, "log_sum", log_sum)
+        self.__attrs_init__(mean, weight, squared_error, rows, log_sum)
 
     def emptied(self) -> "Moments":
         """The same answer, backed by no rows."""
@@ -137,17 +130,14 @@ class Moments:
             return self if self.rows else other
         heavy, light = (self, other) if self.weight >= other.weight else (other, self)
         weight = heavy.weight + light.weight
-        mean, between = pooled(
-            heavy.mean, heavy.weight, light.mean, light.weight / weight if weight else 0.5
-        )
+        share = light.weight / weight if weight else 0.5
+        mean, between = pooled(heavy.mean, heavy.weight, light.mean, share)
         squared_error = heavy.squared_error + light.squared_error + between
         log_sum = None if heavy.log_sum is None else heavy.log_sum + (light.log_sum or 0.0)
         return Moments(mean, weight, squared_error, heavy.rows + light.rows, log_sum=log_sum)
 
 
-def pooled(
-    heavy_mean: Any, heavy_weight: Any, light_mean: Any, light_share: Any
-) -> tuple[Any, Any]:
+def pooled(heavy_mean: Any, heavy_weight: Any, light_mean: Any, light_share: Any) -> Any:
     """The mean of two groups, and the squared error that lies between them. Takes arrays too.
 
     Stepping from the heavier mean keeps equal means exact, and cannot overshoot.

@@ -12,17 +12,9 @@ import numpy as np
 from treerules import options
 from treerules.errors import DataError
 from treerules.formatting import amount, percent, plural, rate_text, value_text
-from treerules.model.criteria import (
-    CLASS_CRITERIA,
-    CLASS_LOSS_LABELS,
-    MEAN_CRITERIA,
-    ClassCriterion,
-    Criterion,
-    Loss,
-    MeanCriterion,
-)
+from treerules.model import Floats, Value, criteria
+from treerules.model.criteria import ClassCriterion, Criterion, Loss, MeanCriterion
 from treerules.model.summaries import Moments
-from treerules.model.values import Floats, Value
 
 Task = Literal["classification", "regression"]
 Quote = Callable[[str], str]  # makes users' text safe for one kind of output
@@ -55,7 +47,7 @@ class Sample(NamedTuple):
 class Amount:
     """A number, whose mean a leaf predicts."""
 
-    losses: ClassVar[tuple[Loss, ...]] = tuple(MEAN_CRITERIA)
+    losses: ClassVar[tuple[Loss, ...]] = tuple(criteria.MEAN_CRITERIA)
     measure: ClassVar[str] = "mean"
     weight_name: ClassVar[str] = "weight"
     positive_code: ClassVar[None] = None
@@ -66,12 +58,10 @@ class Amount:
 
     @property
     def criterion(self) -> MeanCriterion:
-        """What it is grown by."""
-        return MEAN_CRITERIA[self.criterion_name]
+        return criteria.MEAN_CRITERIA[self.criterion_name]
 
     @property
     def default_loss(self) -> Any:
-        """What it is scored by."""
         return self.criterion_name
 
     def check_training(self, target: Floats) -> None:
@@ -150,7 +140,7 @@ class Rate(Amount):
 class Classes:
     """One of some labels. Arrays hold each label's position. The methods are those of `Amount`."""
 
-    losses: ClassVar[tuple[Loss, ...]] = tuple(CLASS_LOSS_LABELS)
+    losses: ClassVar[tuple[Loss, ...]] = tuple(criteria.CLASS_LOSS_LABELS)
     default_loss: ClassVar[Loss] = "mistakes"
     measure: ClassVar[str] = "rate"
     weight_name: ClassVar[str] = "weight"
@@ -164,7 +154,7 @@ class Classes:
 
     @property
     def criterion(self) -> ClassCriterion:
-        return CLASS_CRITERIA[self.criterion_name]
+        return criteria.CLASS_CRITERIA[self.criterion_name]
 
     def check_training(self, target: object) -> None:
         """Any classes will do."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from treerules.model.values import Flags, Floats
+from treerules.model import Flags, Floats
 
 # Decimals are not exact in binary, so "on the edge" and "equally near" allow this share of a step.
 _SLACK = 1e-9

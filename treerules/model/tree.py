@@ -10,13 +10,13 @@ import attrs
 
 from treerules import options
 from treerules.errors import OptionError, WrongTypeError
+from treerules.model import Name, Value
 from treerules.model.conditions import Condition
 from treerules.model.feature import Input
 from treerules.model.nodes import Branch, Leaf, Node, check_node, parts, preorder
 from treerules.model.schema import Schema
 from treerules.model.splits import AllOf
 from treerules.model.validation import fitting_root, infer_schema, with_positive
-from treerules.model.values import Name, Value
 
 Derived = TypeVar("Derived")
 
@@ -86,7 +86,6 @@ class Tree:
 
 
 def check_tree(tree: object) -> Tree:
-    """`tree`, if it is one."""
     if not isinstance(tree, Tree):
         raise WrongTypeError(
             f"tree must be a Tree, as from build, fit or from_sklearn, not {options.show(tree)}."
@@ -137,16 +136,15 @@ def walk(tree: Tree | Node) -> Iterator[tuple[str, Node]]:
     >>> [path for path, node in walk(tree)]
     ['', 'L', 'R']
     """
-    return _with_paths(_root(tree))
+    return zip(_paths(nodes := preorder(_root(tree))), nodes, strict=True)
 
 
-def _with_paths(root: Node) -> Iterator[tuple[str, Node]]:
-    paths = [""]
-    for node in preorder(root):
-        path = paths.pop()
-        yield path, node
+def _paths(nodes: list[Node]) -> Iterator[str]:
+    pending = [""]
+    for node in nodes:
+        yield (path := pending.pop())
         if isinstance(node, Branch):
-            paths += (path + "R", path + "L")
+            pending += (path + "R", path + "L")
 
 
 def fold(

@@ -9,6 +9,7 @@ import attrs
 
 from treerules import options
 from treerules.errors import InvalidTreeError
+from treerules.model import Name, Value
 from treerules.model.column_types import Bound, Clock, TypeName, from_iso, is_zoned
 from treerules.model.conditions import Condition, Interval, Membership, Presence, bounds_of
 from treerules.model.feature import Feature
@@ -17,7 +18,7 @@ from treerules.model.schema import Schema
 from treerules.model.splits import AllOf, InSet, IsMissing, Side, Split, Threshold, UpTo
 from treerules.model.summaries import ClassCounts
 from treerules.model.target_types import Classes
-from treerules.model.values import Name, Value, kind_of, of_one_kind
+from treerules.model.values import kind_of, of_one_kind
 
 
 def infer_schema(parts: tuple[Split | Leaf, ...]) -> Schema:
@@ -123,7 +124,6 @@ def _known_level(value: Any, feature: Feature) -> Value:
 
 
 def check_leaf(leaf: Leaf, schema: Schema) -> None:
-    """Refuse a leaf that does not fit the schema."""
     if isinstance(leaf.summary, ClassCounts) != (schema.classes is not None):
         raise InvalidTreeError(f"A {schema.task} tree cannot hold {options.show(leaf.summary)}.")
     for label in getattr(leaf.summary, "labels", ()):
@@ -156,7 +156,7 @@ def fitting_root(root: Node, schema: Schema) -> Node:
     return made[0]
 
 
-def with_positive(schema: Schema, counts: Callable[[], Mapping[Value, float]]) -> Schema:
+def with_positive(schema: Schema, counts: Callable[[], Mapping[Any, float]]) -> Schema:
     """The schema with the rarer of two classes as positive, if it has no positive class yet."""
     if schema.positive is not None or len(schema.class_codes) != 2:
         return schema

@@ -8,16 +8,9 @@ from itertools import compress
 from typing import assert_never
 
 from treerules.formatting import value_text
+from treerules.model import conditions
 from treerules.model.column_types import Bound
-from treerules.model.conditions import (
-    Condition,
-    Interval,
-    Membership,
-    Phrase,
-    Presence,
-    comparisons,
-    passes,
-)
+from treerules.model.conditions import Condition, Interval, Membership, Phrase, Presence, passes
 from treerules.model.feature import Feature
 from treerules.model.schema import Schema
 
@@ -38,7 +31,7 @@ def phrase(
     or_missing = condition.missing and may_be_missing
     match condition:
         case Interval():
-            return Phrase.between(name, comparisons(condition), or_missing)
+            return Phrase.between(name, conditions.comparisons(condition), or_missing)
         case Membership(_, values, negated):
             seen = None if exact else _as_training_saw_it(condition, feature, above, or_missing)
             texts = map(value_text, sorted(values, key=feature.codes.__getitem__))
@@ -74,7 +67,7 @@ def _as_training_saw_it(
 
 
 def _ends_of_range(condition: Membership, feature: Feature) -> list[tuple[str, Bound]]:
-    """Levels that are neighbours in their order, as comparisons. Any others give none."""
+    """Levels that are neighbours in their order, as conditions.comparisons. Any others give none."""
     levels = list(compress(feature.codes, passes(condition, feature.codes)))
     if not levels:
         return []

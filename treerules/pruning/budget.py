@@ -9,9 +9,10 @@ from treerules import options
 from treerules.arrays.flat import flatten
 from treerules.arrays.shape import NONE, Shape
 from treerules.errors import OptionError
+from treerules.model import Flags, Floats, Ints
 from treerules.model.criteria import Loss
 from treerules.model.tree import Tree, check_tree
-from treerules.model.values import ROUNDING, Flags, Floats, Ints
+from treerules.model.values import ROUNDING
 from treerules.pruning.collapsing import collapsed
 from treerules.pruning.reduced_error import no_worse_as_leaf
 from treerules.routing.scoring import tally_if_given

@@ -4,9 +4,9 @@ import numpy as np
 
 from treerules.arrays.flat import flatten
 from treerules.arrays.to_nodes import make_leaves, with_root
+from treerules.model import Flags
 from treerules.model.nodes import Branch
 from treerules.model.tree import Tree, with_children
-from treerules.model.values import Flags
 
 
 def collapsed(tree: Tree, cut: Flags) -> Tree:

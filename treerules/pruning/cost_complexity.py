@@ -15,9 +15,10 @@ from treerules.arrays.flat import flatten
 from treerules.arrays.shape import Shape
 from treerules.errors import OptionError
 from treerules.formatting import amount, text_table
+from treerules.model import Flags, Floats, Ints
 from treerules.model.criteria import DEVIANCES, Loss
 from treerules.model.tree import Tree, check_tree, once_per_tree
-from treerules.model.values import ROUNDING, Flags, Floats, Ints
+from treerules.model.values import ROUNDING
 from treerules.pruning.collapsing import collapsed
 from treerules.routing.scoring import tally_if_given
 
@@ -199,12 +200,7 @@ def _pruned_at(tree: Tree, alphas: Floats, index: int) -> Tree:
 
 
 def pruning_curve(
-    tree: Tree,
-    X: Any = None,
-    y: Any = None,
-    *,
-    loss: Loss | None = None,
-    sample_weight: Any = None,
+    tree: Tree, X: Any = None, y: Any = None, *, loss: Loss | None = None, sample_weight: Any = None
 ) -> Curve:
     """Every tree that `prune_cost_complexity` can give, with its size, alpha and losses.
 

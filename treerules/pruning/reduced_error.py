@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from treerules.arrays.flat import FlatTree, flatten
+from treerules.model import Flags, Floats
 from treerules.model.criteria import Loss
 from treerules.model.tree import Tree
-from treerules.model.values import ROUNDING, Flags, Floats
+from treerules.model.values import ROUNDING
 from treerules.pruning.collapsing import collapsed
 from treerules.routing.scoring import RoutedRows, Tally
 

@@ -6,11 +6,11 @@ import attrs
 
 from treerules.arrays.flat import flatten
 from treerules.formatting import value_text
+from treerules.model import Name, Value
 from treerules.model.column_types import bound_text
 from treerules.model.conditions import Condition
 from treerules.model.schema import Schema
 from treerules.model.tree import Tree, descend, path_to, questions
-from treerules.model.values import Name, Value
 from treerules.model.wording import left_out_notes, phrase
 from treerules.reading.view import NO_EARLIER_RULE, Known, Rule, view_of
 from treerules.routing.predicting import one_row

@@ -6,10 +6,10 @@ from typing import assert_never
 import numpy as np
 
 from treerules.arrays.flat import FlatTree, flatten
+from treerules.model import Floats, Name
 from treerules.model.conditions import Condition, Interval, Membership, Presence, both
 from treerules.model.feature import Feature, orders_of
 from treerules.model.tree import Tree, questions
-from treerules.model.values import Floats, Name
 from treerules.reading.rules import rules
 from treerules.reading.view import Known, Rule
 

@@ -67,12 +67,7 @@ class Rules(tuple[Rule, ...]):
 
 
 def rules(
-    tree: Tree,
-    X: Any = None,
-    y: Any = None,
-    *,
-    loss: Loss | None = None,
-    sample_weight: Any = None,
+    tree: Tree, X: Any = None, y: Any = None, *, loss: Loss | None = None, sample_weight: Any = None
 ) -> Rules:
     """One `Rule` for each leaf. The first that a row meets decides; in a tree it meets only one.
 

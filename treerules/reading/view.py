@@ -9,12 +9,12 @@ import attrs
 from treerules.arrays.flat import flatten
 from treerules.errors import ExportError
 from treerules.formatting import value_text
+from treerules.model import Name, Value
 from treerules.model.conditions import Condition, Phrase, narrowed
 from treerules.model.nodes import Branch
 from treerules.model.summaries import ClassCounts, Summary
 from treerules.model.target_types import Quote, Risk
 from treerules.model.tree import Tree, once_per_tree, questions
-from treerules.model.values import Name, Value
 from treerules.model.wording import all_of, phrase
 
 NO_EARLIER_RULE = "no earlier rule"
@@ -142,7 +142,6 @@ PLAIN_FIELDS = [name for name in attrs.fields_dict(Rule) if name not in _NOT_PLA
 
 
 def view_in(rule: Rule) -> RuleView:
-    """The view that a rule is part of."""
     return rule._view
 
 
@@ -173,7 +172,6 @@ class Known(NamedTuple):
     follows_earlier: bool = False  # whether they have failed a rule of several conditions
 
     def after(self, side: Sequence[Condition]) -> "Known":
-        """What is known one step further."""
         return Known(reduce(narrowed, side, self.conditions), self.follows_earlier or not side)
 
 
@@ -214,6 +212,5 @@ def steps_down(tree: Tree, opened: Container[int], *, exact: bool) -> Iterator[D
             for letter, child in (("R", int(flat.shape.right[step.node])), ("L", step.node + 1)):
                 side, above = node.split.side(letter == "L"), known.conditions.get
                 phrases = [phrase(c, schema, exact=exact, above=above(c.feature)) for c in side]
-                pending.append(
-                    (Descent(child, step.path + letter, side, phrases), known.after(side))
-                )
+                below = Descent(child, step.path + letter, side, phrases)
+                pending.append((below, known.after(side)))

@@ -1,5 +1,6 @@
 """A tree's answers for new rows, many at once or one at a time."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,14 +11,12 @@ from treerules.arrays.flat import flatten
 from treerules.arrays.stats import ClassStats
 from treerules.data import frames
 from treerules.data.encoding import Inputs, category_of, encode_rows, matched_columns, only_value
-from treerules.data.tables import Table, read_table
+from treerules.data.tables import read_table
 from treerules.errors import DataError, OptionError
+from treerules.model import Floats, Ints, Name, Value
 from treerules.model.column_types import Number
-from treerules.model.feature import Input
-from treerules.model.nodes import Branch
-from treerules.model.schema import Schema
-from treerules.model.tree import Tree, inputs, once_per_tree
-from treerules.model.values import LARGEST_EXACT_INTEGER, Floats, Ints, Name, Value
+from treerules.model.tree import Tree, inputs, once_per_tree, questions
+from treerules.model.values import LARGEST_EXACT_INTEGER
 from treerules.routing.router import router
 from treerules.threads import thread_count
 
@@ -73,25 +72,46 @@ def predict_proba(tree: Tree, X: Any, *, threads: int | None = None) -> Floats:
     return shares
 
 
-class RowReader:
-    """Reads the `needed` features of one row: floats, categories, moments, and None for missing.
+class OneRow:
+    """Answers single rows by the splits' own conditions, without the cost of making arrays."""
 
-    Ordinary values are taken as they are. Anything else goes the way of a whole table, so a row
-    is accepted or refused exactly as `predict` would.
-    """
+    def __init__(self, tree: Tree) -> None:
+        flat, sides = flatten(tree), iter(questions(tree))
+        self._schema, self._inputs = tree.schema, inputs(tree)
+        self.answers: list[Value] = flat.leaf_stats.answers().take(flat.first_leaf).tolist()
+        self._right: list[int] = flat.shape.right.tolist()
+        by_node = [next(sides) if is_branch else () for is_branch in flat.shape.is_branch.tolist()]
+        self._tests = [[(each.feature, each.holds) for each in side] for side in by_node]
+        # For each column: its name, its position, and the type of each category (None if numeric).
+        self._plan = []
+        for name, asked in self._inputs.items():
+            is_numeric = isinstance(asked.feature.column_type, Number)
+            types = None if is_numeric else {value: type(value) for value in asked.feature.codes}
+            self._plan.append((name, tree.schema.positions[name], types))
 
-    def __init__(self, schema: Schema, needed: Inputs) -> None:
-        self._schema, self._needed = schema, needed
-        self._width = len(schema.features)
-        # For each feature: its name, its position, and the type of each category (None if numeric).
-        self._plan = [(name, schema.positions[name], _types(each)) for name, each in needed.items()]
+    def leaf(self, values: Mapping[Any, Any]) -> int:
+        """The pre-order node at which a row that has been read ends."""
+        node, all_tests = 0, self._tests
+        while tests := all_tests[node]:
+            for name, holds in tests:
+                if not holds(values[name]):
+                    node = self._right[node]
+                    break
+            else:
+                node += 1
+        return node
 
-    def __call__(self, row: Any) -> dict[Name, Any]:
+    def read(self, row: Any) -> dict[Name, Any]:
+        """The row's floats, categories and moments, with None for missing.
+
+        Ordinary values are taken as they are. Anything else goes the way of a whole table, so a row
+        is accepted or refused exactly as `predict` would.
+        """
         if type(row) is np.ndarray and row.ndim == 1 and row.dtype.kind in "fiu":
             row = row.tolist()
         by_name = type(row) is dict
-        if not (by_name or (type(row) in (list, tuple) and len(row) == self._width)):
-            return self._carefully(row, self._needed)
+        if not (by_name or (type(row) in (list, tuple) and len(row) == len(self._schema.features))):
+            return self._as_a_table(row, self._inputs)
         values = {}
         try:
             for name, position, types in self._plan:
@@ -104,66 +124,26 @@ class RowReader:
                     value = float(value) if is_small else self._unusual(name, value)
                 values[name] = value
         except (KeyError, TypeError, OverflowError, DataError):
-            return self._carefully(row, self._needed)
+            return self._as_a_table(row, self._inputs)
         return values
 
     def _unusual(self, name: Name, value: object) -> Any:
-        if value is None or (type(value) is float and value != value):  # noqa: PLR0124
+        if value is None or (type(value) is float and math.isnan(value)):
             return None
-        asked = self._needed[name]
+        asked = self._inputs[name]
         if type(value) is str and asked.feature.kind == "text":
             return category_of(value, asked)
-        return self._carefully({name: value}, {name: asked})[name]
+        return self._as_a_table({name: value}, {name: asked})[name]
 
-    def _carefully(self, row: object, needed: Inputs) -> dict[Name, Any]:
-        found = matched_columns(_as_table(row), self._schema, needed)
-        return {
-            name: only_value(column, needed[name].feature)
-            for name, column in zip(needed, found, strict=True)
-        }
-
-
-def _types(asked: Input) -> dict[Value, type] | None:
-    is_numeric = isinstance(asked.feature.column_type, Number)
-    return None if is_numeric else {value: type(value) for value in asked.feature.codes}
-
-
-def _as_table(row: Any) -> Table:
-    if isinstance(row := frames.unwrapped(row), np.void):
-        return read_table(np.array([row]))
-    is_frame = frames.is_pandas(row, "DataFrame") or hasattr(type(row), "schema")
-    table = read_table(row if is_frame or getattr(row, "ndim", 1) == 2 else [row])
-    if table.n_rows != 1:
-        raise DataError(f"Expected one row, but got {table.n_rows:,}. Use predict for many.")
-    return table
-
-
-class OneRow:
-    """What a tree needs in order to answer single rows quickly."""
-
-    def __init__(self, tree: Tree) -> None:
-        flat = flatten(tree)
-        self.read = RowReader(tree.schema, inputs(tree))
-        self.answers: list[Value] = flat.leaf_stats.answers().take(flat.first_leaf).tolist()
-        self._right: list[int] = flat.shape.right.tolist()
-        self._tests = [
-            [(each.feature, each.holds) for each in node.split.side(True)]
-            if isinstance(node, Branch)
-            else None
-            for node in flat.nodes
-        ]
-
-    def leaf(self, values: Mapping[Any, Any]) -> int:
-        """The pre-order node at which a row that has been read ends."""
-        node, all_tests = 0, self._tests
-        while (tests := all_tests[node]) is not None:
-            for name, holds in tests:
-                if not holds(values[name]):
-                    node = self._right[node]
-                    break
-            else:
-                node += 1
-        return node
+    def _as_a_table(self, row: Any, needed: Inputs) -> dict[Name, Any]:
+        if isinstance(row := frames.unwrapped(row), np.void):
+            row = np.array([row])
+        elif not (frames.is_pandas(row, "DataFrame") or hasattr(type(row), "schema")):
+            row = row if getattr(row, "ndim", 1) == 2 else [row]
+        if (table := read_table(row)).n_rows != 1:
+            raise DataError(f"Expected one row, but got {table.n_rows:,}. Use predict for many.")
+        found = matched_columns(table, self._schema, needed)
+        return {name: only_value(column, needed[name].feature) for name, column in found.items()}
 
 
 one_row = once_per_tree(OneRow)

@@ -9,11 +9,12 @@ from itertools import chain, compress, count
 from typing import Any, assert_never
 
 from treerules.data.encoding import category_of
+from treerules.model import Name
 from treerules.model.column_types import Bound, scale_of
 from treerules.model.conditions import Condition, Interval, Membership, Presence, bounds_of, passes
 from treerules.model.feature import Input
+from treerules.model.spelling import normalized
 from treerules.model.tree import Tree, descend, inputs, questions
-from treerules.model.values import Name, normalized
 
 _NEW_TEXT = "a new value"
 # Reaching a late rule of a list means failing all earlier ones, which is a search.
@@ -21,6 +22,7 @@ _MOST_STEPS = 20_000
 
 Allowed = dict[Name, int]
 Clause = list[tuple[Name, int]]  # a row must take one of these probes, in at least one column
+Constraints = tuple[Allowed, list[Clause]]  # all that is known of a row
 
 
 class Probes:
@@ -49,10 +51,9 @@ class Probes:
             return max(0, (1 << stop) - (1 << first)) | condition.missing << places[None]
         return _bits(compress(count(), passes(condition, self._as_read[condition.feature])))
 
-    def sides(
-        self, conditions: Sequence[Condition], allowed: Allowed, clauses: list[Clause]
-    ) -> dict[bool, tuple[Allowed, list[Clause]]]:
+    def sides(self, conditions: Sequence[Condition], known: Constraints) -> dict[bool, Constraints]:
         """What is known of the rows that meet all the conditions, and of those that do not."""
+        allowed, clauses = known
         tests = [(each.feature, self.meeting(each)) for each in conditions]
         fails = [(name, ~test) for name, test in tests]
         meets = narrowed(allowed, tests), clauses
@@ -79,16 +80,13 @@ class Probes:
                 wanted = [places[value] for value in condition.values]
                 # If a listed value cannot get here, a copy that lists another instead differs.
                 takes_all = feature.scale or feature.kind == "boolean" or _bits(wanted) & ~reachable
-                wanted += [
-                    p for value, p in places.items() if takes_all or value not in feature.codes
-                ]
+                others = [value for value in places if takes_all or value not in feature.codes]
+                wanted += map(places.__getitem__, others)
                 if failing := present & ~_bits(wanted):
                     wanted.append(_lowest(failing))
             case Presence():
-                blank = [
-                    p for value, p in places.items() if type(value) is str and not value.strip()
-                ]
-                wanted = extremes[:1] + blank
+                blank = [value for value in places if type(value) is str and not value.strip()]
+                wanted = [*extremes[:1], *map(places.__getitem__, blank)]
             case _:
                 assert_never(condition)
         wanted.append(places[None])
@@ -115,9 +113,7 @@ def narrowed(allowed: Allowed, tests: Iterable[tuple[Name, int]]) -> Allowed:
     return narrower
 
 
-def solved(
-    allowed: Allowed, clauses: list[Clause], if_unsure: Allowed | None = None
-) -> Allowed | None:
+def solved(allowed: Allowed, clauses: list[Clause], if_unsure: Any = None) -> Allowed | None:
     """A narrowing in which every clause holds, found by backtracking, or None if there is none."""
     pending, steps = [(allowed, clauses)] if all(allowed.values()) else [], 0
     while pending and steps < _MOST_STEPS:
@@ -126,10 +122,7 @@ def solved(
         unmet = [each for each in clauses if all(allowed[name] & ~test for name, test in each)]
         if not unmet:
             return allowed
-        open_ways = [
-            [(name, test) for name, test in each if allowed[name] & test] for each in unmet
-        ]
-        ways = min(open_ways, key=len)
+        ways = min(([way for way in each if allowed[way[0]] & way[1]] for each in unmet), key=len)
         pending += [(narrowed(allowed, [way]), unmet) for way in reversed(ways)]
     return if_unsure if pending else None
 
@@ -137,9 +130,9 @@ def solved(
 def can_reach(tree: Tree, path: str, given: Sequence[Condition]) -> bool:
     """False if no row that meets the `given` conditions could reach the node at a path."""
     probes = Probes(tree)
-    known = probes.sides(given, probes.anything, [])[True]
+    known = probes.sides(given, (probes.anything, []))[True]
     for branch, step in zip(descend(tree, path)[0], path, strict=True):
-        known = probes.sides(branch.split.side(True), *known)[step == "L"]
+        known = probes.sides(branch.split.side(True), known)[step == "L"]
     return solved(*known, if_unsure=probes.anything) is not None
 
 

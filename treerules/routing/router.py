@@ -11,9 +11,9 @@ from treerules.arrays import starts_of
 from treerules.arrays.flat import SplitTable, split_table
 from treerules.arrays.shape import NONE
 from treerules.data.encoding import Rows
+from treerules.model import Flags, Floats, Ints
 from treerules.model.schema import Schema
 from treerules.model.tree import Tree, once_per_tree
-from treerules.model.values import Flags, Floats, Ints
 from treerules.threads import shared_between
 
 # Up to here, asking every question of every row beats following each row's own path, by up to 4x.
@@ -100,13 +100,9 @@ class Router:
     @cached_property
     def _last_first(self) -> list[int]:
         """The questions, each after those that it leads to."""
-        table, asking = self._table, np.flatnonzero(self._asks).tolist()
-        later = {
-            question: (int(table.yes[question]), int(table.no[question])) for question in asking
-        }
-        return [
-            question for question in TopologicalSorter(later).static_order() if question in later
-        ]
+        asking, pairs = np.flatnonzero(self._asks).tolist(), self._next.reshape(-1, 2).tolist()
+        later = {question: pairs[question] for question in asking}
+        return list(filter(later.__contains__, TopologicalSorter(later).static_order()))
 
     def _by_masks(self, block: list[NDArray[Any]], count: int) -> NDArray[np.uint8]:
         """Ask every question of whole columns, and let each pick between its two outcomes."""
@@ -126,9 +122,8 @@ class Router:
                 is_yes = column <= table.threshold[question]
                 if any_blank is not None and table.blank_is_yes[question]:
                     is_yes |= any_blank
-            yes, no = (
-                ends.get(then, np.uint8(then)) for then in (table.yes[question], table.no[question])
-            )
+            leads_to = table.yes[question], table.no[question]
+            yes, no = (ends.get(then, np.uint8(then)) for then in leads_to)
             # This is `np.where(is_yes, yes, no)`, without its mispredicted jumps: 4x as fast.
             ends[question] = end = is_yes.view(np.uint8)
             end *= yes ^ no
@@ -153,9 +148,8 @@ class Router:
             for _ in range(_STEPS_BETWEEN_CHECKS):
                 place = offset.take(question)
                 place += start
-                question = self._next.take(
-                    question + question + self._is_yes(question, block.take(place), has_blanks)
-                )
+                is_yes = self._is_yes(question, block.take(place), has_blanks)
+                question = self._next.take(question + question + is_yes)
 
     def _is_yes(self, question: Ints, value: Floats, has_blanks: bool) -> Flags:
         is_yes: Flags = value <= self._table.threshold.take(question)

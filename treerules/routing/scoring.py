@@ -12,10 +12,10 @@ from treerules.data.encoding import Inputs, encode_rows
 from treerules.data.tables import read_table
 from treerules.data.targets import Outcomes, known_target, read_target, read_weights
 from treerules.errors import DataError, OptionError
+from treerules.model import Floats, Ints
 from treerules.model.criteria import MEAN_CRITERIA, Loss
 from treerules.model.target_types import Classes, Rate, Sample
 from treerules.model.tree import Tree, check_tree, inputs
-from treerules.model.values import Floats, Ints
 from treerules.routing.predicting import leaf_probabilities
 from treerules.routing.router import router
 from treerules.threads import thread_count
@@ -38,7 +38,6 @@ class RoutedRows:
         self.leaf: Ints = router(tree).route(self.rows, self.flat.first_leaf, threads)
 
     def counts(self) -> Ints:
-        """The number of rows that meet each rule."""
         return np.bincount(self.leaf, minlength=self.tree.n_leaves)
 
     def totals(self, values: NDArray[Any] | None = None) -> Floats:

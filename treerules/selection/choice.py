@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from treerules.arrays.stats import NumberStats
+from treerules.model import Floats, Ints
 from treerules.model.criteria import Loss
-from treerules.model.values import Floats, Ints
 from treerules.pruning.cost_complexity import Curve, last_of_least
 from treerules.selection.tuning import TUNING
 
@@ -36,18 +36,14 @@ class Sized(NamedTuple):
 
     @property
     def is_single_leaf(self) -> bool:
-        """Whether the choice is no tree at all."""
         return self.curve.chosen == len(self.curve) - 1
 
 
 def z_score_of(estimate: Estimate) -> float:
     """By how many standard errors the best size beats the last, which is a single leaf."""
     best = last_of_least(estimate.loss)
-    removed, gain_error = (
-        float(estimate.loss[-1] - estimate.loss[best]),
-        float(estimate.gain_error[best]),
-    )
-    return removed / gain_error if gain_error else math.inf if removed > 0 else 0.0
+    removed, error = float(estimate.loss[-1] - estimate.loss[best]), estimate.gain_error[best]
+    return removed / float(error) if error else math.inf if removed > 0 else 0.0
 
 
 def chosen_size(

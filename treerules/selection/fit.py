@@ -10,22 +10,17 @@ from treerules import options
 from treerules.data.training import Request, read_training_set
 from treerules.growing import checked_settings
 from treerules.growing.forest import RankedSet, ranked_set
+from treerules.model import Floats, Name, Value
 from treerules.model.criteria import DEVIANCES, Criterion, Loss
 from treerules.model.feature import Direction
 from treerules.model.target_types import Task
 from treerules.model.tree import Tree
-from treerules.model.values import Floats, Name, Value
 from treerules.options import Progress, portion, reporting
 from treerules.pruning.cost_complexity import Curve
+from treerules.selection import preparing
 from treerules.selection.choice import Sized
 from treerules.selection.folds import make_folds
-from treerules.selection.preparing import (
-    Prepared,
-    guarded,
-    prepare,
-    without_heavy_tails,
-    without_outliers,
-)
+from treerules.selection.preparing import Prepared
 from treerules.selection.sizing import sized_by_budget, sized_by_price
 from treerules.selection.trial import Job
 from treerules.selection.tuning import TUNING
@@ -111,16 +106,18 @@ def cross_validate(X: Any, y: Any, **given: Any) -> Curve:
     >>> [point.leaves for point in curve], curve.chosen
     ([2, 1], 0)
     """
-    return choose_curve(Request(X, y, **inspect.signature(fit).bind(X, y, **given).kwargs))
+    call = inspect.signature(fit).bind(X, y, **given)
+    call.apply_defaults()
+    return choose_curve(Request(**call.arguments))
 
 
 def choose_curve(request: Request) -> Curve:
     """The curve behind `fit`."""
     threads = thread_count(request.threads)
     if request.criterion is None and isinstance(request.loss, str) and request.loss in DEVIANCES:
-        request = request._replace(criterion=request.loss)
+        request.criterion = request.loss
     with reporting(request.progress) as progress:
-        prepared = prepare(read_training_set(request, guards_against_leaks=True))
+        prepared = preparing.prepare(read_training_set(request, guards_against_leaks=True))
         schema = prepared.training.schema
         loss = schema.loss(request.loss)
         with ranked_set(prepared.training, threads) as data:
@@ -159,9 +156,12 @@ class _Attempts:
     def winsorised(self) -> Sized:
         """Pull in any outliers and then, if little is found, heavy tails as a whole."""
         data, outcomes = self._data, self._data.training.outcomes
-        clipped = without_outliers(outcomes, self._prepared.row_weight)
+        clipped = preparing.without_outliers(outcomes, self._prepared.row_weight)
         sized = self.run(data, "squared_error", TUNING.least_rows_for_mean, clipped, True)
-        if sized.z_score >= _AMPLE_Z_SCORE or (clipped := without_heavy_tails(outcomes)) is None:
+        if (
+            sized.z_score >= _AMPLE_Z_SCORE
+            or (clipped := preparing.without_heavy_tails(outcomes)) is None
+        ):
             return sized
         other = self.run(data, "squared_error", TUNING.least_rows_under_heavy_tails, clipped)
         is_only_tree = sized.is_single_leaf and not other.is_single_leaf
@@ -176,7 +176,7 @@ class _Attempts:
         charges_distortion: bool = False,
     ) -> Sized:
         """Grow and size a tree. Most keep few leaves, so small nodes are split only if need be."""
-        settings = guarded(self._settings, self._request, self._prepared, least_leaf)
+        settings = preparing.guarded(self._settings, self._request, self._prepared, least_leaf)
         truth, outcomes = None, data.training.outcomes
         if clipped is not None:
             truth, outcomes = outcomes.target, outcomes._replace(target=clipped)

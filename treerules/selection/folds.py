@@ -9,7 +9,7 @@ from treerules import options
 from treerules.data.training import TrainingSet
 from treerules.errors import OptionError
 from treerules.growing.forest import Subset
-from treerules.model.values import Ints
+from treerules.model import Ints
 from treerules.selection.preparing import Prepared
 
 MOST_FOLDS = 1000
@@ -23,7 +23,6 @@ class Fold(NamedTuple):
 
 
 def make_folds(folds: object, seed: object, prepared: Prepared) -> list[Fold]:
-    """Folds from a number or from index pairs."""
     seed, training = options.whole_number("seed", seed, 0), prepared.training
     if isinstance(folds, numbers.Number):
         count = options.whole_number("folds", folds, 2)

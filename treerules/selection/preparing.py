@@ -16,9 +16,9 @@ from treerules.data.leaks import is_varied
 from treerules.data.targets import Outcomes
 from treerules.data.training import Request, TrainingSet
 from treerules.growing import Settings
+from treerules.model import Floats, Ints
 from treerules.model.feature import Input
 from treerules.model.target_types import Rate
-from treerules.model.values import Floats, Ints
 from treerules.selection.tuning import TUNING
 
 # Larger whole weights, such as a survey's, say how much rows matter, not how often they were seen.
@@ -118,9 +118,8 @@ def _with_rare_categories_pooled(training: TrainingSet, least_weight: float) -> 
             near = set(Input(feature, common).known).intersection(feature.codes)
             features[position] = feature = attrs.evolve(feature, categories=common | near)
         rare = len(feature.codes) + 1
-        recoded = [
-            feature.codes[v] if v in common else rare for v in schema.features[position].codes
-        ]
+        known = schema.features[position].codes
+        recoded = [feature.codes[value] if value in common else rare for value in known]
         columns[position] = np.array([0, *recoded], codes.dtype).take(codes)
     if tuple(features) != schema.features:  # only the exact wording is true of unrecorded values
         schema = attrs.evolve(schema, features=features, from_training=False)
@@ -166,7 +165,8 @@ def original_rows(training: TrainingSet) -> Ints | None:
     rows, repeats = np.bincount(group), np.bincount(group, original != own)
     if not ((rows >= _FEWEST_ROWS) & (repeats >= _LEAST_REPEATS * rows)).any():
         return None
-    chance = np.prod([_chance_of_a_match(column) for column in training.columns.values()])
+    counts = [np.unique(column, return_counts=True)[1] for column in training.columns.values()]
+    chance = np.prod([np.square(each / len(own)).sum() for each in counts])  # that two rows match
     return original if len(own) * chance < _MOST_TWINS_BY_CHANCE else None
 
 
@@ -204,22 +204,17 @@ def _fingerprints(columns: list[NDArray[Any]]) -> NDArray[np.uint64]:
     return prints
 
 
-def _chance_of_a_match(column: NDArray[Any]) -> float:
-    shares = np.unique(column, return_counts=True)[1] / len(column)
-    return float(np.square(shares).sum())
-
-
 def _inner_range(target: Floats, weight: Floats | None, outer: float) -> tuple[float, float]:
     """The lowest and highest values once a weight of `outer` is set aside at each end."""
     if weight is None:
         low, high = np.sort(target)[[int(outer), -1 - int(outer)]]
         return low, high
     order = target.argsort()
-    ends = [
-        rows[weight[rows].cumsum().searchsorted(outer * (1 + 1e-9), "right")]
+    low, high = (
+        target[rows[weight[rows].cumsum().searchsorted(outer * (1 + 1e-9), "right")]]
         for rows in (order, order[::-1])
-    ]
-    return target[ends[0]], target[ends[1]]
+    )
+    return low, high
 
 
 def without_outliers(outcomes: Outcomes, row_weight: float) -> Floats | None:

@@ -9,8 +9,9 @@ import numpy as np
 
 from treerules.arrays.shape import NONE, Shape
 from treerules.growing.forest import Forest
+from treerules.model import Floats, Ints
 from treerules.model.tree import Tree
-from treerules.model.values import ROUNDING, Floats, Ints
+from treerules.model.values import ROUNDING
 from treerules.options import portion
 from treerules.pruning.budget import Knapsack, Pruning
 from treerules.pruning.cost_complexity import (
@@ -49,10 +50,8 @@ def sized_by_price(job: Job) -> Sized:
     weight = trial.stats.weight()[owner]
     cost = trial.leaf_cost() / weight
     prices = collapse_prices(shape, cost)
-    paths = {
-        root: PruningPath.of(shape, prices, np.flatnonzero(owner == root))
-        for root in (*trial.roots, *trial.fold_roots)
-    }
+    roots = (*trial.roots, *trial.fold_roots)
+    paths = {root: PruningPath.of(shape, prices, np.flatnonzero(owner == root)) for root in roots}
     held_out, is_plain = trial.held_out(), trial.first_split_is_significant()
     penalty = TUNING.penalty_for_risk if job.loss == "brier" else 1.0
 
@@ -157,9 +156,8 @@ def sized_by_budget(job: Job, max_leaves: int) -> Sized:
         for index, other in enumerate(map(wider.found, sizes)):
             if other.cost * (1 + 1e-9) < found[index].cost:
                 gain = found[index].cost - other.cost
-                loss[index] -= np.clip(
-                    gain - TUNING.margin_of_search * standard_error[index], 0, loss[index]
-                )
+                margin = TUNING.margin_of_search * standard_error[index]
+                loss[index] -= np.clip(gain - margin, 0, loss[index])
                 found[index] = other
 
     trees = [each.tree() for each in found]

@@ -12,16 +12,12 @@ from treerules.data.encoding import Rows
 from treerules.data.training import TrainingSet
 from treerules.growing import Settings
 from treerules.growing.forest import RankedSet, Subset, grow_many, joined_outcomes
+from treerules.model import Floats, Ints
 from treerules.model.criteria import Loss, likelihood_ratio
-from treerules.model.values import Floats, Ints
 from treerules.options import Progress
 from treerules.routing.router import Router
-from treerules.selection.choice import (
-    TRIES_OF_A_NUMBER,
-    Estimate,
-    difference_of_means,
-    is_significant,
-)
+from treerules.selection import choice
+from treerules.selection.choice import Estimate
 from treerules.selection.folds import Fold
 from treerules.selection.preparing import Prepared
 
@@ -44,7 +40,6 @@ class Job(NamedTuple):
 
     @property
     def training(self) -> TrainingSet:
-        """The rows."""
         return self.data.training
 
 
@@ -90,13 +85,13 @@ class Trial:
             counts = sides.probabilities() * sides.sample_weight()[:, None] / row_weight
             statistic, freedom = likelihood_ratio(counts)
         else:
-            statistic, freedom = difference_of_means(sides, row_weight), 1
+            statistic, freedom = choice.difference_of_means(sides, row_weight), 1
         feature, tries = training.schema.features[self.table.feature[0]], len(training.columns)
         if not feature.scale:
             freedom *= max(1, len(feature.codes) + feature.has_missing - 1)
         else:
-            tries *= TRIES_OF_A_NUMBER
-        return is_significant(statistic, freedom, math.log(tries))
+            tries *= choice.TRIES_OF_A_NUMBER
+        return choice.is_significant(statistic, freedom, math.log(tries))
 
     def held_out(self) -> "HeldOut":
         """The losses of each fold's test rows, at every node of its tree."""

@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from treerules.arrays.flat import flatten
 from treerules.arrays.stats import label_array
 from treerules.data.tables import read_table
-from treerules.data.targets import class_codes, read_target
+from treerules.data.targets import known_target, read_target
 from treerules.data.training import chosen_names
 from treerules.errors import missing_extra
+from treerules.model import Floats, Ints, Name, Value
 from treerules.model.criteria import Criterion, Loss
 from treerules.model.feature import Direction
 from treerules.model.target_types import Task
 from treerules.model.tree import Tree
-from treerules.model.values import Floats, Ints, Name, Value
 from treerules.reading.explaining import feature_importance
 from treerules.routing.predicting import apply, predict, predict_proba
 from treerules.selection.fit import fit
@@ -141,7 +141,7 @@ class _Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         predicted = self._class_codes(X)
         labels = read_target(read_table(X), y, None)
         # An unshuffled fold can hold only a class that training lacked, and then scores 0.
-        actual = class_codes(labels, self.tree_.schema, may_know_none=True)
+        actual = known_target(labels, self.tree_.schema, may_know_none=True)
         return float(accuracy_score(actual, predicted, sample_weight=sample_weight))
 
 

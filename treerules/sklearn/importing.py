@@ -12,6 +12,7 @@ import numpy as np
 from treerules import options
 from treerules.data.training import chosen_names
 from treerules.errors import InvalidTreeError, OptionError, WrongTypeError
+from treerules.model import Floats, Name, Value
 from treerules.model.conditions import Condition, Presence, bounds_of
 from treerules.model.criteria import Criterion, MeanCriterion
 from treerules.model.feature import Feature
@@ -21,7 +22,6 @@ from treerules.model.splits import InSet, Split
 from treerules.model.summaries import ClassCounts, Moments
 from treerules.model.target_types import Classes
 from treerules.model.tree import Tree
-from treerules.model.values import Floats, Name, Value
 from treerules.sklearn.pipelines import Prober, Tracer, known_values, refuse
 
 _CRITERIA: dict[str, Criterion] = {name: name for name in get_args(Criterion)}

@@ -20,9 +20,10 @@ from numpy.typing import NDArray
 
 from treerules import options
 from treerules.errors import InvalidTreeError, TreeRulesError
+from treerules.model import Flags, Floats, Ints, Value
 from treerules.model.feature import Feature
 from treerules.model.splits import InSet, IsMissing, Side, Split, Threshold
-from treerules.model.values import Flags, Floats, Ints, Value, plain
+from treerules.model.values import plain
 
 _SCALERS = {
     "StandardScaler": "copy with_mean with_std",
@@ -166,7 +167,6 @@ def known_values(values: list[Any]) -> dict[Value, Any]:
 
 
 def refuse(what: str) -> NoReturn:
-    """Say what cannot be imported."""
     raise InvalidTreeError(f"from_sklearn cannot represent {what}.")
 
 
@@ -235,7 +235,7 @@ class Prober:
         inputs = np.asarray(inputs, np.float64).ravel()
         with np.errstate(over="ignore"):  # scikit-learn rounds its inputs to four-byte floats
             is_low = inputs.astype(np.float32).astype(np.float64) <= asked["threshold"]
-        return np.where(np.isnan(inputs), asked["missing_go_to_left"] > 0, is_low)
+        return np.asarray(np.where(np.isnan(inputs), asked["missing_go_to_left"] > 0, is_low))
 
     def _sides(self, by_column: Mapping[int, list[Any]]) -> dict[int, list[Any]]:
         """By record on any of these columns, whether each of its column's values goes left."""
@@ -266,7 +266,7 @@ class Prober:
         def goes_left(ranks: NDArray[np.uint64]) -> Flags:  # both are (records, values tried)
             asked, rows = records.repeat(ranks.shape[1]), np.arange(ranks.size)
             answers = self._goes_left(asked, self._source[asked], _number(ranks.ravel()), rows)
-            return np.reshape(answers, ranks.shape)
+            return answers.reshape(ranks.shape)
 
         if not len(records):
             return {}

@@ -1,46 +1,32 @@
 """A tree as one C99 file that allocates nothing."""
 
-import re
 from collections.abc import Iterator
 from datetime import date, datetime
 from decimal import Decimal
 
 from treerules import options
 from treerules.errors import ExportError
-from treerules.export.code.lowering import (
-    Compare,
-    IsBlank,
-    OneOf,
-    Outcome,
-    Output,
-    Program,
-    comment_text,
-    lower,
-    reader_of,
-)
+from treerules.export.code import Compare, IsBlank, OneOf
+from treerules.export.code.lowering import Outcome, Output, Program, comment_text, lower, reader_of
 from treerules.export.code.printer import (
     UNSTORABLE,
     ByReader,
     FunctionPrinter,
     Spelling,
-    file_beside,
-    function_name,
-    identifiers,
     is_near_a_tie,
-    words,
 )
+from treerules.model import Value
 from treerules.model.column_types import MICROS_A_DAY, iso_text, micros
 from treerules.model.feature import Feature
 from treerules.model.tree import Tree
-from treerules.model.values import Value
 
-_KEYWORDS = words("""
+_KEYWORDS_AND_MACROS = r"""
     alignas alignof asm auto bool break case char const constexpr continue default do double else
     enum extern false float for goto if inline int long nullptr register restrict return short
     signed sizeof static static_assert struct switch thread_local true typedef typeof
     typeof_unqual union unsigned void volatile while errno i386 linux math_errhandling stderr
-    stdin stdout unix
-""")
+    stdin stdout unix NAN NULL INFINITY MAXFLOAT EOF (M|FP|MATH|HUGE)_\w+[^_] M_E
+"""
 # What the file's own headers declare, and so what the function cannot be called.
 _LIBRARY = (
     r"(a?(sin|cos|tan)h?|atan2|cbrt|ceil|copysign|erfc?|exp(2|m1)?|fabs|fdim|floor|fma|fmax|fmin"
@@ -79,25 +65,14 @@ def to_c(tree: Tree, *, name: str = "predict", output: Output = "prediction") ->
     True
     """
     program = lower(tree, output)
-    name = function_name(name, _is_taken, "C")
     printer = _Printer(program, name)
     body = list(printer.early_returns(program.body, "    "))
     used = printer.helpers(" ".join(printer.called))
-    helpers = [each.replace("predict_", f"{name}_") for each in used]
-    _, includes, guard, *_ = file_beside(printer.helpers_file).split("\n\n")
+    helpers = [each.replace("predict_", f"{printer.name}_") for each in used]
+    _, includes, guard, *_ = printer.paragraphs
     heading = "\n".join(f"// {line}" for line in program.heading)
     function = "\n".join([*printer.signature(), *body, "}\n"])
     return "\n\n".join([heading, includes, guard, "\n".join(printer.struct()), *helpers, function])
-
-
-def _is_reserved(name: str) -> bool:
-    """Keywords, and the names that the headers define as macros."""
-    macros = r"NAN|NULL|INFINITY|MAXFLOAT|EOF|(M|FP|MATH|HUGE)_\w+[^_]|M_E"
-    return name in _KEYWORDS or bool(re.fullmatch(macros, name))
-
-
-def _is_taken(name: str) -> bool:
-    return _is_reserved(name) or bool(re.fullmatch(_LIBRARY, name))
 
 
 def _literal(value: Value) -> str:
@@ -119,16 +94,17 @@ def _double(number: float) -> str:
 
 
 class _Printer(FunctionPrinter):
-    spellings, helpers_file = _SPELLINGS, "helpers.c"
+    language, spellings, helpers_file, reserved = "C", _SPELLINGS, "helpers.c", _KEYWORDS_AND_MACROS
 
-    def __init__(self, program: Program, name: str) -> None:
-        self._name, self._fields = name, identifiers(program.inputs, _is_reserved)
-        super().__init__(program, {key: f"row->{field}" for key, field in self._fields.items()})
+    def __init__(self, program: Program, name: object) -> None:
+        super().__init__(program)
+        self.name, self._fields = self.checked_name(name, _LIBRARY), self.variables
+        self.variables = {key: f"row->{field}" for key, field in self._fields.items()}
         self.called: set[str] = set()
 
     def _call(self, helper: str, arguments: str) -> str:
         self.called.add(f"predict_{helper}(")
-        return f"{self._name}_{helper}({arguments})"
+        return f"{self.name}_{helper}({arguments})"
 
     def struct(self) -> Iterator[str]:
         yield "// One row. A missing number is NAN, and missing text is NULL. Text is UTF-8."
@@ -139,17 +115,17 @@ class _Printer(FunctionPrinter):
             yield f"    {self.columns[name].type}{field};" + (note and f" // {note}")
         if not self._fields:
             yield "    char unused;"
-        yield f"}} {self._name}_row;"
+        yield f"}} {self.name}_row;"
 
     def signature(self) -> Iterator[str]:
-        program, row = self.program, f"const {self._name}_row *row"
+        program, row = self.program, f"const {self.name}_row *row"
         if program.output == "probabilities":
             labels = [comment_text(v) if type(v) is str else _literal(v) for v in program.classes]
             yield f"// Fill and return {program.purpose}, in this order: {', '.join(labels)}."
-            yield f"double *{self._name}({row}, double probabilities[{len(labels)}]) {{"
+            yield f"double *{self.name}({row}, double probabilities[{len(labels)}]) {{"
         else:
             returns = "int " if program.output == "rule" else _TYPES[program.returns]
-            yield from (f"// Return {program.purpose}.", f"{returns}{self._name}({row}) {{")
+            yield from (f"// Return {program.purpose}.", f"{returns}{self.name}({row}) {{")
         if not program.inputs:
             yield "    (void)row;"
 

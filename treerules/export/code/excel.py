@@ -10,25 +10,15 @@ from typing import Any, cast
 
 from treerules import options
 from treerules.errors import ExportError, OptionError, WrongTypeError
-from treerules.export.code.lowering import (
-    Blank,
-    Block,
-    Compare,
-    Expression,
-    IsBlank,
-    OneOf,
-    Outcome,
-    Output,
-    Program,
-    lower,
-    reader_of,
-)
+from treerules.export.code import Blank, Compare, Expression, IsBlank, OneOf
+from treerules.export.code.lowering import Block, Outcome, Output, Program, lower, reader_of
 from treerules.export.code.printer import UNSTORABLE, ByReader, Printer
 from treerules.formatting import number_text
+from treerules.model import Name, Value
 from treerules.model.column_types import MICROS_A_DAY, micros
 from treerules.model.feature import Feature, Input
+from treerules.model.spelling import normalized, trimmed_lower
 from treerules.model.tree import Tree, inputs
-from treerules.model.values import Name, Value, normalized, trimmed_lower
 
 # Excel's own limits.
 _MOST_CHARACTERS = 8192

@@ -13,24 +13,13 @@ import narwhals as nw
 from treerules import options
 from treerules.data.encoding import category_of
 from treerules.errors import ColumnError, ExportError, OptionError
-from treerules.export.code.lowering import (
-    Blank,
-    Block,
-    Compare,
-    Expression,
-    IsBlank,
-    OneOf,
-    Outcome,
-    Output,
-    Program,
-    as_sortable_text,
-    lower,
-    reader_of,
-)
-from treerules.export.code.printer import Printer
+from treerules.export.code import Blank, Compare, Expression, IsBlank, OneOf
+from treerules.export.code.lowering import Block, Outcome, Output, Program, lower, reader_of
+from treerules.export.code.printer import Printer, as_sortable_text
+from treerules.model import Value
 from treerules.model.feature import Feature, Input
+from treerules.model.spelling import trimmed_lower
 from treerules.model.tree import Tree, questions
-from treerules.model.values import Value, trimmed_lower
 
 # Frame libraries recurse on an expression's depth, and ask every question of every row.
 _DEEPEST = 100

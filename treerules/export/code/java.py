@@ -1,34 +1,17 @@
 """A tree as one Java 17 class with no dependencies."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 from datetime import date
 
 from treerules.errors import ExportError
-from treerules.export.code.lowering import (
-    Blank,
-    Block,
-    Compare,
-    OneOf,
-    Outcome,
-    Output,
-    Program,
-    lower,
-)
-from treerules.export.code.printer import (
-    ByReader,
-    FunctionPrinter,
-    Spelling,
-    bracketed,
-    function_name,
-    identifiers,
-    words,
-)
+from treerules.export.code import Blank, Compare, OneOf
+from treerules.export.code.lowering import Block, Outcome, Output, Program, lower
+from treerules.export.code.printer import ByReader, FunctionPrinter, Spelling, bracketed
+from treerules.model import Value
 from treerules.model.column_types import micros, timestamp_at
 from treerules.model.feature import Input
 from treerules.model.tree import Tree, check_tree
-from treerules.model.values import Value
 
 MOST_LEAVES = 10_000
 # A method holds 64 KB of bytecode, and no character of source makes more than two bytes of that.
@@ -37,15 +20,15 @@ _MOST_CHARACTERS_AT_ONCE = 17_000
 # A class holds 65,535 constants, and a number or a string takes two places.
 _MOST_CONSTANTS = 28_000
 
-_RESERVED = words("""
+_RESERVED = r"""
     abstract assert boolean break byte case catch char class const continue default do double else
     enum extends false final finally float for goto if implements import instanceof int interface
     long native new null package permits private protected public record return sealed short static
     strictfp super switch synchronized this throw throws transient true try var void volatile while
     yield clone equals finalize getClass hashCode notify notifyAll toString wait Boolean Character
     Class CLASSES Double IllegalArgumentException List LocalDate LocalDateTime Map Number Object
-    String java moment normalized number oneOf row text trimmedLower value _
-""")
+    String java moment normalized number oneOf row text trimmedLower value _ rules\d*
+"""
 _RETURNS = {str: "String", bool: "boolean", int: "long", float: "double"}
 _NAN, _NULL = ("Double.isNaN({})", "!Double.isNaN({})"), ("{} == null", "{} != null")
 _UNORDERED = Blank(passes_greater=None)
@@ -76,12 +59,8 @@ def to_java(
     if (n_leaves := check_tree(tree).n_leaves) > MOST_LEAVES:
         mend = f"Prune the tree to {MOST_LEAVES:,} or fewer."
         raise ExportError(f"A Java class cannot take {n_leaves:,} leaves. {mend}")
-    name, class_name = (function_name(each, _is_reserved, "Java") for each in (name, class_name))
-    return "\n".join(_Printer(lower(tree, output)).source(name, class_name))
-
-
-def _is_reserved(name: str) -> bool:
-    return name in _RESERVED or bool(re.fullmatch(r"rules\d*", name))
+    printer = _Printer(lower(tree, output))
+    return "\n".join(printer.source(printer.checked_name(name), printer.checked_name(class_name)))
 
 
 def _comment(text: str) -> str:
@@ -98,10 +77,10 @@ def _fitting(source: str) -> str:
 
 
 class _Printer(FunctionPrinter):
-    spellings, helpers_file = _SPELLINGS, "Helpers.java"
+    language, spellings, helpers_file, reserved = "Java", _SPELLINGS, "Helpers.java", _RESERVED
 
     def __init__(self, program: Program) -> None:
-        super().__init__(program, identifiers(program.inputs, _is_reserved))
+        super().__init__(program)
         special = {"probabilities": "double[]", "rule": "int"}
         self._returns = special.get(program.output, _RETURNS[program.returns])
         self._methods: list[str] = []

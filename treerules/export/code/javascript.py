@@ -5,27 +5,20 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
-from treerules.export.code.lowering import Compare, OneOf, Outcome, Output, Program, lower
-from treerules.export.code.printer import (
-    ByReader,
-    FunctionPrinter,
-    Spelling,
-    bracketed,
-    function_name,
-    identifiers,
-    words,
-)
+from treerules.export.code import Compare, OneOf
+from treerules.export.code.lowering import Outcome, Output, Program, lower
+from treerules.export.code.printer import ByReader, FunctionPrinter, Spelling, bracketed
 from treerules.formatting import number_text
 from treerules.model.column_types import iso_text
 from treerules.model.tree import Tree
 
-_RESERVED = words("""
+_RESERVED = r"""
     arguments await break case catch class const continue debugger default delete do else enum
     eval export extends false finally for function if implements import in instanceof interface
     let new null package private protected public return static super switch this throw true try
     typeof undefined var void while with yield Boolean Date Infinity JSON Map NaN Number Object
     RangeError Reflect String TypeError classes normalized read readText readTime row trimmedLower
-""")
+"""
 _RETURNS = {str: "string", bool: "boolean", int: "number", float: "number"}
 _NAN, _NULL = ("Number.isNaN({})", "!Number.isNaN({})"), ("{} === null", "{} !== null")
 # null compares as 0, but NaN fails every comparison.
@@ -63,8 +56,8 @@ def to_typescript(tree: Tree, *, name: str = "predict", output: Output = "predic
 
 
 def _module(program: Program, name: str, *, is_typed: bool) -> str:
-    name = function_name(name, _RESERVED.__contains__, "JavaScript")
-    printer = _Printer(program, identifiers(program.inputs, _RESERVED.__contains__))
+    printer = _Printer(program)
+    name = printer.checked_name(name)
     lines = [*[f"// {line}" for line in program.heading], ""]
     returns = _RETURNS[program.returns]
     if program.output == "probabilities":
@@ -93,7 +86,8 @@ def _typed(helper: str) -> str:
 
 
 class _Printer(FunctionPrinter):
-    spellings, helpers_file, indent = _SPELLINGS, "helpers.js", "  "
+    language, spellings, helpers_file = "JavaScript", _SPELLINGS, "helpers.js"
+    reserved, indent = _RESERVED, "  "
 
     def types(self) -> Iterator[str]:
         yield "export interface Row {"

@@ -4,32 +4,22 @@ import math
 import re
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
 from decimal import Context, Decimal
 from functools import cache
 from importlib import resources
-from typing import ClassVar, Generic, NamedTuple, TypedDict, TypeVar, assert_never
+from itertools import chain, compress
+from typing import ClassVar, Generic, Literal, NamedTuple, TypedDict, TypeVar, assert_never
 
 from treerules import options
 from treerules.errors import OptionError
-from treerules.export.code.lowering import (
-    Blank,
-    Block,
-    Compare,
-    Expression,
-    Guard,
-    IsBlank,
-    Joined,
-    OneOf,
-    Outcome,
-    Program,
-    expression,
-    joined,
-    reader_of,
-)
-from treerules.model.conditions import Condition
+from treerules.export.code import Blank, Compare, Expression, IsBlank, Joined, OneOf
+from treerules.export.code.lowering import Block, Guard, Outcome, Program, reader_of
+from treerules.model import Name
+from treerules.model.column_types import iso_text, micros, next_after, timestamp_at
+from treerules.model.conditions import Condition, Interval, Membership, Presence, comparisons
 from treerules.model.feature import Feature
-from treerules.model.values import Name
 
 Spelt = TypeVar("Spelt")
 LINE = 88
@@ -87,7 +77,6 @@ class Printer(ABC, Generic[Spelt]):
         return joined("and", tests)
 
     def spelt(self, test: Expression) -> Spelt:
-        """An expression, in this language."""
         match test:
             case Compare():
                 return self.compare(test)
@@ -130,14 +119,53 @@ class Spelling(NamedTuple):
 class FunctionPrinter(InfixPrinter):
     """For a language in which the tree is a function, with a variable for each column."""
 
+    language: ClassVar[str]
     spellings: ClassVar[ByReader[Spelling]]
+    reserved: ClassVar[str]  # the names, or patterns, that the language or the helpers use
     helpers_file: ClassVar[str]
     indent: ClassVar[str] = "    "
 
-    def __init__(self, program: Program, variables: dict[Name, str]) -> None:
-        self.variables = variables
+    def __init__(self, program: Program) -> None:
+        self.is_reserved = re.compile("|".join(self.reserved.split())).fullmatch
+        self.variables = self._identifiers(list(program.inputs))
         self.columns = {n: self.spellings[reader_of(x.feature)] for n, x in program.inputs.items()}
+        self.paragraphs = _paragraphs(self.helpers_file)
         super().__init__(program)
+
+    def checked_name(self, name: object, also_taken: str = "") -> str:
+        """A user's `name` option, which is used as it is or not at all."""
+        text = options.text("name", name)
+        is_taken = self.is_reserved(text) or re.fullmatch(also_taken, text)
+        if is_taken or not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", text):
+            raise OptionError(
+                f"name must be letters, digits and underscores that {self.language} and the "
+                f"generated code do not already use, not {options.show(text)}."
+            )
+        return text
+
+    def _identifiers(self, names: list[Name]) -> dict[Name, str]:
+        """A distinct one for each name. Names that need no change are the first to be served."""
+        stems = {name: self._stem(str(name)) for name in names}
+        chosen: dict[Name, str] = {name: stem for name, stem in stems.items() if stem == name}
+        taken, last_suffix = set(chosen), dict[str, int]()
+        for name, stem in stems.items():
+            candidate = stem
+            while name not in chosen and (candidate in taken or self.is_reserved(candidate)):
+                last_suffix[stem] = last_suffix.get(stem, 1) + 1
+                candidate = f"{stem.rstrip('_')}_{last_suffix[stem]}"
+            taken.add(chosen.setdefault(name, candidate))
+        return {name: chosen[name] for name in names}
+
+    def _stem(self, name: str) -> str:
+        if self.language != "Python":
+            name = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+        # Python reads identifiers in this normal form, so names must differ in it.
+        name = unicodedata.normalize("NFKC", name)
+        letters = [c if f"a{c}".isidentifier() else " " for c in name]
+        stem = "_".join("".join(letters).split()).lstrip("_")[:_LONGEST]
+        if not stem.isidentifier():
+            stem = f"x_{stem}" if stem else "x"
+        return f"{stem}_" if self.is_reserved(stem) else stem
 
     @abstractmethod
     def give(self, outcome: Outcome) -> str:
@@ -165,8 +193,8 @@ class FunctionPrinter(InfixPrinter):
 
     def helpers(self, code: str) -> list[str]:
         """The helpers that some code calls, and those that they call, in their file's order."""
-        helpers, used = _helpers_in(self.helpers_file), set[str]()
-        pending = [code]
+        helpers = {name[1]: text for text in self.paragraphs if (name := _DEFINITION.search(text))}
+        pending, used = [code], set[str]()
         while pending:
             caller = pending.pop()
             called = {name for name in helpers.keys() - used if f"{name}(" in caller}
@@ -175,15 +203,63 @@ class FunctionPrinter(InfixPrinter):
         return [source for name, source in helpers.items() if name in used]
 
 
-def file_beside(name: str) -> str:
-    """One of the source files that code is copied from."""
-    return resources.files(__package__).joinpath(name).read_text("utf-8")
+def joined(word: Literal["and", "or"], parts: Sequence[Expression]) -> Expression:
+    """The parts joined by a word, without needless brackets."""
+    if len(parts) == 1:
+        return parts[0]
+    nested = [p.parts if isinstance(p, Joined) and p.word == word else (p,) for p in parts]
+    return Joined(word, tuple(chain.from_iterable(nested)))
+
+
+def expression(condition: Condition, feature: Feature, blanks: Sequence[Blank]) -> Expression:
+    """The test of a condition, in a language where this column has these `blanks`.
+
+    It names a blank exactly where that would otherwise go the wrong way. "Not" is part of each
+    simple test, so no printer ever negates a comparison, which in SQL may be NULL.
+    """
+    tests: list[Expression]
+    match condition:
+        case Interval(high=high):
+            tests = [Compare(feature, sign, bound) for sign, bound in comparisons(condition)]
+            passes = [blank.passes_greater and high is None for blank in blanks]
+        case Membership(_, values, negated, missing):
+            in_order = sorted(values, key=feature.codes.__getitem__)
+            listed = list(chain.from_iterable(map(feature.forms, in_order)))
+            if missing != negated:
+                listed += [blank.value for blank in blanks if blank.value is not None]
+            tests = [OneOf(feature, tuple(listed), negated)]
+            passes = [b.passes_none_of and negated if b.value is None else missing for b in blanks]
+        case Presence():
+            tests, passes = [], [None] * len(blanks)
+        case _:
+            assert_never(condition)
+
+    def named(does_pass: bool | None) -> list[Expression]:
+        forms = compress(blanks, [each is does_pass for each in passes])
+        return [IsBlank(feature, blank.form, negated=not condition.missing) for blank in forms]
+
+    # A blank that cannot even be compared is tested for first.
+    first, last = named(None), named(not condition.missing)
+    if not condition.missing:
+        return joined("and", [*first, *tests, *last])
+    return joined("or", [*first, *([joined("and", tests)] if tests else []), *last])
+
+
+def as_sortable_text(sign: str, bound: date) -> tuple[str, str]:
+    """A comparison with a moment, as one with ISO text that has a space before its time.
+
+    The shortest text of a moment sorts before all its other forms, so only "<" and ">=" are safe.
+    """
+    if sign in ("<=", ">"):
+        sign, bound = "<" if sign == "<=" else ">=", next_after(bound)
+    text = iso_text(timestamp_at(micros(bound), zoned=False)).replace("T", " ")
+    return sign, text.rstrip("0") if "." in text else text
 
 
 @cache
-def _helpers_in(file: str) -> dict[str, str]:
-    parts = [part.strip("\n") for part in file_beside(file).split("\n\n")]
-    return {found[1]: part for part in parts if (found := _DEFINITION.search(part))}
+def _paragraphs(file: str) -> list[str]:
+    source = resources.files(__package__).joinpath(file).read_text("utf-8")
+    return [part.strip("\n") for part in source.split("\n\n")]
 
 
 def is_near_a_tie(number: float) -> bool:
@@ -204,46 +280,3 @@ def bracketed(opening: str, items: Sequence[str], closing: str, indent: str = " 
         lines[-1] += f"{item}, "
     inner = "".join(f"\n{indent}{each.rstrip()}" for each in lines)
     return f"{opening}{inner.removesuffix(',')}\n{closing}"
-
-
-def words(text: str) -> frozenset[str]:
-    """The names in a list that is written as running text."""
-    return frozenset(text.split())
-
-
-def identifiers(
-    names: Iterable[Name], is_reserved: Callable[[str], bool], *, ascii_only: bool = True
-) -> dict[Name, str]:
-    """A distinct identifier for each name. Names that need no change are the first to be served."""
-    stems = {name: _stem(str(name), is_reserved, ascii_only) for name in names}
-    chosen: dict[Name, str] = {name: stem for name, stem in stems.items() if stem == name}
-    taken, last_suffix = set(chosen), dict[str, int]()
-    for name, stem in stems.items():
-        candidate = stem
-        while name not in chosen and (candidate in taken or is_reserved(candidate)):
-            last_suffix[stem] = last_suffix.get(stem, 1) + 1
-            candidate = f"{stem.rstrip('_')}_{last_suffix[stem]}"
-        taken.add(chosen.setdefault(name, candidate))
-    return {name: chosen[name] for name in stems}
-
-
-def _stem(name: str, is_reserved: Callable[[str], bool], ascii_only: bool) -> str:
-    if ascii_only:
-        name = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-    # Python reads identifiers in this normal form, so names must differ in it.
-    letters = [c if f"a{c}".isidentifier() else " " for c in unicodedata.normalize("NFKC", name)]
-    stem = "_".join("".join(letters).split()).lstrip("_")[:_LONGEST]
-    if not stem.isidentifier():
-        stem = f"x_{stem}" if stem else "x"
-    return f"{stem}_" if is_reserved(stem) else stem
-
-
-def function_name(name: object, is_reserved: Callable[[str], bool], language: str) -> str:
-    """A user's `name` option, which is used as it is or not at all."""
-    text = options.text("name", name)
-    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", text) or is_reserved(text):
-        raise OptionError(
-            f"name must be letters, digits and underscores that {language} and the generated code "
-            f"do not already use, not {options.show(text)}."
-        )
-    return text

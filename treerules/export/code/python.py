@@ -8,26 +8,9 @@ from typing import Any, ClassVar, Literal
 
 from treerules import options
 from treerules.data.training import chosen_names
-from treerules.export.code.lowering import (
-    Blank,
-    Block,
-    Compare,
-    OneOf,
-    Outcome,
-    Output,
-    lower,
-    reader_of,
-)
-from treerules.export.code.printer import (
-    ByReader,
-    FunctionPrinter,
-    Spelling,
-    bracketed,
-    file_beside,
-    function_name,
-    identifiers,
-    words,
-)
+from treerules.export.code import Blank, Compare, OneOf
+from treerules.export.code.lowering import Block, Outcome, Output, lower, reader_of
+from treerules.export.code.printer import ByReader, FunctionPrinter, Spelling, bracketed
 from treerules.formatting import number_text
 from treerules.model.tree import Tree
 
@@ -37,11 +20,11 @@ _LONGEST_ELIF_CHAIN = 100
 _MOST_RULES_TO_READ = 100
 _ONE_RETURN_A_RULE = ["", "# Each rule has a return of its own.", "# ruff: noqa: RUF100, SIM103"]
 # Linters object to the letters that look like digits.
-_USED_NAMES = words("""
+_USED_NAMES = r"""
     Any Decimal Mapping Real ValueError TypeError __debug__ any bool bytes date datetime dict filter
     float int isinstance lru_cache map math re row str time tuple type unicodedata l I O _boolean
     _date _exact _flag _is_missing _moment _normalized _number _spelt _text _trimmed_lower _value
-""")
+"""
 _NAN, _NONE = ("math.isnan({})", "not math.isnan({})"), ("{} is None", "{} is not None")
 _UNORDERED = Blank(passes_greater=None)
 _SPELLINGS = ByReader(
@@ -78,14 +61,13 @@ def to_python(
     >>> module["predict"]({"age": 70})
     'yes'
     """
-    program = lower(tree, output)
-    name = function_name(name, _is_reserved, "Python")
+    printer, names = _Printer(program := lower(tree, output)), list(tree.schema.positions)
+    name = printer.checked_name(name)
     by_keyword = options.one_of("arguments", arguments, ("mapping", "keywords")) == "keywords"
-    names = list(tree.schema.positions)
-    printer = _Printer(program, identifiers(program.inputs, _is_reserved, ascii_only=False))
     opening = printer.opening(name, by_keyword, names == chosen_names(None, len(names), None))
     helpers = printer.helpers(" ".join(each.read for each in printer.columns.values()))
-    imports = _imports(" ".join(helpers) + ("" if by_keyword else " Mapping[Any]"))
+    used = re.findall(r"\w+", " ".join(helpers)) + ([] if by_keyword else ["Mapping", "Any"])
+    imports = [line for line in printer.paragraphs[1].splitlines() if line.split()[-1] in used]
     lines = [f'"""{program.heading[0]}"""']
     if program.remarks:  # from the third line, where a comment cannot declare an encoding
         lines += ["", *[f"# {remark}" for remark in program.remarks]]
@@ -94,16 +76,6 @@ def to_python(
     lines += ["", *imports] if imports else []
     function = "\n".join([*opening, *printer.block(program.body, "    ")])
     return "\n\n\n".join(["\n".join(lines), function, *helpers]) + "\n"
-
-
-def _is_reserved(name: str) -> bool:
-    return keyword.iskeyword(name) or name in _USED_NAMES
-
-
-def _imports(code: str) -> list[str]:
-    """The imports of the helpers' file that some of its code needs."""
-    lines = file_beside(_Printer.helpers_file).split("\n\n")[1].splitlines()
-    return [line for line in lines if re.search(rf"\b{line.split()[-1]}\b", code)]
 
 
 def _literal(value: Any) -> str:
@@ -120,7 +92,8 @@ def _indented(text: str, margin: str = "    ") -> str:
 
 
 class _Printer(FunctionPrinter):
-    spellings, helpers_file = _SPELLINGS, "helpers.py"
+    language, spellings, helpers_file = "Python", _SPELLINGS, "helpers.py"
+    reserved = _USED_NAMES + " ".join(keyword.kwlist)
     words: ClassVar = {"and": "and", "or": "or"}
 
     def opening(self, name: str, by_keyword: bool, is_numbered: bool) -> Iterator[str]:

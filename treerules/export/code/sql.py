@@ -9,27 +9,15 @@ from typing import ClassVar, Literal, NoReturn, assert_type
 
 from treerules import options
 from treerules.errors import ExportError, OptionError
-from treerules.export.code.lowering import (
-    Blank,
-    Block,
-    Compare,
-    Guard,
-    IsBlank,
-    OneOf,
-    Outcome,
-    Output,
-    Program,
-    as_sortable_text,
-    lower,
-    reader_of,
-)
-from treerules.export.code.printer import UNSTORABLE, InfixPrinter, bracketed
+from treerules.export.code import Blank, Compare, IsBlank, OneOf
+from treerules.export.code.lowering import Block, Guard, Outcome, Output, Program, lower, reader_of
+from treerules.export.code.printer import UNSTORABLE, InfixPrinter, as_sortable_text, bracketed
 from treerules.export.code.sql_dialects import DIALECTS, NOT_SUPPORTED, DialectName, as_float32
+from treerules.model import Value
 from treerules.model.column_types import Clock, iso_text, micros
 from treerules.model.feature import Feature, Input
 from treerules.model.schema import Schema
 from treerules.model.tree import Tree
-from treerules.model.values import Value
 
 # PostgreSQL compiles a costly query before it runs it, which takes 3 seconds at this size.
 _MOST_LEAVES_UNDER_JIT = 1000
@@ -114,9 +102,9 @@ class _Printer(InfixPrinter):
 
     def _fault_in_name(self, name: str) -> str | None:
         dialect = self._dialect
-        if not name or not dialect.allows_name(name):
+        if not name or dialect.forbids_name(name):
             return "the engine does not allow it"
-        if name.lower() in dialect.builtin_names:
+        if name.lower() in dialect.builtin_names.split():
             return "without such a column it would mean something else"
         if dialect.longest_name is not None and len(name.encode()) > dialect.longest_name:
             return f"it is over {dialect.longest_name} bytes"

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from treerules.export.code.lowering import comment_text
-from treerules.export.code.printer import is_near_a_tie, words
+from treerules.export.code.printer import is_near_a_tie
 from treerules.formatting import number_text
 
 DialectName = Literal["sqlite", "duckdb", "postgres", "spark", "mysql", "bigquery"]
@@ -59,7 +59,6 @@ def with_exponent(number: float) -> str:
 
 
 def as_float32(number: float) -> float:
-    """What a four-byte float makes of a number."""
     return float(np.float32(number)) if abs(number) < 1e38 else math.inf
 
 
@@ -96,20 +95,13 @@ def _between(quote: str) -> Callable[[str], str]:
     return lambda name: quote + name.replace(quote, 2 * quote) + quote
 
 
-def _without(pattern: str) -> Callable[[str], bool]:
-    return lambda name: not re.search(pattern, name)
-
-
-def _is_bigquery_name(name: str) -> bool:
+def _bigquery_forbids(name: str) -> bool:
     """BigQuery's "flexible column names", which are stricter than the names of GoogleSQL."""
     reserved = "_TABLE_ _FILE_ _PARTITION _ROW_TIMESTAMP __ROOT__ _COLIDENTIFIER"
     reserved += " _CHANGE_SEQUENCE_NUMBER _CHANGE_TYPE _CHANGE_TIMESTAMP"
     kinds = [unicodedata.category(c) for c in name if not c.isspace() and c not in "&%=+:'<>#|"]
-    return (
-        len(name) <= 300
-        and not name.upper().startswith(tuple(reserved.split()))
-        and all(kind.startswith(("L", "M", "N", "Pc", "Pd")) for kind in kinds)
-    )
+    is_plain = all(kind.startswith(("L", "M", "N", "Pc", "Pd")) for kind in kinds)
+    return not is_plain or len(name) > 300 or name.upper().startswith(tuple(reserved.split()))
 
 
 def _by_time_type(template: str, *types: str) -> dict[str, str]:
@@ -161,9 +153,9 @@ class Dialect(NamedTuple):
     timestamp: str = "TIMESTAMP '{}'"
     instant: str = "TIMESTAMP '{}+00:00'"
     ignores_case: bool = True
-    allows_name: Callable[[str], bool] = lambda name: True
+    forbids_name: Callable[[str], object] = lambda name: False
     # Names that mean something else where the table lacks the column.
-    builtin_names: frozenset[str] = frozenset()
+    builtin_names: str = ""
     longest_name: int | None = None  # in bytes
     deepest_case: int | None = None
     longest_case: int | None = None  # in WHEN clauses
@@ -186,7 +178,7 @@ DIALECTS: dict[DialectName, Dialect] = {
         lower_a_to_z="LOWER({})",
         boolean_tests=("{} = 0", "{} <> 0"),  # TRUE could be a column
         as_flag="{}",
-        builtin_names=words("oid rowid _rowid_"),
+        builtin_names="oid rowid _rowid_",
         deepest_case=15,
     ),
     "duckdb": Dialect(
@@ -200,9 +192,8 @@ DIALECTS: dict[DialectName, Dialect] = {
         trimmed="TRIM({}, ' ')",
         nan_tests=("isnan({})", "NOT isnan({})"),
         instant="TIMESTAMPTZ '{}+00'",
-        builtin_names=words(
-            _NILADIC + "current_catalog current_role current_schema localtime localtimestamp rowid"
-        ),
+        builtin_names=_NILADIC
+        + "current_catalog current_role current_schema localtime localtimestamp rowid",
     ),
     "postgres": Dialect(
         _between('"'),
@@ -218,7 +209,7 @@ DIALECTS: dict[DialectName, Dialect] = {
         as_flag=_AS_DIGITS.format("TEXT") + "::float8",
         instant="TIMESTAMPTZ '{}+00'",
         ignores_case=False,
-        builtin_names=words("cmax cmin ctid tableoid xmax xmin"),
+        builtin_names="cmax cmin ctid tableoid xmax xmin",
         longest_name=63,
     ),
     "spark": Dialect(
@@ -233,8 +224,8 @@ DIALECTS: dict[DialectName, Dialect] = {
         as_text="CAST({} AS STRING)",
         nan_tests=("isnan({})", "NOT isnan({})"),
         timestamp="TIMESTAMP_NTZ '{}'",
-        allows_name=_without(r"\$\{"),
-        builtin_names=words(_NILADIC + "grouping__id _metadata"),
+        forbids_name=re.compile(r"\$\{").search,
+        builtin_names=_NILADIC + "grouping__id _metadata",
         # Its compiler needs memory for the square of a CASE's length, and fails at a few thousand.
         longest_case=64,
         most_leaves=20_000,
@@ -252,8 +243,8 @@ DIALECTS: dict[DialectName, Dialect] = {
         lower_a_to_z=_REPLACE,
         boolean_tests=("{} = 0", "{} <> 0"),  # its BOOLEAN can hold 2
         as_flag="{}",
-        allows_name=_without(r"\s\Z|(?s:.){65}|[^\0-\uffff]"),
-        builtin_names=words("_rowid"),
+        forbids_name=re.compile(r"\s\Z|(?s:.){65}|[^\0-\uffff]").search,
+        builtin_names="_rowid",
         longest_query=16_000_000,  # MariaDB's max_allowed_packet
         most_leaves=20_000,
     ),
@@ -270,11 +261,11 @@ DIALECTS: dict[DialectName, Dialect] = {
         nan_is_highest=False,
         as_flag=f"CAST({_AS_DIGITS.format('STRING')} AS FLOAT64)",
         timestamp="DATETIME '{}'",
-        builtin_names=words("current_date current_datetime current_time current_timestamp"),
-        allows_name=_is_bigquery_name,
+        builtin_names="current_date current_datetime current_time current_timestamp",
+        forbids_name=_bigquery_forbids,
         longest_case=256,
         most_leaves=5_000,
         longest_query=1_000_000,  # it allows 1,024K, with the rest of the query
     ),
 }
-NOT_SUPPORTED = words("snowflake sqlserver sql_server mssql tsql t_sql oracle")
+NOT_SUPPORTED = ("snowflake", "sqlserver", "sql_server", "mssql", "tsql", "t_sql", "oracle")

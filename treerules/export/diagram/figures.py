@@ -10,17 +10,8 @@ from treerules import options
 from treerules.arrays.flat import flatten
 from treerules.arrays.stats import ClassStats, NumberStats
 from treerules.errors import OptionError
-from treerules.export.diagram.markup import (
-    BAR_WIDTH,
-    BLUE,
-    GREY,
-    ORANGE,
-    PALETTE,
-    TRACK,
-    checked_color,
-    mixed,
-    tint,
-)
+from treerules.export.diagram import markup
+from treerules.export.diagram.markup import BLUE, GREY, ORANGE, TRACK, mixed, tint
 from treerules.formatting import amount, plural
 from treerules.model.schema import Schema
 from treerules.model.target_types import Facts, Rate, Risk
@@ -61,13 +52,15 @@ def _class_colors(schema: Schema, stats: ClassStats, colors: object) -> dict[int
     """Colours by class position, in the legend's order."""
     classes, positive = stats.target.labels, stats.target.positive_code
     order = [schema.class_codes[label] for label in schema.shown_classes]
-    if len(order) > len(PALETTE):  # those that are predicted, and then the commonest, get one
+    if len(order) > len(
+        markup.PALETTE
+    ):  # those that are predicted, and then the commonest, get one
         predicted, overall = set(stats.prediction.tolist()), stats.probabilities()[0]
         order.sort(key=lambda code: (code not in predicted, -overall[code]))
     elif positive is not None and schema.class_order is None:
         order.insert(0, order.pop(positive))
     # A risk is warm, and what is not at risk recedes.
-    palette = (ORANGE, GREY) if schema.leads_with_risk and len(order) == 2 else PALETTE
+    palette = (ORANGE, GREY) if schema.leads_with_risk and len(order) == 2 else markup.PALETTE
     chosen = dict(zip(order, palette, strict=False))
     if colors is not None and not isinstance(colors, Mapping):
         if len(listed := options.items("colors", colors)) < len(classes):
@@ -77,7 +70,7 @@ def _class_colors(schema: Schema, stats: ClassStats, colors: object) -> dict[int
         if label not in schema.class_codes:
             known = options.show_some(classes)
             raise OptionError(f"colors names {options.show(label)}, but the classes are {known}.")
-        chosen[schema.class_codes[label]] = checked_color(color)
+        chosen[schema.class_codes[label]] = markup.checked_color(color)
     return chosen
 
 
@@ -115,7 +108,7 @@ def _number_figures(
     stats: NumberStats, facts: list[Facts], colors: object
 ) -> tuple[list[Figures], Legend]:
     given = (BLUE, ORANGE) if colors is None else options.items("colors", colors)
-    if len(ends := list(map(checked_color, given))) != 2:
+    if len(ends := list(map(markup.checked_color, given))) != 2:
         raise OptionError("For regression, colors is a pair: one for low values and one for high.")
     # The spread of rates says more of their exposures than of the risk.
     spread = stats.spread() * (not isinstance(stats.target, Rate))
@@ -123,7 +116,7 @@ def _number_figures(
     # A long tail's spread reaches past zero, where there may be no data at all.
     low = max(float(marks.min()), 0 if stats.mean.min() >= 0 else -math.inf)
     high = min(float(marks.max()), 0 if stats.mean.max() <= 0 else math.inf)
-    tick = 4 / BAR_WIDTH
+    tick = 4 / markup.BAR_WIDTH
     places = ((marks - low) / (high - low)).clip(0, 1) if high > low else np.full(marks.shape, 0.5)
     offsets, by_node = stats.prediction - stats.mean[0], []
     for fact, offset, place in zip(facts, offsets, places.T, strict=True):

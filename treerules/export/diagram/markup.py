@@ -70,7 +70,6 @@ def escaped(text: str) -> str:
 
 
 def tooltip(lines: Sequence[str]) -> str:
-    """Lines for a `tooltip` attribute."""
     # Tooltips are unescaped twice, differently by each version, so backslashes become look-alikes.
     safe = [html.escape(_printable(line[:_LONGEST_TOOLTIP])) for line in lines]
     return "&#10;".join(safe).replace("\\", "\N{SMALL REVERSE SOLIDUS}")

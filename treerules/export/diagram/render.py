@@ -81,7 +81,6 @@ def _write_whole(target: Path, content: bytes) -> None:
 
 
 def draw(graph: Any, kind: str) -> bytes:
-    """The picture, as the bytes of a file."""
     import graphviz
 
     if kind == "png":

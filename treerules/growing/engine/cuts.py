@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from treerules.growing.engine.frontier import FIXED_POINT, Amount, Frontier
 from treerules.growing.engine.rankings import CODE_BITS
-from treerules.model.values import Flags, Floats, Ints
+from treerules.model import Flags, Floats, Ints
 
 FULL_SCORE = 2.0**35
 _CODE_MASK = (1 << CODE_BITS) - 1
@@ -116,9 +116,8 @@ class CutFilter:
         if self._bounds is not None:
             allowed = allowed & self._bounds.allow(cuts, left[len(self.amounts)], direction)
         if unknown_side is not None:
-            allowed = allowed & (
-                (unknown_side == 0) | ((cuts.left - cuts.right) * unknown_side > 0)
-            )
+            is_heavier = (cuts.left - cuts.right) * unknown_side > 0
+            allowed = allowed & ((unknown_side == 0) | is_heavier)
         return Cuts(node, cuts.left, cuts.right, allowed)
 
     def through(self, samples: Ints, direction: Any) -> Cuts:

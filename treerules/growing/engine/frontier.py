@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from treerules.arrays import gather, starts_of
 from treerules.growing.engine.rankings import Rankings
-from treerules.model.values import Floats, Ints
+from treerules.model import Floats, Ints
 
 # Sums are kept as integers, which are exact in any order and ten times as fast to accumulate.
 # A node's total is scaled to just below this.

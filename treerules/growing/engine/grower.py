@@ -16,7 +16,7 @@ from treerules.growing.engine.journal import Journal
 from treerules.growing.engine.objective import Objective
 from treerules.growing.engine.rankings import SAMPLE_MASK, along
 from treerules.growing.engine.search import Choice, Problem, Search, Sides
-from treerules.model.values import Flags, Floats, Ints
+from treerules.model import Flags, Floats, Ints
 from treerules.options import Progress
 
 

@@ -19,9 +19,9 @@ from treerules.growing.engine.rankings import (
     SAMPLE_MASK,
     Rankings,
 )
+from treerules.model import Flags, Floats, Ints
 from treerules.model.schema import Schema
 from treerules.model.summaries import left_is_heavier
-from treerules.model.values import Flags, Floats, Ints
 
 
 class Divisions(NamedTuple):

@@ -14,9 +14,9 @@ from treerules.growing.engine.frontier import Frontier
 from treerules.growing.engine.scorers import ClassScorer, DivergenceScorer, MeanScorer
 from treerules.growing.engine.search import Problem
 from treerules.growing.engine.subsets import Scorer
+from treerules.model import Floats, Ints
 from treerules.model.criteria import GINI, SQUARED_ERROR, MeanCriterion
 from treerules.model.schema import Schema
-from treerules.model.values import Floats, Ints
 
 
 class Objective:

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from treerules.model import Flags, Floats, Ints
 from treerules.model.feature import Feature
-from treerules.model.values import Flags, Floats, Ints
 from treerules.threads import Mapper
 
 CODE_SHIFT = 32

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from treerules.arrays import starts_of
 from treerules.growing.engine.cuts import FULL_SCORE, Cuts
 from treerules.growing.engine.frontier import FIXED_POINT, Amount, Cells, Frontier
+from treerules.model import Flags, Floats, Ints
 from treerules.model.criteria import ClassCriterion, MeanCriterion
-from treerules.model.values import Flags, Floats, Ints
 
 
 class MeanScorer:
@@ -80,7 +80,6 @@ class DivergenceScorer(MeanScorer):
         self.impurity = self._whole / frontier.scale
 
     def score(self, left: NDArray[Any], cuts: Cuts) -> Floats:
-        """The score of cuts, given the tally of each one's left side."""
         mean, shift = self._mean.take(cuts.node), left[0] * self._to_target.take(cuts.node)
         gain = cuts.left * self._divergence(np.maximum(mean + shift / cuts.left, 0), mean)
         gain += cuts.right * self._divergence(np.maximum(mean - shift / cuts.right, 0), mean)
@@ -177,7 +176,6 @@ class ClassScorer:
         return self._steps(np.ones(len(self._by_class), np.int64))
 
     def score_sorted(self, samples: Ints, cuts: Cuts) -> Floats:
-        """The score of each cut through a block of sorted rankings."""
         weight, starts = self._frontier.weight, self._frontier.starts
         by_class = self._labels.take(samples).argsort(axis=1, kind="stable")
         by_class += np.arange(0, samples.size, samples.shape[1])[:, None]
@@ -210,7 +208,6 @@ class ClassScorer:
         return cells.class_sums(self._local_classes[0], self.n_lines, self._frontier.weight)
 
     def score(self, left: NDArray[Any], cuts: Cuts) -> Floats:
-        """The score of cuts, given the tally of each one's left side."""
         right = np.maximum(self._local_classes[1].take(cuts.node, axis=1) - left, 0)
         unit, term = self._unit.take(cuts.node), self._criterion.term
         terms = [term(side * unit).sum(axis=0) * _TERM_SCALE for side in (left, right)]

@@ -18,7 +18,7 @@ from treerules.growing.engine.cuts import (
 from treerules.growing.engine.frontier import Cells, Frontier
 from treerules.growing.engine.rankings import CODE_SHIFT, SAMPLE_MASK, Rankings, along, spans
 from treerules.growing.engine.subsets import CellSearch, Scorer
-from treerules.model.values import Flags, Floats, Ints
+from treerules.model import Flags, Floats, Ints
 from treerules.threads import Mapper, in_turn
 
 _LEFT, _RIGHT = 1, 2  # and 0 for a sample whose node has become a leaf
@@ -81,14 +81,11 @@ class Search:
         rankings, frontier = self.rankings, problem.frontier
         width = len(frontier.samples)
         scores = Scores(np.empty((len(rankings.feature), len(frontier.sizes)), np.int64), [])
-        tasks = [
-            partial(self._scan_sorted, problem, scores, span)
-            for span in spans(0, len(rankings.entries), width)
-        ] + [
-            partial(self._scan_binned, problem, scores, span, nodes)
-            for span in spans(0, len(rankings.bins), width)
-            for nodes in self._node_batches(problem, span)
-        ]
+        sorted_spans = spans(0, len(rankings.entries), width)
+        tasks = [partial(self._scan_sorted, problem, scores, span) for span in sorted_spans]
+        for span in spans(0, len(rankings.bins), width):
+            for nodes in self._node_batches(problem, span):
+                tasks.append(partial(self._scan_binned, problem, scores, span, nodes))
         (self._run if width >= FEWEST_SAMPLES_FOR_THREADS else in_turn)(call, tasks)
         self._width, self._fate = width, None
         return scores
@@ -105,7 +102,6 @@ class Search:
         return block
 
     def _scan_sorted(self, problem: Problem, scores: Scores, span: slice) -> None:
-        """Fill in `scores` for some sorted rankings."""
         frontier, cut_filter = problem.frontier, problem.cut_filter
         entries = self._regrouped(span, len(frontier.samples))
         codes, samples = entries >> CODE_SHIFT, entries & SAMPLE_MASK
@@ -130,7 +126,6 @@ class Search:
         return list(map(slice, firsts, [*firsts[1:], len(sizes)]))
 
     def _scan_binned(self, problem: Problem, scores: Scores, span: slice, nodes: slice) -> None:
-        """Fill in `scores` for some nodes in some binned rankings."""
         rankings, n_sorted = self.rankings, len(self.rankings.entries)
         cells = Cells(rankings, span, problem.frontier, nodes)
         search = CellSearch(cells, problem.scorer, problem.cut_filter)

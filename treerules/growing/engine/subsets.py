@@ -17,7 +17,7 @@ from treerules.growing.engine.cuts import CutFilter, last_left_codes, make_keys,
 from treerules.growing.engine.frontier import Cells
 from treerules.growing.engine.rankings import along
 from treerules.growing.engine.scorers import ClassScorer, MeanScorer
-from treerules.model.values import Flags, Floats, Ints
+from treerules.model import Flags, Floats, Ints
 
 Scorer = MeanScorer | ClassScorer
 
@@ -82,9 +82,7 @@ class CellSearch:
         """The best cut through each group in order of `value`, and then of code."""
         cells, tally, rank = self._cells, self._tally, self._cells.code
         if value is not None:
-            if (
-                cells.is_unknown is not None
-            ):  # as an average category, they fall to the heavier side
+            if cells.is_unknown is not None:  # as an average one, they fall to the heavier side
                 value = np.where(cells.is_unknown, 0.0, value)
             # Rounded, values that are equal but for rounding keep their order.
             rounded = np.rint(value / (1 + np.abs(value)) * 2.0**30).astype(np.int64)

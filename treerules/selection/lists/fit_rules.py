@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, compress
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import attrs
 import numpy as np
@@ -16,10 +16,10 @@ from treerules.data.training import Request, TrainingSet, read_training_set
 from treerules.errors import DataError
 from treerules.growing import checked_settings
 from treerules.growing.forest import grow_one, ranked_set
+from treerules.model import Floats, Name, Value
 from treerules.model.criteria import likelihood_ratio
 from treerules.model.target_types import Task
 from treerules.model.tree import Tree
-from treerules.model.values import Floats, Name, Value
 from treerules.options import Progress, portion, reporting
 from treerules.selection.choice import is_significant
 from treerules.selection.lists import pool
@@ -81,19 +81,18 @@ def fit_rules(
 
 
 def _read_classes(request: Request) -> TrainingSet:
-    task = request.task
-    if task is None:
+    if request.task is None:
         table = read_table(request.X)
         y = read_target(table, request.y, read_weights(table, request.sample_weight)[0])
         if isinstance(y, np.ndarray):
             are_labels = (y == np.rint(y)).all() and len(np.unique(y)) <= _MOST_NUMBERED_CLASSES
-            task = "classification" if are_labels else "regression"
-    if task is not None and options.one_of("task", task, get_args(Task)) == "regression":
+            request.task = "classification" if are_labels else "regression"
+    if isinstance(request.task, str) and request.task == "regression":
         raise DataError(
             "fit_rules is for classes, and y holds amounts. Use fit or, if each value is a class, "
             'pass task="classification".'
         )
-    return read_training_set(request._replace(task=task), guards_against_leaks=True)
+    return read_training_set(request, guards_against_leaks=True)
 
 
 class _Lister:

@@ -10,7 +10,7 @@ import numpy as np
 from treerules.arrays import members_by_group
 from treerules.growing import Settings
 from treerules.growing.forest import Forest, RankedSet, Subset, grow_many
-from treerules.model.values import Floats
+from treerules.model import Floats
 from treerules.options import Progress
 from treerules.pruning.cost_complexity import collapse_prices
 from treerules.selection.folds import random_state
@@ -28,10 +28,8 @@ def cuts_of(forest: Forest) -> dict[int, Floats]:
     """The thresholds near the top of a forest, by feature."""
     table = forest.table
     used = np.flatnonzero(~np.isnan(table.threshold) & (forest.shape.depth < _DEEPEST))
-    return {
-        position: table.threshold[used[these]]
-        for position, these in members_by_group(table.feature[used])
-    }
+    by_feature = members_by_group(table.feature[used])
+    return {feature: table.threshold[used[these]] for feature, these in by_feature}
 
 
 def varied_forest(
@@ -39,10 +37,8 @@ def varied_forest(
 ) -> Forest:
     """Trees on some of the rows each, which take runner-up columns near their tops."""
     random, n_rows = random_state(seed), data.training.n_rows
-    subsets = [
-        Subset(np.sort(random.permutation(n_rows)[: math.ceil(_SHARE_OF_ROWS * n_rows)]))
-        for _ in range(TUNING.pool_trees)
-    ]
+    size = math.ceil(_SHARE_OF_ROWS * n_rows)
+    subsets = [Subset(np.sort(random.permutation(n_rows)[:size])) for _ in range(TUNING.pool_trees)]
     picks = random.randint(0, min(_RUNNERS_UP, len(data.training.columns)), (len(subsets), 2))
     return grow_many(data, subsets, settings._replace(max_depth=_DEEPEST - 1), progress, picks)
 
@@ -58,20 +54,17 @@ def paths(
         node, path = pending.pop()
         yield path, int(stats.prediction[node]), not shape.is_branch[node]
         if shape.is_branch[node]:
-            position, threshold = int(table.feature[node]), table.threshold[node]
+            feature, threshold = int(table.feature[node]), table.threshold[node]
             if np.isnan(threshold):
                 start, stop = table.listed_at.searchsorted([node, node + 1])
                 test = test_of(table.listed_code[start:stop].tolist())
             else:
-                code = (
-                    threshold
-                    if is_coded
-                    else space.edges[position].searchsorted(threshold, "right")
-                )
+                edges = space.edges[feature]
+                code = threshold if is_coded else edges.searchsorted(threshold, "right")
                 test = up_to(int(code))
             test |= BLANK if table.blank_is_yes[node] else 0
-            pending.append((shape.left[node], [*path, (position, test)]))
-            pending.append((shape.right[node], [*path, (position, ~test)]))
+            pending.append((shape.left[node], [*path, (feature, test)]))
+            pending.append((shape.right[node], [*path, (feature, ~test)]))
 
 
 def body_of(path: Sequence[tuple[int, int]], space: Space) -> Body:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treerules.growing.forest import RankedSet, best_cuts
-from treerules.model.values import Floats, Ints
+from treerules.model import Floats, Ints
 from treerules.selection.lists.space import Bits, Body, Space, test_of
 
 _MOST_SWEEPS = 4

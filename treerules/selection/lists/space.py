@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from treerules.arrays import starts_of, sum_by
 from treerules.data.training import TrainingSet
-from treerules.model.values import Flags, Floats, Ints
+from treerules.model import Flags, Floats, Ints
 from treerules.selection.choice import TRIES_OF_A_NUMBER
 from treerules.selection.tuning import TUNING
 
@@ -31,7 +31,6 @@ _MOST_DOUBLINGS = 20
 
 
 def test_of(codes: Iterable[int]) -> int:
-    """The test that these codes pass."""
     return sum(1 << code for code in codes)
 
 
@@ -41,7 +40,6 @@ def up_to(code: int) -> int:
 
 
 def codes_of(test: int) -> Ints:
-    """The codes that pass a test."""
     raw = np.frombuffer(test.to_bytes(test.bit_length() // 8 + 1, "little"), np.uint8)
     return np.unpackbits(raw, bitorder="little").nonzero()[0]
 
@@ -58,15 +56,15 @@ class Space:
         self.codes: dict[int, NDArray[Any]] = {}
         self.any: dict[int, int] = {}  # by feature: the test that every row passes
         self._by_bit: dict[int, NDArray[Any]] = {}
-        for position, column in training.columns.items():
-            self.codes[position] = codes = self._coded(position, column, cuts.get(position))
-            self.any[position] = test_of(np.flatnonzero(np.bincount(codes)).tolist())
-            self._by_bit[position] = codes.take(self.sets.row)
+        for col, column in training.columns.items():
+            self.codes[col] = codes = self._coded(col, column, cuts.get(col))
+            self.any[col] = test_of(np.flatnonzero(np.bincount(codes)).tolist())
+            self._by_bit[col] = codes.take(self.sets.row)
         self._rows_of_test: dict[tuple[int, int], Bits] = {}
         self._known: dict[Body, tuple[Bits, float]] = {}
 
-    def _coded(self, position: int, column: NDArray[Any], cuts: Floats | None) -> NDArray[Any]:
-        if not self.features[position].scale:
+    def _coded(self, col: int, column: NDArray[Any], cuts: Floats | None) -> NDArray[Any]:
+        if not self.features[col].scale:
             return column
         values = np.sort(column.astype(np.float64))
         values = values[: values.searchsorted(np.nan)]
@@ -74,23 +72,20 @@ class Space:
             places = np.linspace(0, len(values) - 1, TUNING.quantiles + 1)[1:].astype(np.int64)
             below_cuts = places if cuts is None else values.searchsorted(cuts, side="right") - 1
             edges = np.unique(values[np.append(places, below_cuts).astype(np.int64)])
-        self.edges[position] = edges
+        self.edges[col] = edges
         return np.asarray(np.where(np.isnan(column), 0, edges.searchsorted(column) + 1), np.uint16)
 
     def as_training_set(self) -> TrainingSet:
         """The coded columns, in the form that the builder takes."""
-        numeric = {
-            position: np.where(self.codes[position], self.codes[position], np.nan)
-            for position in self.edges
-        }
+        numeric = {col: np.where(self.codes[col], self.codes[col], np.nan) for col in self.edges}
         return self.training._replace(columns=self.codes | numeric)
 
-    def narrowed(self, body: Body, position: int, test: int) -> Body:
+    def narrowed(self, body: Body, col: int, test: int) -> Body:
         """The body with one more test. One that every row passes is no test."""
         tests = dict(body)
-        tests[position] = tests.get(position, self.any[position]) & test
-        if tests[position] == self.any[position]:
-            del tests[position]
+        tests[col] = tests.get(col, self.any[col]) & test
+        if tests[col] == self.any[col]:
+            del tests[col]
         return tuple(sorted(tests.items()))
 
     def looked_up(self, body: Body) -> tuple[Bits, float]:
@@ -104,64 +99,58 @@ class Space:
 
     def _rows(self, pair: tuple[int, int]) -> Bits:
         if (rows := self._rows_of_test.get(pair)) is None:
-            position, test = pair
-            passes = np.zeros(self.any[position].bit_length(), np.bool_)
+            col, test = pair
+            passes = np.zeros(self.any[col].bit_length(), np.bool_)
             passes[codes_of(test)] = True
-            rows = self._rows_of_test[pair] = packed(passes.take(self._by_bit[position]))
+            rows = self._rows_of_test[pair] = packed(passes.take(self._by_bit[col]))
         return rows
 
-    def listed(self, position: int, test: int) -> tuple[int, bool]:
+    def listed(self, col: int, test: int) -> tuple[int, bool]:
         """The categories that a test names, and whether those are the ones that fail it."""
-        rare = 1 << (len(self.features[position].codes) + 1)
-        passing, failing = test & ~BLANK, self.any[position] & ~test & ~BLANK
+        rare = 1 << (len(self.features[col].codes) + 1)
+        passing, failing = test & ~BLANK, self.any[col] & ~test & ~BLANK
         # Pooled rare categories are never named.
         is_shorter = failing.bit_count() < passing.bit_count()
-        negated = bool(passing & rare) if self.any[position] & rare else is_shorter
+        negated = bool(passing & rare) if self.any[col] & rare else is_shorter
         return (failing if negated else passing), negated
 
-    def is_one_sided(self, position: int, test: int) -> bool:
+    def is_one_sided(self, col: int, test: int) -> bool:
         """Whether a test of a numeric column has at most one bound."""
         values = test & ~BLANK
-        return (
-            not values or bool(values & 2) or values.bit_length() == self.any[position].bit_length()
-        )
+        return not values or bool(values & 2) or values.bit_length() == self.any[col].bit_length()
 
-    def _length(self, position: int, test: int) -> float:
-        values, every = test & ~BLANK, self.any[position] & ~BLANK
+    def _length(self, col: int, test: int) -> float:
+        values, every = test & ~BLANK, self.any[col] & ~BLANK
         # Saying "or missing", or giving a second bound, is as much to read as one more category.
         extras = float(bool(test & BLANK and values))
-        if position in self.edges:
-            extras += not self.is_one_sided(position, test)
+        if col in self.edges:
+            extras += not self.is_one_sided(col, test)
             return 1 + TUNING.price_of_value * extras
-        extras += max(0, self.listed(position, test)[0].bit_count() - 1)
+        extras += max(0, self.listed(col, test)[0].bit_count() - 1)
         is_many = every.bit_count() > _MANY_LEVELS
         return 1 + extras * (TUNING.price_of_value_among_many if is_many else TUNING.price_of_value)
 
-    def log_tries(self, position: int, test: int) -> float:
+    def log_tries(self, col: int, test: int) -> float:
         """The logarithm of the number of tests like this one that its column offers."""
-        n_codes = self.any[position].bit_count()
-        if position in self.edges:
+        n_codes = self.any[col].bit_count()
+        if col in self.edges:
             return math.log(n_codes if n_codes < TUNING.quantiles else TRIES_OF_A_NUMBER)
-        return math.log(math.comb(n_codes, self.listed(position, test)[0].bit_count()))
+        return math.log(math.comb(n_codes, self.listed(col, test)[0].bit_count()))
 
     def loosened(self, body: Body) -> Iterator[Body]:
         """The bodies that say one thing less: a condition, a bound, "or missing" or a category."""
-        for place, (position, test) in enumerate(body):
+        for place, (col, test) in enumerate(body):
             others = body[:place] + body[place + 1 :]
             yield others
             values, changed = test & ~BLANK, []
-            if position not in self.edges:
-                if (
-                    1
-                    < len(named := codes_of(self.listed(position, test)[0]).tolist())
-                    <= _MANY_LEVELS
-                ):
+            if col not in self.edges:
+                if 1 < len(named := codes_of(self.listed(col, test)[0]).tolist()) <= _MANY_LEVELS:
                     changed = [test ^ (1 << code) for code in named]
             elif values:
-                from_lowest_up = self.any[position] & -(values & -values)
+                from_lowest_up = self.any[col] & -(values & -values)
                 changed = [test | up_to(values.bit_length() - 1), test | from_lowest_up]
             for other in {*changed, test ^ BLANK} - {test}:
-                yield self.narrowed(others, position, other)
+                yield self.narrowed(others, col, other)
 
 
 class RowSets:
@@ -201,7 +190,6 @@ class RowSets:
         return np.add.reduceat(weights, self._first_of_class, axis=-1)
 
     def rows(self, members: Bits) -> Ints:
-        """The rows in one set."""
         return self.row.compress(np.unpackbits(members.view(np.uint8)).view(np.bool_))
 
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from treerules.arrays.stats import tally
 from treerules.arrays.to_nodes import make_leaves
+from treerules.model import Flags, Ints
 from treerules.model.conditions import Condition, Interval, Membership, Presence
 from treerules.model.nodes import Branch, Node
 from treerules.model.schema import Schema
 from treerules.model.splits import AllOf
 from treerules.model.tree import Tree
-from treerules.model.values import Flags, Ints
 from treerules.selection.lists.space import BLANK, Body, Space, codes_of
 
 
@@ -36,17 +36,15 @@ def list_as_tree(bodies: Sequence[Body], space: Space, schema: Schema) -> Tree:
 
 def _conditions(body: Body, space: Space, rows: Ints) -> tuple[list[Condition], Flags]:
     """A body's conditions, the most telling first, and which of its rows meet them."""
-    passes = np.array(
-        [np.isin(space.codes[position][rows], codes_of(test)) for position, test in body]
-    )
+    passes = np.array([np.isin(space.codes[col][rows], codes_of(test)) for col, test in body])
     conditions = []
-    for place, (position, test) in enumerate(body):
-        if position not in space.edges:
-            conditions.append(_of_categories(position, test, space))
+    for place, (col, test) in enumerate(body):
+        if col not in space.edges:
+            conditions.append(_of_categories(col, test, space))
             continue
         # Bounds go midway between the rows that this condition alone decides.
         decided = np.logical_and.reduce(np.delete(passes, place, axis=0))
-        condition, passes[place] = _on_a_scale(position, test, space, rows, passes[place], decided)
+        condition, passes[place] = _on_a_scale(col, test, space, rows, passes[place], decided)
         conditions.append(condition)
     label = space.training.outcomes.target[rows]
     is_own = label == np.bincount(label[passes.all(axis=0)]).argmax()
@@ -57,8 +55,8 @@ def _conditions(body: Body, space: Space, rows: Ints) -> tuple[list[Condition], 
     return [conditions[place] for place in order], np.logical_and.reduce(passes)
 
 
-def _of_categories(position: int, test: int, space: Space) -> Condition:
-    feature, (listed, negated) = space.features[position], space.listed(position, test)
+def _of_categories(col: int, test: int, space: Space) -> Condition:
+    feature, (listed, negated) = space.features[col], space.listed(col, test)
     if not listed:
         return Presence(feature.name, missing=not negated)
     values = [(feature.categories or ())[code - 1] for code in codes_of(listed).tolist()]
@@ -66,9 +64,9 @@ def _of_categories(position: int, test: int, space: Space) -> Condition:
 
 
 def _on_a_scale(
-    position: int, test: int, space: Space, rows: Ints, passes: Flags, decided: Flags
+    col: int, test: int, space: Space, rows: Ints, passes: Flags, decided: Flags
 ) -> tuple[Condition, Flags]:
-    feature, column = space.features[position], space.training.columns[position]
+    feature, column = space.features[col], space.training.columns[col]
     values, missing = column[rows].astype(np.float64), bool(test & BLANK)
     inside = values[passes & decided & ~np.isnan(values)]
     if not len(inside):
