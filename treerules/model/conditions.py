@@ -4,7 +4,7 @@ Prediction, rules, diagrams and generated code all read these. A missing value i
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, assert_never
+from typing import Any, NamedTuple
 
 import attrs
 
@@ -129,20 +129,15 @@ def passes(condition: Condition, values: Iterable[Any]) -> list[bool]:
 def both(first: Condition, second: Condition) -> Condition:
     """The one condition that two conditions on the same column amount to."""
     missing = first.missing and second.missing
-    match first:
-        case Presence(missing=True):
-            return first if missing else Membership(first.feature, ())
-        case Presence() if isinstance(second, Presence):
-            return both(second, first) if second.missing else first
-        case Presence():
-            return attrs.evolve(second, missing=False)
-        case Interval() | Membership() if isinstance(second, Presence):
-            return both(second, first)
-        case Interval():  # only an empty `Membership`, which nothing meets, is of the other kind
-            return _overlap(first, second, missing) if isinstance(second, Interval) else second
-        case Membership():
-            return _common(first, second, missing) if isinstance(second, Membership) else first
-    assert_never(first)
+    if isinstance(second, Presence):
+        if not second.missing and not (isinstance(first, Presence) and first.missing):
+            return attrs.evolve(first, missing=False)
+        return second if missing else Membership(first.feature, ())  # which nothing meets
+    if isinstance(first, Interval):  # that is the only condition of the other kind
+        return _overlap(first, second, missing) if isinstance(second, Interval) else second
+    if isinstance(first, Membership):
+        return _common(first, second, missing) if isinstance(second, Membership) else first
+    return both(second, first)
 
 
 def _overlap(first: Interval, second: Interval, missing: bool) -> Condition:

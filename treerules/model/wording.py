@@ -67,7 +67,7 @@ def _as_training_saw_it(
 
 
 def _ends_of_range(condition: Membership, feature: Feature) -> list[tuple[str, Bound]]:
-    """Levels that are neighbours in their order, as conditions.comparisons. Any others give none."""
+    """Levels that are neighbours in their order, as comparisons. Any others give none."""
     levels = list(compress(feature.codes, passes(condition, feature.codes)))
     if not levels:
         return []

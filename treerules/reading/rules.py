@@ -90,7 +90,8 @@ def _held_out(counted: Tally, loss: Loss) -> Iterator[dict[str, Any]]:
     target, rows = counted.target_type, counted.routed.counts().tolist()
     losses = sum_by(counted.leaf, counted.losses(loss), len(rows)).tolist()
     costs = sum_by(counted.leaf, counted.cost, len(rows)).tolist()
-    means = counted.sample(of_own_label=not isinstance(target, Risk)).mean.tolist()
+    sums = counted.routed.totals(counted.observed(of_own_label=not isinstance(target, Risk)))
+    means = (sums / counted.routed.totals().clip(min=1e-300)).tolist()
     is_weighted = counted.routed.weight is not None
     for leaf, n_rows in enumerate(rows):
         error = losses[leaf] / costs[leaf] if n_rows else None

@@ -89,13 +89,17 @@ class Tally:
             np.add.at(totals, nodes, score(nodes, self.target.take(rows)) * self.cost.take(rows))
         return totals
 
-    def sample(self, *, of_own_label: bool = False) -> Sample:
-        """Each rule's mean or, for classes, its rate: of the positive one, or of its own label."""
-        routed, values = self.routed, self.target
-        if isinstance(self.target_type, Classes):
-            positive = self.target_type.positive_code
-            own = self.flat.leaf_stats.prediction.take(self.leaf)
-            values = values == (own if of_own_label or positive is None else positive)
+    def observed(self, *, of_own_label: bool = False) -> NDArray[Any]:
+        """Each row's number, or whether it has the positive class or else its rule's own label."""
+        if not isinstance(self.target_type, Classes):
+            return self.target
+        if of_own_label or (code := self.target_type.positive_code) is None:
+            return np.asarray(self.target == self.flat.leaf_stats.prediction.take(self.leaf))
+        return np.asarray(self.target == code)
+
+    def sample(self) -> Sample:
+        """Each rule's mean or rate, and what its interval needs."""
+        routed, values = self.routed, self.observed()
         weight = routed.totals()
         with np.errstate(invalid="ignore"):  # a rule without rows has NaN
             mean = routed.totals(values) / weight

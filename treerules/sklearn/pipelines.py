@@ -229,13 +229,13 @@ class Prober:
 
     def _goes_left(self, records: Ints, columns: Ints, values: NDArray[Any], rows: Ints) -> Flags:
         """Each record's answer to one of the `rows`, which each hold one value in one column."""
-        asked, inputs = self._records[records], values[rows]
+        asked, inputs = self._records, values[rows]
         if self._raw.steps:
-            inputs = self._outputs(columns, values)[rows, asked["feature"]]
+            inputs = self._outputs(columns, values)[rows, asked["feature"][records]]
         inputs = np.asarray(inputs, np.float64).ravel()
         with np.errstate(over="ignore"):  # scikit-learn rounds its inputs to four-byte floats
-            is_low = inputs.astype(np.float32).astype(np.float64) <= asked["threshold"]
-        return np.asarray(np.where(np.isnan(inputs), asked["missing_go_to_left"] > 0, is_low))
+            is_low = inputs.astype(np.float32).astype(np.float64) <= asked["threshold"][records]
+        return np.asarray(is_low | (np.isnan(inputs) & (asked["missing_go_to_left"][records] > 0)))
 
     def _sides(self, by_column: Mapping[int, list[Any]]) -> dict[int, list[Any]]:
         """By record on any of these columns, whether each of its column's values goes left."""

@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from datetime import date
 from functools import reduce
 from itertools import chain
-from typing import Any, NamedTuple, assert_never, cast
-
-import narwhals as nw
+from typing import TYPE_CHECKING, Any, NamedTuple, assert_never, cast
 
 from treerules import options
 from treerules.data.encoding import category_of
@@ -21,16 +19,18 @@ from treerules.model.feature import Feature, Input
 from treerules.model.spelling import trimmed_lower
 from treerules.model.tree import Tree, questions
 
+if TYPE_CHECKING:
+    import narwhals as nw
+
 # Frame libraries recurse on an expression's depth, and ask every question of every row.
 _DEEPEST = 100
 MOST_LEAVES = 2000
 
 _SIGNS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_TYPES: dict[type, Any] = {str: nw.String, bool: nw.Boolean, int: nw.Int64, float: nw.Float64}
 _NAN_AS_TEXT = ["nan", "NaN"]
 
 
-def to_expression(tree: Tree, *, output: Output = "prediction") -> nw.Expr:
+def to_expression(tree: Tree, *, output: Output = "prediction") -> "nw.Expr":
     """A narwhals expression that agrees with `predict`, for eager and lazy frames alike.
 
     Use it as `narwhals.from_native(frame).with_columns(answer=expression).to_native()`.
@@ -56,8 +56,8 @@ def to_expression(tree: Tree, *, output: Output = "prediction") -> nw.Expr:
 
 
 class _Column(NamedTuple):
-    value: nw.Expr  # what is compared
-    is_blank: nw.Expr
+    value: "nw.Expr"  # what is compared
+    is_blank: "nw.Expr"
 
 
 class _Printer(Printer[Any]):
@@ -65,9 +65,12 @@ class _Printer(Printer[Any]):
         super().__init__(program)
         self._columns = {name: _column(asked, tree) for name, asked in program.inputs.items()}
 
-    def block(self, block: Block | Outcome) -> nw.Expr:
+    def block(self, block: Block | Outcome) -> "nw.Expr":
+        import narwhals as nw
+
         if isinstance(block, Outcome):
-            return nw.lit(cast("Value", block.value), _TYPES[self.program.returns])
+            types: Any = {str: nw.String, bool: nw.Boolean, int: nw.Int64, float: nw.Float64}
+            return nw.lit(cast("Value", block.value), types[self.program.returns])
         answer = self.block(block.otherwise)
         for guard, then in reversed(block.guards):
             holds = self.spelt(self.lowered(guard))
@@ -98,6 +101,8 @@ class _Printer(Printer[Any]):
 
 def _column(asked: Input, tree: Tree) -> _Column:
     """An expression cannot see a column's type, which for a blank batch may be text or floats."""
+    import narwhals as nw
+
     column = nw.col(name := str(asked.feature.name))
     text = column.cast(nw.String)
     trimmed = text.str.strip_chars(" ")
@@ -134,15 +139,17 @@ def _tells_nan_from_blank(asked: Input, tree: Tree) -> bool:
     return any(each.holds(word) != each.holds(None) for each in own for word in words)
 
 
-def _is_null_by_type(name: str) -> nw.Expr:
+def _is_null_by_type(name: str) -> "nw.Expr":
     """This is exact, but narwhals cannot run it on a frame that has a numbered column."""
+    import narwhals as nw
+
     # Python and polars escape differently, but both read a character's number.
     pattern = re.sub(r"[^\w\x80-\U0010ffff]", lambda sign: f"\\x{ord(sign[0]):02x}", name)
     if_floats = nw.selectors.by_dtype(nw.Float32, nw.Float64) & nw.selectors.matches(f"^{pattern}$")
     return nw.any_horizontal(nw.col(name).is_null(), if_floats.is_nan(), ignore_nulls=True)
 
 
-def _lower_case(text: nw.Expr, known: Sequence[str]) -> nw.Expr:
+def _lower_case(text: "nw.Expr", known: Sequence[str]) -> "nw.Expr":
     if all(map(str.isascii, known)):
         return text.str.to_lowercase()
     # Libraries differ on other letters, so only those of A to Z that matter are replaced.

@@ -193,8 +193,7 @@ class FunctionPrinter(InfixPrinter):
 
     def helpers(self, code: str) -> list[str]:
         """The helpers that some code calls, and those that they call, in their file's order."""
-        helpers = {name[1]: text for text in self.paragraphs if (name := _DEFINITION.search(text))}
-        pending, used = [code], set[str]()
+        helpers, pending, used = _definitions(self.helpers_file), [code], set[str]()
         while pending:
             caller = pending.pop()
             called = {name for name in helpers.keys() - used if f"{name}(" in caller}
@@ -260,6 +259,11 @@ def as_sortable_text(sign: str, bound: date) -> tuple[str, str]:
 def _paragraphs(file: str) -> list[str]:
     source = resources.files(__package__).joinpath(file).read_text("utf-8")
     return [part.strip("\n") for part in source.split("\n\n")]
+
+
+@cache
+def _definitions(file: str) -> dict[str, str]:
+    return {name[1]: text for text in _paragraphs(file) if (name := _DEFINITION.search(text))}
 
 
 def is_near_a_tie(number: float) -> bool:

@@ -1,7 +1,6 @@
 """A tree as a standalone Python module."""
 
 import keyword
-import re
 from collections.abc import Iterator
 from datetime import date, datetime
 from typing import Any, ClassVar, Literal
@@ -66,8 +65,8 @@ def to_python(
     by_keyword = options.one_of("arguments", arguments, ("mapping", "keywords")) == "keywords"
     opening = printer.opening(name, by_keyword, names == chosen_names(None, len(names), None))
     helpers = printer.helpers(" ".join(each.read for each in printer.columns.values()))
-    used = re.findall(r"\w+", " ".join(helpers)) + ([] if by_keyword else ["Mapping", "Any"])
-    imports = [line for line in printer.paragraphs[1].splitlines() if line.split()[-1] in used]
+    code = "".join(helpers) + ("" if by_keyword else " Mapping Any")
+    imports = [line for line in printer.paragraphs[1].splitlines() if _is_used(line, code)]
     lines = [f'"""{program.heading[0]}"""']
     if program.remarks:  # from the third line, where a comment cannot declare an encoding
         lines += ["", *[f"# {remark}" for remark in program.remarks]]
@@ -76,6 +75,11 @@ def to_python(
     lines += ["", *imports] if imports else []
     function = "\n".join([*opening, *printer.block(program.body, "    ")])
     return "\n\n\n".join(["\n".join(lines), function, *helpers]) + "\n"
+
+
+def _is_used(import_line: str, code: str) -> bool:
+    name = import_line.split()[-1]
+    return (f"{name}." if import_line.startswith("import") else name) in code
 
 
 def _literal(value: Any) -> str:
