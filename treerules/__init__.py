@@ -14,8 +14,7 @@ from treerules import sklearn as sklearn
 _NAMES_BY_MODULE = {
     "editing.counting": "refit",
     "editing.edits": "collapse node_at override rename with_cutoff",
-    "editing.regrowing": "regrow",
-    "editing.splitting": "best_splits split_at",
+    "editing.regrowing": "best_splits regrow split_at",
     "errors": "DataError ExportError InvalidTreeError MissingExtraError OptionError TreeRulesError WrongTypeError",
     "export.code.c": "to_c",
     "export.code.excel": "to_excel",
@@ -38,9 +37,8 @@ _NAMES_BY_MODULE = {
     "model.summaries": "ClassCounts Moments",
     "model.tree": "Tree fold walk",
     "pruning.budget": "prune_to_leaves",
-    "pruning.collapsing": "simplify",
+    "pruning.collapsing": "prune simplify",
     "pruning.cost_complexity": "Curve CurvePoint prune_cost_complexity pruning_curve",
-    "pruning.reduced_error": "prune",
     "reading.explaining": "Explanation explain feature_importance",
     "reading.rules": "Rules rules to_text",
     "reading.view": "Rule",
@@ -62,8 +60,11 @@ if TYPE_CHECKING:  # editors and type checkers cannot follow the table
         rename as rename,
         with_cutoff as with_cutoff,
     )
-    from treerules.editing.regrowing import regrow as regrow
-    from treerules.editing.splitting import best_splits as best_splits, split_at as split_at
+    from treerules.editing.regrowing import (
+        best_splits as best_splits,
+        regrow as regrow,
+        split_at as split_at,
+    )
     from treerules.errors import (
         DataError as DataError,
         ExportError as ExportError,
@@ -107,14 +108,13 @@ if TYPE_CHECKING:  # editors and type checkers cannot follow the table
     from treerules.model.summaries import ClassCounts as ClassCounts, Moments as Moments
     from treerules.model.tree import Tree as Tree, fold as fold, walk as walk
     from treerules.pruning.budget import prune_to_leaves as prune_to_leaves
-    from treerules.pruning.collapsing import simplify as simplify
+    from treerules.pruning.collapsing import prune as prune, simplify as simplify
     from treerules.pruning.cost_complexity import (
         Curve as Curve,
         CurvePoint as CurvePoint,
         prune_cost_complexity as prune_cost_complexity,
         pruning_curve as pruning_curve,
     )
-    from treerules.pruning.reduced_error import prune as prune
     from treerules.reading.explaining import (
         Explanation as Explanation,
         explain as explain,

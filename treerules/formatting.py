@@ -5,6 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from decimal import Context, Decimal
 
 # What would read as part of a rule's own wording.
 _MISLEADING = re.compile(r"""^$|^['"]|[,{}]| (and|or|then) """)
@@ -43,6 +44,12 @@ def number_text(number: float) -> str:
     return repr(number).removesuffix(".0")
 
 
+def is_near_a_tie(number: float) -> bool:
+    """Whether a reader that rounds twice could miss a number's shortest text by the last bit."""
+    miss = Context(prec=28, traps=[]).subtract(Decimal(repr(number)), Decimal.from_float(number))
+    return abs(float(miss)) > 0.49 * math.ulp(math.nextafter(number, 0))
+
+
 def is_legible(letter: str) -> bool:
     """Whether a character can be shown as it is. Joiners are part of Persian, Hindi and emoji."""
     return letter.isprintable() or letter in "\u200c\u200d" or unicodedata.category(letter) == "Zs"
@@ -79,7 +86,6 @@ def html_table(
     header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: Collection[int]
 ) -> str:
     """A table in which every cell stays text, and reads left to right whatever script it holds."""
-
     sides = ["left" if column in text_columns else "right" for column in range(len(header))]
     labels = map(html.escape, header)
     styles = list(map('style="text-align:{}" data-label="{}"'.format, sides, labels))

@@ -68,17 +68,20 @@ def finite_number(name: str, value: object, least: float = -math.inf) -> float:
     return number
 
 
-def flag(name: str, value: object) -> bool:
-    if not isinstance(value, bool):
-        raise WrongTypeError(f"{name} must be True or False, not {show(value)}.")
+def of_type(name: str, value: object, kind: Any, wanted: str) -> Any:
+    """The value, which must be an instance of `kind`. `wanted` says so in words."""
+    if not isinstance(value, kind):
+        raise WrongTypeError(f"{name} must be {wanted}, not {show(value)}.")
     return value
+
+
+def flag(name: str, value: object) -> bool:
+    return bool(of_type(name, value, bool, "True or False"))
 
 
 def text(name: str, value: object) -> str:
     """Text, as an exact `str`."""
-    if not isinstance(value, str):
-        raise WrongTypeError(f"{name} must be text, not {show(value)}.")
-    return str.__str__(value)
+    return str.__str__(of_type(name, value, str, "text"))
 
 
 def one_of(name: str, value: object, choices: Sequence[Choice]) -> Choice:
@@ -97,16 +100,10 @@ def items(name: str, value: object) -> tuple[Any, ...]:
     raise WrongTypeError(f"{name} must be a list, not {show(value)}.")
 
 
-def function(name: str, value: object) -> Callable[..., Any]:
-    if not callable(value):
-        raise WrongTypeError(f"{name} must be a function, not {show(value)}.")
-    return value
-
-
 @contextmanager
 def reporting(progress: object) -> Iterator[Progress | None]:
     """A user's `progress` option, checked. It is told when the work is done."""
-    callback = None if progress is None else function("progress", progress)
+    callback = None if progress is None else of_type("progress", progress, Callable, "a function")
     yield callback
     if callback is not None:
         callback(1.0)

@@ -32,8 +32,8 @@ PATHS = {
         "routing.router._MOST_FLAGS": 0,
     },
     "threads": {
-        "growing.forest.FEWEST_SAMPLES_FOR_THREADS": 0,
-        "growing.engine.search.FEWEST_SAMPLES_FOR_THREADS": 0,
+        "growing.forest.FEWEST_FOR_THREADS": 0,
+        "growing.engine.search.FEWEST_FOR_THREADS": 0,
         "growing.engine.rankings.BLOCK_ENTRIES": 1,
         "routing.router._ROWS_PER_THREAD": 1,
         "routing.router._FEWEST_ROWS_FOR_MASKS": 0,

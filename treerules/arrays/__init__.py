@@ -1,15 +1,13 @@
 """The one array form of a tree, the way there and back, and sums over groups of an array."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from treerules.model import Floats, Ints
+from treerules.model import Array, Floats, Ints
 
 
-def sum_by(group: Ints, amounts: NDArray[Any] | None, n_groups: int) -> Floats:
+def sum_by(group: Ints, amounts: Array | None, n_groups: int) -> Floats:
     """The total of `amounts` (or the count) in each group."""
     return np.bincount(group, amounts, n_groups).astype(np.float64, copy=False)
 
@@ -30,7 +28,7 @@ def starts_of(sizes: Ints) -> Ints:
     return starts
 
 
-def gather(values: NDArray[Any], places: NDArray[Any], axis: int | None = None) -> NDArray[Any]:
+def gather(values: Array, places: Array, axis: int | None = None) -> Array:
     """`values.take`, for places that are known to be in range. This mode is a third faster."""
-    taken: NDArray[Any] = values.take(places, axis, None, "wrap")
+    taken: Array = values.take(places, axis, None, "wrap")
     return taken

@@ -35,14 +35,6 @@ class SplitTable(NamedTuple):
     yes: Ints  # by question: the next question, or a leaf
     no: Ints
 
-    @classmethod
-    def blank(cls, shape: Shape) -> "SplitTable":
-        """A table in which yes leads left, and whose questions are still to be filled in."""
-        none, size = np.zeros(0, np.int64), len(shape.left)
-        feature, threshold = np.full(size, NONE), np.full(size, np.nan)
-        blank, undeclared = np.zeros((2, size), np.bool_)
-        return cls(feature, threshold, blank, undeclared, none, none, shape.left, shape.right)
-
 
 class _Question(NamedTuple):
     feature: int

@@ -9,8 +9,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from treerules.model import Flags, Floats, Ints
-from treerules.model.values import ROUNDING
+from treerules.model import ROUNDING, Flags, Floats, Ints
 
 NONE = -1
 Total = TypeVar("Total", np.int64, np.float64)

@@ -9,17 +9,15 @@ from itertools import chain, product
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from treerules.arrays import sum_by
 from treerules.arrays.shape import Shape
 from treerules.errors import OptionError
-from treerules.model import Floats, Ints, Value
+from treerules.model import ROUNDING, Array, Floats, Ints, Value
 from treerules.model.criteria import DEVIANCES, MEAN_CRITERIA, Loss
 from treerules.model.schema import Schema
 from treerules.model.summaries import ClassCounts, Moments, pooled
 from treerules.model.target_types import Amount, Classes
-from treerules.model.values import ROUNDING
 
 # A target that is none of the classes, and so is always a mistake.
 UNKNOWN_CLASS = -1
@@ -126,7 +124,7 @@ class ClassStats(NamedTuple):
         stride = len(self.target.labels) + 1  # leaves a gap for UNKNOWN_CLASS
         keys = self.node * stride + self.label
 
-        def brier(nodes: Ints, truth: NDArray[Any]) -> Floats:
+        def brier(nodes: Ints, truth: Array) -> Floats:
             wanted = nodes * stride + truth
             entry = np.searchsorted(keys[:-1], wanted)
             credit: Floats = np.where(keys[entry] == wanted, 2 * share[entry], 0.0)
@@ -138,7 +136,7 @@ class ClassStats(NamedTuple):
         """The weighted loss of each node's own rows."""
         return self._of_real_rows(self._cost() * self.scorer(loss)(self.node, self.label))
 
-    def answers(self) -> NDArray[Any]:
+    def answers(self) -> Array:
         return np.asarray(label_array(self.target.labels).take(self.prediction))
 
     def take(self, nodes: Ints) -> "ClassStats":
@@ -239,7 +237,7 @@ class NumberStats(NamedTuple):
         bias = self.scorer(loss)(np.arange(len(own)), self.mean)  # only an override has any
         return own + self.amount * bias
 
-    def answers(self) -> NDArray[Any]:
+    def answers(self) -> Array:
         return self.prediction
 
     def take(self, nodes: Ints) -> "NumberStats":
@@ -262,7 +260,7 @@ class NumberStats(NamedTuple):
 
 
 Stats = ClassStats | NumberStats
-RowLoss = Callable[[Ints, NDArray[Any]], Floats]
+RowLoss = Callable[[Ints, Array], Floats]
 
 
 def tally(schema: Schema, node: Ints, n_nodes: int, y: Any, weight: Floats | None) -> Stats:
@@ -280,6 +278,6 @@ def stats_of(schema: Schema, summaries: list[Any]) -> Stats:
     return NumberStats.of_summaries(target, summaries, rows)
 
 
-def label_array(labels: Sequence[Value]) -> NDArray[Any]:
+def label_array(labels: Sequence[Value]) -> Array:
     """The classes as an array. Text is held as objects, which keeps it exactly."""
     return np.array(labels, dtype=object if isinstance(labels[0], str) else None)

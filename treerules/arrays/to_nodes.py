@@ -10,13 +10,12 @@ from itertools import chain, pairwise, repeat, starmap
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from treerules.arrays import starts_of
 from treerules.arrays.flat import SplitTable
 from treerules.arrays.shape import Shape
 from treerules.arrays.stats import ClassStats, Stats
-from treerules.model import Flags, Ints, Value
+from treerules.model import Array, Flags, Ints, Value
 from treerules.model.column_types import Number
 from treerules.model.feature import Feature
 from treerules.model.nodes import Branch, Leaf, Node
@@ -131,7 +130,7 @@ def _runs(owner: Ints, wanted: Ints) -> tuple[Ints, list[slice]]:
     return entries, list(starmap(slice, pairwise([0, *sizes.cumsum().tolist()])))
 
 
-def _objects(items: Sequence[Any]) -> NDArray[Any]:
+def _objects(items: Sequence[Any]) -> Array:
     return np.fromiter(items, object, len(items))
 
 

@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treerules import options
+from treerules.arrays import gather
 from treerules.errors import ColumnError
-from treerules.model import Flags, Floats, Ints, Value
+from treerules.model import Array, Flags, Floats, Ints, Value
 from treerules.model.column_types import MICROS_A_DAY, from_iso, is_zoned, micros
 from treerules.model.values import LARGEST_EXACT_INTEGER, is_bin, plain
 
@@ -51,14 +52,14 @@ class Times:
         return values
 
 
-def from_datetime64(array: NDArray[Any], *, zoned: bool) -> Times:
+def from_datetime64(array: Array, *, zoned: bool) -> Times:
     """Read NumPy's type, in any unit. Zoned values are in UTC."""
     array = _in_a_usual_unit(array)
     unit, _ = np.datetime_data(array.dtype)
     return Times(array.astype(f"M8[{unit}]", copy=False).view(np.int64), unit, zoned)
 
 
-def _in_a_usual_unit(moments: NDArray[Any]) -> NDArray[Any]:
+def _in_a_usual_unit(moments: Array) -> Array:
     unit, count = np.datetime_data(moments.dtype)
     if count == 1 and unit in (*_MICROS, "ns"):
         return moments
@@ -98,7 +99,7 @@ def from_moments(moments: Sequence[date | None]) -> Times:
     return Times(np.array(ticks, np.int64), "us", True in by_zoning)
 
 
-def times_from_text(codes: NDArray[Any], levels: list[str]) -> Times | str:
+def times_from_text(codes: Array, levels: list[str]) -> Times | str:
     """Read text that is all ISO dates or blank. Otherwise this gives a value that is neither."""
     moments: list[date | None] = [None]
     for level in levels:
@@ -119,7 +120,7 @@ class Categories(NamedTuple):
 
 # A numeric column is an array of floats or integers, with NaN for missing. It may be a view of the
 # user's own data, so it is never written to, and it is converted to float64 where it is compared.
-Column = NDArray[Any] | Categories | Times
+Column = Array | Categories | Times
 
 
 def _refuse_objects(example: object, n_keys: int = 0) -> NoReturn:
@@ -146,11 +147,10 @@ def length(column: Column) -> int:
 
 
 def missing_rows(column: Column) -> Flags:
-    missing: Flags = column.codes == 0 if isinstance(column, Categories) else np.isnan(column[:])
-    return missing
+    return np.asarray(column.codes == 0 if isinstance(column, Categories) else np.isnan(column[:]))
 
 
-def keep_rows(column: Column, keep: NDArray[Any] | None) -> Column:
+def keep_rows(column: Column, keep: Array | None) -> Column:
     """The rows that `keep` marks or lists, or all of them."""
     if keep is None:
         return column
@@ -167,7 +167,7 @@ def text_levels(column: Column) -> list[str]:
     return levels if levels and isinstance(levels[0], str) else []
 
 
-def _without_times(column: Column) -> NDArray[Any] | Categories:
+def _without_times(column: Column) -> Array | Categories:
     if isinstance(column, Times):
         raise ColumnError("holds dates or times, which cannot serve here. Use numbers or text.")
     return column
@@ -185,14 +185,14 @@ def as_categories(column: Column) -> Categories:
     return Categories(codes, levels.tolist())
 
 
-def as_numbers(column: Column) -> NDArray[Any]:
+def as_numbers(column: Column) -> Array:
     """The values of a column whose categories, if it has any, are numbers or Booleans."""
     if isinstance(column := _without_times(column), Categories):
-        return np.array([math.nan, *column.levels], np.float64).take(column.codes)
+        return gather(np.array([math.nan, *column.levels], np.float64), column.codes)
     return column
 
 
-def from_codes(codes: NDArray[Any], levels: Sequence[object], order: list[Any] | None) -> Column:
+def from_codes(codes: Array, levels: Sequence[object], order: list[Any] | None) -> Column:
     """Categories from another library's encoding, whose levels may be unused or missing."""
     used = np.flatnonzero(np.bincount(codes, minlength=1)[1:])
     if len(used) == len(levels) and set(map(type, levels)) == {str}:
@@ -208,7 +208,7 @@ def from_codes(codes: NDArray[Any], levels: Sequence[object], order: list[Any] |
     return Categories(inner.codes.take(recoded).take(codes), inner.levels, order)
 
 
-def from_array(array: NDArray[Any]) -> Column:
+def from_array(array: Array) -> Column:
     if type(array) is not np.ndarray and hasattr(array, "mask"):
         masked: Any = array
         return with_gaps(from_array(np.asarray(masked.compressed())), np.ma.getmaskarray(array))
@@ -266,7 +266,7 @@ def from_values(values: Sequence[Any]) -> Column:
     return from_values(cleaned)
 
 
-def _from_numbers(values: Sequence[Any], types: set[type]) -> NDArray[Any]:
+def _from_numbers(values: Sequence[Any], types: set[type]) -> Array:
     try:
         floats = np.array(values, np.float64)
         suspects = np.flatnonzero(np.abs(floats) >= LARGEST_EXACT_INTEGER).tolist()

@@ -3,20 +3,19 @@
 from typing import Any, NamedTuple, assert_never
 
 import numpy as np
-from numpy.typing import NDArray
 
 from treerules import options
+from treerules.arrays import gather
 from treerules.data import columns
 from treerules.data.columns import Categories, Column, Times, length, text_levels
 from treerules.data.screening import wrong_separator
 from treerules.data.tables import Table, each_column
 from treerules.errors import ColumnError, DataError
-from treerules.model import Flags, Floats, Name, Value
+from treerules.model import Array, Flags, Floats, Name, Value
 from treerules.model.column_types import Category, Date, Number, Ordered, Timestamp, timestamp_at
 from treerules.model.feature import Feature, Input
 from treerules.model.schema import Schema
-from treerules.model.spelling import normalized
-from treerules.model.values import as_category, kind_of
+from treerules.model.values import as_category, kind_of, normalized
 
 Inputs = dict[Name, Input]
 
@@ -26,7 +25,7 @@ _KIND_WORDS = {"text": "text", "number": "numbers", "boolean": "Booleans"}
 class Rows(NamedTuple):
     """Checked columns, each as its type holds it."""
 
-    columns: dict[int, NDArray[Any] | Times]  # by position in the schema
+    columns: dict[int, Array | Times]  # by position in the schema
     n_rows: int
     # The whole table, if it is float64 stored row by row and the needed features are all numeric.
     matrix: Floats | None = None
@@ -159,7 +158,7 @@ def _as_times(column: Column, feature: Feature) -> Column:
     raise ColumnError(f"holds numbers or Booleans, but the tree was built on {feature.type}s.")
 
 
-def encoded(column: Column, feature: Feature) -> NDArray[Any] | Times:
+def encoded(column: Column, feature: Feature) -> Array | Times:
     """A column that is spelt as its feature is, as the array that is cut and routed."""
     if feature.categories is None:
         return column if isinstance(column, Times) else columns.as_numbers(column)
@@ -167,7 +166,7 @@ def encoded(column: Column, feature: Feature) -> NDArray[Any] | Times:
     new = len(feature.codes) + 1
     codes = [0 if level is None else feature.codes.get(level, new) for level in [None, *levels]]
     by_level = np.array(codes, np.int32)
-    return (np.where(by_level, by_level - 1, np.nan) if feature.scale else by_level).take(rows)
+    return gather(np.where(by_level, by_level - 1, np.nan) if feature.scale else by_level, rows)
 
 
 def missing_and_new(matched: Column, feature: Feature) -> tuple[Flags, Flags]:

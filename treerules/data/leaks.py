@@ -5,12 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from treerules import options
 from treerules.data.columns import Categories, Column, Times, as_categories, length, text_levels
 from treerules.errors import DataError
-from treerules.model import Name
+from treerules.model import Array, Name
 from treerules.model.column_types import Number
 from treerules.model.feature import Feature
 from treerules.model.schema import Schema
@@ -66,7 +65,7 @@ def is_identifying_text(column: Categories) -> bool:
 
 
 def refuse_target_among_columns(
-    schema: Schema, columns: Mapping[int, NDArray[Any]], target: NDArray[Any], y_name: object
+    schema: Schema, columns: Mapping[int, Array], target: Array, y_name: object
 ) -> None:
     """Refuse a column that is the target, under its name or with its very values."""
     can_tell = len(columns) > 1 and len(target) >= _FEWEST_ROWS_TO_TELL and np.ptp(target) > 0
@@ -83,13 +82,13 @@ def refuse_target_among_columns(
             )
 
 
-def is_recoding(one: NDArray[Any], other: NDArray[Any]) -> bool:
+def is_recoding(one: Array, other: Array) -> bool:
     """Whether each value of one column stands for one value of the other, and the reverse."""
     first, second = (np.unique(each, return_inverse=True)[1] for each in (one, other))
     return bool(len(np.unique(first * len(other) + second)) == first.max() + 1 == second.max() + 1)
 
 
-def _is_made_from(column: NDArray[Any], target: NDArray[Any]) -> bool:
+def _is_made_from(column: Array, target: Array) -> bool:
     """Whether the target is the column again: as it is, relabelled, or on another scale."""
     if not (np.ptp(target) and is_recoding(column, target)):
         return False
@@ -101,7 +100,7 @@ def _is_made_from(column: NDArray[Any], target: NDArray[Any]) -> bool:
     return bool((steps.min() >= 0 or steps.max() <= 0) and np.isin(target, column).mean() < 0.5)
 
 
-def _has_its_values(feature: Feature, column: Any, schema: Schema, target: NDArray[Any]) -> bool:
+def _has_its_values(feature: Feature, column: Any, schema: Schema, target: Array) -> bool:
     is_number = isinstance(feature.column_type, Number)
     if schema.classes is None:
         return is_number and np.array_equal(column, target)

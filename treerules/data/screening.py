@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
 from treerules import options
 from treerules.data import columns, leaks, text
@@ -16,7 +15,7 @@ from treerules.data.leaks import UNNAMED
 from treerules.data.tables import Table, each_column
 from treerules.data.text import looks_like_number
 from treerules.errors import ColumnError, DataError
-from treerules.model import Flags, Name, Value
+from treerules.model import Array, Flags, Name, Value
 from treerules.model.column_types import MICROS_A_DAY, TypeName
 from treerules.model.feature import Feature
 
@@ -40,7 +39,7 @@ Screened = tuple[Feature, Column | None]
 
 
 def screen(
-    table: Table, keep: Flags | None, declared: Declared, target: NDArray[Any] | None
+    table: Table, keep: Flags | None, declared: Declared, target: Array | None
 ) -> list[Screened]:
     """Each column as a feature. Every faulty column is named in one error."""
     names = declared.names
@@ -82,9 +81,7 @@ def screen(
             refuse_misread_file(list(map(str, names)), found)
 
 
-def _as_it_appears(
-    name: Name, column: Column, target: NDArray[Any] | None, may_drop: bool
-) -> Screened:
+def _as_it_appears(name: Name, column: Column, target: Array | None, may_drop: bool) -> Screened:
     if isinstance(column, Times):
         return _as_times(name, column)
     if not isinstance(column, Categories):
@@ -148,7 +145,7 @@ def _as_ordered(name: Name, column: Column, order: object) -> Screened:
     return attrs.evolve(feature, has_missing=has_missing), Categories(codes, levels)
 
 
-def _has_missing(values: NDArray[Any]) -> bool:
+def _has_missing(values: Array) -> bool:
     """Whether there is a NaN. Infinity is refused."""
     if values.dtype.kind != "f" or np.isfinite(values).all():
         return False

@@ -7,13 +7,12 @@ from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from treerules import options
 from treerules.data import columns, frames
 from treerules.data.columns import Column
 from treerules.errors import ColumnError, DataError, TreeRulesError, WrongTypeError
-from treerules.model import Name
+from treerules.model import Array, Name
 from treerules.model.values import are_distinct, plain_name
 
 Item = TypeVar("Item")
@@ -29,7 +28,7 @@ class Table(NamedTuple):
     n_rows: int
     column: Callable[[int], Column]
     row_index: Any = None  # a pandas index, to check against the target's
-    matrix: NDArray[Any] | None = None  # the whole table, if it is one plain array
+    matrix: Array | None = None  # the whole table, if it is one plain array
 
 
 def read_table(table: Any, *, whole: bool = False) -> Table:
@@ -89,7 +88,7 @@ def _is_list(value: object) -> bool:
     return isinstance(value, Sequence) and not isinstance(value, (str, bytes))
 
 
-def _from_array(array: NDArray[Any]) -> Table:
+def _from_array(array: Array) -> Table:
     if array.dtype.names and array.ndim == 1:
         return _from_columns({name: array[name] for name in array.dtype.names})
     if array.ndim != 2:

@@ -5,22 +5,19 @@ from itertools import compress
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
-from numpy.typing import NDArray
 
 from treerules import options
-from treerules.arrays import sum_by
+from treerules.arrays import gather, sum_by
 from treerules.arrays.stats import UNKNOWN_CLASS
 from treerules.data import columns
 from treerules.data.columns import Categories, Column, Times, text_levels
 from treerules.data.tables import Table, check_aligned, read_column
 from treerules.data.text import numbers_as_text, spelling_fault, tidied, tidied_unless_codes
 from treerules.errors import ColumnError, DataError, OptionError
-from treerules.model import Flags, Floats, Value
+from treerules.model import Array, Flags, Floats, Task, Value
 from treerules.model.criteria import DEVIANCES
 from treerules.model.schema import MOST_CLASSES, Schema
-from treerules.model.spelling import normalized, plain_form
-from treerules.model.target_types import Task
-from treerules.model.values import LARGEST_MAGNITUDE, kind_of, plain
+from treerules.model.values import LARGEST_MAGNITUDE, kind_of, normalized, plain, plain_form
 
 _LARGEST_WEIGHT = 1e60
 
@@ -28,7 +25,7 @@ _LARGEST_WEIGHT = 1e60
 class Outcomes(NamedTuple):
     """True targets, in a tree's terms."""
 
-    target: NDArray[Any]  # class positions, or float64
+    target: Array  # class positions, or float64
     weight: Floats | None  # without class weights
 
     def cost(self, schema: Schema) -> Floats | None:
@@ -44,7 +41,7 @@ class Outcomes(NamedTuple):
         cost = self.cost(schema)
         return np.ones(len(self.target)) if cost is None else cost
 
-    def take(self, rows: NDArray[Any] | slice) -> "Outcomes":
+    def take(self, rows: Array | slice) -> "Outcomes":
         return Outcomes(self.target[rows], None if self.weight is None else self.weight[rows])
 
 
@@ -115,7 +112,7 @@ def numeric_target(column: Column) -> Floats:
 class Labels(NamedTuple):
     """A training target."""
 
-    target: NDArray[Any]  # each row's position in `classes`, or its number
+    target: Array  # each row's position in `classes`, or its number
     classes: list[Value] | None = None  # sorted
     order: tuple[Value, ...] | None = None  # the classes as they are shown, if that differs
 
@@ -202,7 +199,7 @@ def class_costs(class_weight: object, classes: list[Value] | None, outcomes: Out
     return [class_weight.get(label, 1.0) for label in classes]
 
 
-def known_target(column: Column, schema: Schema, *, may_know_none: bool = False) -> NDArray[Any]:
+def known_target(column: Column, schema: Schema, *, may_know_none: bool = False) -> Array:
     """Targets to score a tree against. A class that it has never seen is always a mistake."""
     if (classes := schema.classes) is None:
         return numeric_target(column)
@@ -218,7 +215,7 @@ def known_target(column: Column, schema: Schema, *, may_know_none: bool = False)
         if isinstance(label, str) and (meant := by_form.get(_unpunctuated(label))):
             raise DataError(f"y holds {label!r}, but the tree's class is {meant!r}. Spell it so.")
     position = [UNKNOWN_CLASS if known is None else schema.class_codes[known] for known in spelt]
-    return np.take([0, *position], codes)
+    return gather(np.array([0, *position]), codes)
 
 
 def _unpunctuated(label: str) -> str | float:

@@ -7,17 +7,16 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from treerules import options
 from treerules.data.columns import Categories, text_levels
 from treerules.data.leaks import LEAST_ROWS_TO_JUDGE, MANY_NAMES
+from treerules.model import Array
 from treerules.model.column_types import from_iso
 from treerules.model.criteria import likelihood_ratio
-from treerules.model.spelling import NULL_WORDS, normalized, plain_form, trimmed_lower
+from treerules.model.values import NULL_WORDS, normalized, plain_form, trimmed_lower
 
 # Case may carry meaning in a short code that is not a word (mW, MW), a genotype or a rating (Aaa).
 _CODE = re.compile(r"(?!no$|ok$)..?|(([a-z])\2++\W?)+")
@@ -53,14 +52,7 @@ _LOOSE_DATE = (
 )
 _FEW_UNITS = 6  # as from bytes to petabytes
 # What stands for a blank among numbers or dates. There, "none" may be an amount.
-_PLACEHOLDERS = {*NULL_WORDS} - {"none"} | {
-    "n.a.",
-    "nd",
-    "missing",
-    "unknown",
-    "#div/0!",
-    "#value!",
-}
+_PLACEHOLDERS = {*NULL_WORDS, "n.a.", "nd", "missing", "unknown", "#div/0!", "#value!"} - {"none"}
 _PLACEHOLDERS |= {"", "?", "-", "--", "–", "—", ".", "..", "*", "\\n"}
 
 
@@ -107,7 +99,7 @@ def _clashing_codes(column: Categories) -> str | None:
     return _clash_fault(codes, "in such codes case may carry meaning") if codes else None
 
 
-def telling_case(column: Categories, target: NDArray[Any]) -> str | None:
+def telling_case(column: Categories, target: Array) -> str | None:
     """The fault, if values differ only by case, and their rows plainly differ in their target."""
     if not (clashes := _clashes(column)):
         return None

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
 from treerules import options
 from treerules.arrays import sum_by
@@ -19,8 +18,8 @@ from treerules.data.screening import Declared, screen
 from treerules.data.tables import Table, column_name, each_column, read_table, refuse_duplicates
 from treerules.data.targets import Labels, Outcomes
 from treerules.data.text import tidied_unless_codes
-from treerules.errors import ColumnError, DataError, OptionError, TreeRulesError, WrongTypeError
-from treerules.model import Flags, Ints, Name
+from treerules.errors import ColumnError, DataError, OptionError, TreeRulesError
+from treerules.model import Array, Flags, Ints, Name
 from treerules.model.feature import DIRECTIONS, Feature
 from treerules.model.schema import Schema
 from treerules.model.validation import with_positive
@@ -46,7 +45,7 @@ class TrainingSet(NamedTuple):
     """The rows of non-zero weight."""
 
     schema: Schema
-    columns: dict[int, NDArray[Any]]  # by position in the schema, as each column's type holds it
+    columns: dict[int, Array]  # by position in the schema, as each column's type holds it
     outcomes: Outcomes
     keep: Flags | None = None  # which of the user's rows these are; None for all
     groups: Ints | None = None  # by row: rows with one number are not independent
@@ -120,7 +119,7 @@ def _schema(request: Request, found: list[Feature], labels: Labels, outcomes: Ou
     return with_positive(schema, lambda: dict(zip(classes or (), counts(), strict=True)))
 
 
-def check_target(schema: Schema, target: NDArray[Any]) -> None:
+def check_target(schema: Schema, target: Array) -> None:
     """Refuse a target that the schema's criterion or constraints cannot work with."""
     if len(schema.class_codes) > 2 and any(feature.monotone for feature in schema.features):
         raise OptionError(
@@ -160,9 +159,8 @@ def position_of(option: str, key: object, names: Sequence[Name]) -> int:
     )
 
 
-def _by_position(option: str, mapping: object, names: Sequence[Name]) -> dict[int, Any]:
-    if mapping is not None and not isinstance(mapping, Mapping):
-        raise WrongTypeError(f"{option} must be a dict by column, not {options.show(mapping)}.")
+def _by_position(option: str, mapping: Any, names: Sequence[Name]) -> dict[int, Any]:
+    options.of_type(option, mapping, Mapping | None, "a dict by column")
     return {position_of(option, key, names): value for key, value in (mapping or {}).items()}
 
 
@@ -186,7 +184,7 @@ def _read_groups(groups: object, table: Table, names: list[Name], keep: Any) -> 
     if groups is None:
         return None, None
 
-    def codes_of(column: Column) -> NDArray[Any]:
+    def codes_of(column: Column) -> Array:
         kept = columns.keep_rows(column[:] if isinstance(column, Times) else column, keep)
         return tidied_unless_codes(columns.as_categories(kept)).codes
 

@@ -24,7 +24,7 @@ from treerules.model.nodes import Leaf, Node
 from treerules.model.summaries import ClassCounts, Summary
 from treerules.model.target_types import Classes
 from treerules.model.tree import Tree, descend, fold, inputs, with_children
-from treerules.routing.scoring import RoutedRows, Tally
+from treerules.routing.scoring import Tally
 
 
 def refit(tree: Tree, X: Any, y: Any, *, sample_weight: Any = None) -> Tree:
@@ -46,7 +46,7 @@ def refit(tree: Tree, X: Any, y: Any, *, sample_weight: Any = None) -> Tree:
 
 def countable_rows(tree: Tree, X: Any, y: Any, weight: Any, needed: Inputs | None = None) -> Tally:
     """Labelled rows that the tree's leaves can count."""
-    rows = Tally(RoutedRows(tree, X, weight, needed), y)
+    rows = Tally(tree, X, y, weight, needed=needed)
     if not isinstance(rows.target_type, Classes):
         rows.target_type.criterion.check(rows.target)
     elif n_unknown := np.count_nonzero(rows.target == UNKNOWN_CLASS):

@@ -117,10 +117,7 @@ def rename(tree: Tree, columns: Mapping[Any, Name]) -> Tree:
     'b'
     """
     schema = check_tree(tree).schema
-    if not isinstance(columns, Mapping):
-        raise WrongTypeError(
-            f"columns must be a dict of old and new names, not {options.show(columns)}."
-        )
+    options.of_type("columns", columns, Mapping, "a dict of old and new names")
     new = {name: name for name in schema.positions}
     new |= {schema.feature(old).name: plain_name(name) for old, name in columns.items()}
     features = [attrs.evolve(feature, name=new[feature.name]) for feature in schema.features]

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, count
-from typing import Any, NamedTuple
+from typing import Any
 
 from treerules.arrays.flat import flatten
 from treerules.errors import ExportError
@@ -15,6 +15,8 @@ from treerules.model.tree import Tree, check_tree
 from treerules.routing.probes import Allowed, Clause, Probes, narrowed, solved
 
 MOST_LEAVES = 20_000
+# Some row should take one certain probe in this column, and meet these needs in all the columns.
+_Goal = tuple[Name, Allowed]
 
 
 class ExampleRows(list[dict[Any, Any]]):
@@ -55,13 +57,6 @@ def _unused(key: str, schema: Schema) -> str:
     return key
 
 
-class _Goal(NamedTuple):
-    """Some row should take this one probe in `column`, with `needs` in all the columns."""
-
-    column: Name
-    needs: Allowed
-
-
 def _by_leaf(tree: Tree, probes: Probes) -> Iterator[list[Allowed]]:
     """For each leaf, rows that reach it. Each branch's goals are handed down until one is met."""
     pending: list[tuple[Node, Allowed, list[Clause], list[_Goal]]]
@@ -75,10 +70,10 @@ def _by_leaf(tree: Tree, probes: Probes) -> Iterator[list[Allowed]]:
         sides = probes.sides(conditions, (allowed, clauses))
         left_is_smaller = node.left.n_leaves <= node.right.n_leaves
         handed: dict[bool, list[_Goal]] = {True: [], False: []}
-        for goal in chain(goals, _goals(conditions, allowed, probes)):
+        for column, needs in chain(goals, _goals(conditions, allowed, probes)):
             for is_left in (left_is_smaller, not left_is_smaller):
-                if _is_possible(*sides[is_left], goal.needs):
-                    handed[is_left].append(goal)
+                if _is_possible(*sides[is_left], needs):
+                    handed[is_left].append((column, needs))
                     break
         pending.append((node.right, *sides[False], handed[False]))
         pending.append((node.left, *sides[True], handed[True]))
@@ -90,7 +85,7 @@ def _goals(conditions: Sequence[Condition], allowed: Allowed, probes: Probes) ->
         name = condition.feature
         others = narrowed({}, tests[:index] + tests[index + 1 :])  # so that this one decides
         for bit in probes.telling(condition, narrowed(allowed, others.items())[name]):
-            yield _Goal(name, others | {name: bit})
+            yield name, others | {name: bit}
 
 
 def _is_possible(allowed: Allowed, clauses: list[Clause], needs: Allowed) -> bool:

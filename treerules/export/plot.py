@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from treerules import options
-from treerules.errors import WrongTypeError, missing_extra
+from treerules.errors import missing_extra
 from treerules.export.diagram.markup import BLUE, GREY, ORANGE
 from treerules.formatting import amount
 from treerules.model.criteria import CLASS_LOSS_LABELS, MEAN_CRITERIA
@@ -27,10 +27,7 @@ def plot_curve(curve: Curve, *, ax: "Axes | None" = None) -> "Figure":
     >>> plot_curve(curve).axes[0].get_xlabel()
     'leaves'
     """
-    if not isinstance(curve, Curve):
-        raise WrongTypeError(
-            f"curve must come from pruning_curve or cross_validate, not be {options.show(curve)}."
-        )
+    options.of_type("curve", curve, Curve, "from pruning_curve or cross_validate")
     ax = _axes(ax)
     leaves, _, training, validation, errors = zip(*curve, strict=True)
     marker = "o" if len(curve) <= 40 else None
@@ -69,8 +66,7 @@ def _axes(ax: "Axes | None") -> "Axes":
         # Without this, a notebook would show it only after pyplot has run.
         figure._repr_png_ = partial(_as_png, figure)
         return cast("Axes", figure.add_subplot())
-    if not isinstance(ax, Axes):
-        raise WrongTypeError(f"ax must be a matplotlib Axes, not {options.show(ax)}.")
+    options.of_type("ax", ax, Axes, "a matplotlib Axes")
     return ax
 
 

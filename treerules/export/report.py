@@ -8,7 +8,6 @@ from typing import Any
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
 from treerules.arrays.flat import flatten
 from treerules.arrays.stats import ClassStats
@@ -16,7 +15,7 @@ from treerules.data.encoding import matched_columns, missing_and_new
 from treerules.errors import DataError, OptionError
 from treerules.export.report_page import ReportLayout
 from treerules.formatting import rate_text, value_text
-from treerules.model import Floats, Ints, Name
+from treerules.model import Array, Floats, Ints, Name
 from treerules.model.feature import Input
 from treerules.model.tree import Tree
 from treerules.reading.monotonicity import broken_constraints
@@ -71,18 +70,17 @@ def report(tree: Tree, X: Any = None, y: Any = None, *, sample_weight: Any = Non
     [('age > 50', 1.0, 2.0), ('age <= 50', 0.0, 0.0)]
     """
     order = np.argsort(-flatten(tree).leaf_stats.rate(), kind="stable")
-    held_out: dict[str, NDArray[Any]] = {}
+    held_out: dict[str, Array] = {}
     overall: dict[str, Any] = {"broken": broken_constraints(tree)}
     if X is not None:
-        routed = RoutedRows(tree, X, sample_weight)
-        weight = routed.totals()
-        held_out = {"held_out_rows": routed.counts(), "held_out_share": weight / weight.sum()}
-        overall |= {"psi": routed.population_stability(), "columns": _column_drift(routed)}
-        overall["is_held_out_weighted"] = routed.weight is not None
-        if y is not None:
-            counted = Tally(routed, y)
-            held_out |= _actual_rates(counted)
-            overall["auc"] = counted.auc()
+        rows = RoutedRows(tree, X, sample_weight) if y is None else Tally(tree, X, y, sample_weight)
+        weight = rows.totals()
+        held_out = {"held_out_rows": rows.counts(), "held_out_share": weight / weight.sum()}
+        overall |= {"psi": rows.population_stability(), "columns": _column_drift(rows)}
+        overall["is_held_out_weighted"] = rows.weight is not None
+        if isinstance(rows, Tally):
+            held_out |= _actual_rates(rows)
+            overall["auc"] = rows.auc()
     elif y is not None or sample_weight is not None:
         raise OptionError("y and sample_weight are those of held-out rows, so give X too.")
     figures = _training_figures(tree, order) | {key: by[order] for key, by in held_out.items()}
@@ -95,7 +93,7 @@ def report(tree: Tree, X: Any = None, y: Any = None, *, sample_weight: Any = Non
     return Report(tree, table, **overall)
 
 
-def _training_figures(tree: Tree, order: Ints) -> dict[str, NDArray[Any]]:
+def _training_figures(tree: Tree, order: Ints) -> dict[str, Array]:
     """The figures of the rules, when they are taken in this order."""
     stats = flatten(tree).leaf_stats
     weight, rate = stats.sample_weight()[order], stats.rate()[order]

@@ -6,10 +6,8 @@ from typing import Any, Literal
 from treerules.data.training import Request, read_training_set
 from treerules.growing import checked_settings
 from treerules.growing.forest import grow_one
-from treerules.model import Name, Value
+from treerules.model import Direction, Name, Task, Value
 from treerules.model.criteria import Criterion
-from treerules.model.feature import Direction
-from treerules.model.target_types import Task
 from treerules.model.tree import Tree
 from treerules.options import Progress, reporting
 from treerules.threads import thread_count

@@ -6,10 +6,9 @@ The last two take columns that `ranked_set` has ranked once, for any number of c
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from treerules.arrays import members_by_group
 from treerules.arrays.flat import SplitTable
@@ -19,20 +18,14 @@ from treerules.arrays.to_nodes import make_tree
 from treerules.data.targets import Outcomes
 from treerules.data.training import TrainingSet
 from treerules.growing import Settings
-from treerules.growing.engine.cuts import CutFilter, last_left_codes
+from treerules.growing.engine.cuts import CutFilter, last_codes
 from treerules.growing.engine.frontier import Frontier
-from treerules.growing.engine.grower import Grower
+from treerules.growing.engine.grower import Grower, Objective
 from treerules.growing.engine.journal import Journal, describe
-from treerules.growing.engine.objective import Objective
 from treerules.growing.engine.rankings import Rankings, rank_columns
 from treerules.growing.engine.scorers import NetGainScorer
-from treerules.growing.engine.search import (
-    FEWEST_SAMPLES_FOR_THREADS,
-    Problem,
-    Search,
-    chosen_cells,
-)
-from treerules.model import Floats, Ints
+from treerules.growing.engine.search import FEWEST_FOR_THREADS, Problem, Search, chosen_cells
+from treerules.model import Array, Floats, Ints
 from treerules.model.schema import Schema
 from treerules.model.tree import Tree
 from treerules.options import Progress, portion
@@ -71,7 +64,7 @@ def ranked_set(
     training: TrainingSet, threads: int, most_bins: int | None = None
 ) -> Iterator[RankedSet]:
     """Rank the columns, and keep threads ready if the table is large enough to gain from them."""
-    is_large = training.n_rows >= FEWEST_SAMPLES_FOR_THREADS
+    is_large = training.n_rows >= FEWEST_FOR_THREADS
     with shared_between(threads if is_large else 1) as run:
         most_bins = most_bins or _most_bins(training)
         rankings = rank_columns(training.columns, training.schema.features, most_bins, run)
@@ -123,7 +116,7 @@ def grow_many(
     settings: Settings,
     progress: Progress | None,
     picks: Ints,
-    bounded: NDArray[Any] | None = None,
+    bounded: Array | None = None,
 ) -> Forest:
     """A tree on each subset of the rows, such as a fold's.
 
@@ -174,7 +167,7 @@ def best_cuts(
     scores = search.score(Problem(frontier, scorer, CutFilter(frontier, 1, 0.0, None)))
     for pick in range(min(n_columns, len(rankings.by_feature))):
         ranking, key = search.choose(scores, np.full(len(pairs), pick))
-        last_left, column = last_left_codes(key), rankings.feature[ranking].tolist()
+        last_left, column = last_codes(key), rankings.feature[ranking].tolist()
         is_numeric = ranking < rankings.n_numeric
         for pair in np.flatnonzero(is_numeric & (key > 0)).tolist():
             blanks_go_left = rankings.twin[ranking[pair]] != ranking[pair]

@@ -1,13 +1,13 @@
 """The types of column: how each is held in arrays, cut, and written.
 
-A new type is a class, which joins `ColumnType` and `scale_of` below. The type checker then lists
+A new type is a class, which joins the names and tables below. The type checker then lists
 where it must say how it is read: from a table in `data/`, and by generated code in `export/code/`.
 """
 
 import math
 import re
 from datetime import UTC, date, datetime, timedelta
-from typing import Any, Literal, assert_never
+from typing import Any, Literal
 
 import attrs
 import numpy as np
@@ -16,7 +16,7 @@ from treerules import options
 from treerules.errors import InvalidTreeError
 from treerules.formatting import number_text, value_text
 from treerules.model import Flags, Floats
-from treerules.model.thresholds import round_times, short_decimals
+from treerules.model.thresholds import short_decimals
 
 EPOCH = datetime(1970, 1, 1)
 MICROSECOND, DAY = timedelta(microseconds=1), timedelta(days=1)
@@ -94,7 +94,16 @@ class Clock(Scale):
     zoned: bool = False
 
     def thresholds(self, low: Floats, high: Floats, is_whole: Flags) -> Floats:
-        return round_times(low, high)
+        """Just before the roundest moment above `low` and up to `high`, nearest their middle."""
+        middle = np.floor(low / 2 + high / 2).astype(np.int64).view("M8[us]")
+        cuts = high
+        for unit in ("us", "ms", "s", "m", "h", "D", "M"):  # each that fits replaces the last
+            edges = middle.astype(f"M8[{unit}]") + np.arange(2)[:, None].astype(f"m8[{unit}]")
+            moments = edges.astype("M8[us]").view(np.int64).astype(np.float64)
+            fits = (low < moments) & (moments <= high)
+            distance = np.where(fits, np.abs(2 * moments - low - high), np.inf)
+            cuts = np.where(fits.any(axis=0), np.choose(distance.argmin(axis=0), moments), cuts)
+        return np.nextafter(cuts, -np.inf)
 
     def threshold_of(self, bound: Bound) -> float:
         return math.nextafter(micros(next_after(bound)), -math.inf)
@@ -144,21 +153,13 @@ class Timestamp(Clock):
 
 ColumnType = Category | Ordered | Number | Date | Timestamp
 _NUMBER, _CLOCK = Number(), Clock()
-
-
-def column_type_named(name: TypeName, zoned: bool) -> ColumnType:
-    match name:
-        case "number":
-            return _NUMBER
-        case "category":
-            return Category()
-        case "ordered":
-            return Ordered()
-        case "date":
-            return Date()
-        case "timestamp":
-            return Timestamp(zoned)
-    assert_never(name)
+COLUMN_TYPES: dict[TypeName, ColumnType] = {
+    "number": _NUMBER,
+    "category": Category(),
+    "ordered": Ordered(),
+    "date": Date(),
+    "timestamp": Timestamp(),
+}
 
 
 def scale_of(bound: Bound) -> Scale:

@@ -129,15 +129,16 @@ def passes(condition: Condition, values: Iterable[Any]) -> list[bool]:
 def both(first: Condition, second: Condition) -> Condition:
     """The one condition that two conditions on the same column amount to."""
     missing = first.missing and second.missing
-    if isinstance(second, Presence):
-        if not second.missing and not (isinstance(first, Presence) and first.missing):
-            return attrs.evolve(first, missing=False)
-        return second if missing else Membership(first.feature, ())  # which nothing meets
-    if isinstance(first, Interval):  # that is the only condition of the other kind
-        return _overlap(first, second, missing) if isinstance(second, Interval) else second
-    if isinstance(first, Membership):
-        return _common(first, second, missing) if isinstance(second, Membership) else first
-    return both(second, first)
+    if isinstance(first, Interval) and isinstance(second, Interval):
+        return _overlap(first, second, missing)
+    if isinstance(first, Membership) and isinstance(second, Membership):
+        return _common(first, second, missing)
+    if missing:  # one asks for a blank, and the other admits it
+        return Presence(first.feature, True)
+    for one, other in ((first, second), (second, first)):
+        if one == Presence(one.feature, False) and other != Presence(one.feature, True):
+            return attrs.evolve(other, missing=False)
+    return Membership(first.feature, ())  # which nothing meets
 
 
 def _overlap(first: Interval, second: Interval, missing: bool) -> Condition:
@@ -161,11 +162,3 @@ def _common(first: Membership, second: Membership, missing: bool) -> Condition:
     if missing and not values:
         return Presence(first.feature, True)
     return Membership(first.feature, values, False, missing)
-
-
-def narrowed(known: dict[Name, Condition], condition: Condition) -> dict[Name, Condition]:
-    """Conditions by column, with one more merged in."""
-    name = condition.feature
-    merged = known.copy()
-    merged[name] = both(known[name], condition) if name in known else condition
-    return merged

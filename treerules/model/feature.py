@@ -10,13 +10,11 @@ import attrs
 
 from treerules import options
 from treerules.errors import InvalidTreeError
-from treerules.model import Name, Value
-from treerules.model.column_types import ColumnType, Scale, TypeName, column_type_named
+from treerules.model import Direction, Name, Value, values
+from treerules.model.column_types import COLUMN_TYPES, ColumnType, Scale, Timestamp, TypeName
 from treerules.model.conditions import Condition, Interval, comparisons, passes
-from treerules.model.spelling import NULL_WORDS, normalized, stored_forms, trimmed_lower
-from treerules.model.values import ValueKind, kind_of, ordered_levels, plain_name, sorted_categories
+from treerules.model.values import ValueKind
 
-Direction = Literal["up", "down"]
 DIRECTIONS: tuple[Direction, Direction] = ("up", "down")
 LeftOut = Literal["identifier", "groups"]
 
@@ -61,10 +59,10 @@ class Feature:
         left_out: LeftOut | None = None,
     ) -> None:
         usual = "number" if categories is None else "category"
-        type = options.one_of("type", usual if type is None else type, get_args(TypeName))
+        type = options.one_of("type", usual if type is None else type, list(COLUMN_TYPES))
         levels = _levels(categories, type)
         self.__attrs_init__(
-            plain_name(name),
+            values.plain_name(name),
             levels,
             options.flag("has_missing", has_missing),
             _only_for("takes_booleans", takes_booleans, type == "number", "numeric columns"),
@@ -79,7 +77,7 @@ class Feature:
     @cached_property
     def column_type(self) -> ColumnType:
         """The object that knows how a column of this `type` is held, cut and written."""
-        return column_type_named(self.type, self.zoned)
+        return Timestamp(zoned=True) if self.zoned else COLUMN_TYPES[self.type]
 
     @cached_property
     def scale(self) -> Scale | None:
@@ -91,7 +89,7 @@ class Feature:
         """The kind of value that a column of numbers or categories holds."""
         if self.categories is None:
             return "number"
-        return kind_of(self.categories[0]) if self.categories else "text"
+        return values.kind_of(self.categories[0]) if self.categories else "text"
 
     @cached_property
     def codes(self) -> dict[Value, int]:
@@ -102,19 +100,19 @@ class Feature:
     def by_key(self) -> dict[Value, Value]:
         """Each category, by the `key` of each of its `forms`."""
         own = {self.key(value): value for value in self.codes}
-        stored = {(form, value) for key, value in own.items() for form in stored_forms(key)}
+        stored = {(form, value) for key, value in own.items() for form in values.stored_forms(key)}
         n_owners = Counter(form for form, _ in stored)
         return {form: value for form, value in stored if n_owners[form] == 1} | own
 
     def forms(self, category: Value) -> list[Value]:
         """A category, and any other form that storage gives it, unless another category has it."""
         key = self.key(category)
-        others = [form for form in dict.fromkeys(stored_forms(key)) if form != key]
+        others = [form for form in dict.fromkeys(values.stored_forms(key)) if form != key]
         return [category, *[form for form in others if self.by_key.get(form) == category]]
 
     def key(self, value: Value) -> Value:
         """What is compared when a value is matched to the categories."""
-        return trimmed_lower(value) if isinstance(value, str) and not self.exact else value
+        return values.trimmed_lower(value) if isinstance(value, str) and not self.exact else value
 
 
 def _only_for(name: str, value: object, applies: bool, what: str) -> bool:
@@ -128,14 +126,14 @@ def _levels(categories: Iterable[Value] | None, type_name: TypeName) -> tuple[Va
         needs = "needs" if categories is None else "cannot have"
         raise InvalidTreeError(f"A column of the type {type_name!r} {needs} categories.")
     if categories is None or type_name == "category":
-        return None if categories is None else sorted_categories(categories)
-    if len(set(levels := ordered_levels(categories))) < len(levels):
+        return None if categories is None else values.sorted_categories(categories)
+    if len(set(levels := values.ordered_levels(categories))) < len(levels):
         raise InvalidTreeError(f"An order names each level once, unlike {options.show(levels)}.")
     return levels
 
 
 def _needs_exact_matching(levels: Sequence[Value]) -> bool:
-    keys = [trimmed_lower(level) for level in levels if isinstance(level, str)]
+    keys = [values.trimmed_lower(level) for level in levels if isinstance(level, str)]
     return "" in keys or len(set(keys)) < len(keys)
 
 
@@ -165,15 +163,15 @@ class Input:
         """
         if self.feature.exact:
             return {}
-        blanks = ("", *NULL_WORDS) if self.feature.has_missing else ("",)
+        blanks = ("", *values.NULL_WORDS) if self.feature.has_missing else ("",)
         owner = self.feature.by_key
-        texts = [text for text in self._texts if owner[trimmed_lower(text)] in self.listed]
-        return {**dict.fromkeys(blanks), **{normalized(text): text for text in texts}}
+        texts = [text for text in self._texts if owner[values.trimmed_lower(text)] in self.listed]
+        return {**dict.fromkeys(blanks), **{values.normalized(text): text for text in texts}}
 
     @cached_property
     def known(self) -> tuple[str, ...]:
         """The listed categories, and those like them or like a blank. No other enters any code."""
-        return tuple([text for text in self._texts if normalized(text) in self.watched])
+        return tuple([text for text in self._texts if values.normalized(text) in self.watched])
 
     @cached_property
     def _texts(self) -> list[str]:

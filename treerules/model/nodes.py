@@ -51,9 +51,8 @@ class Leaf:
     n_leaves: ClassVar[int] = 1
 
     def __attrs_post_init__(self) -> None:
-        if not isinstance(self.override, Override | None):
-            shown = options.show(self.override)
-            raise WrongTypeError(f"override must be an Override, not {shown}.")
+        if self.override is not None:
+            options.of_type("override", self.override, Override, "an Override")
 
 
 @attrs.frozen(eq=False, repr=False, getstate_setstate=False, weakref_slot=False)
@@ -71,13 +70,13 @@ class Branch:
     _summary: Summary | None = attrs.field(init=False, default=None)
 
     def __attrs_post_init__(self) -> None:
-        split = check_split(self.split)
+        check_split(self.split)
         n_leaves = check_node(self.left).n_leaves + check_node(self.right).n_leaves
         if n_leaves > MOST_LEAVES:
             raise InvalidTreeError(f"A tree can have at most {MOST_LEAVES:,} leaves.")
         object.__setattr__(self, "n_leaves", n_leaves)
-        if getattr(split, "missing", "left") is None:
-            settled = with_blanks_sent(split, heavier_side(self.left, self.right))
+        if getattr(self.split, "missing", "left") is None:
+            settled = with_blanks_sent(self.split, heavier_side(self.left, self.right))
             object.__setattr__(self, "split", settled)
 
     @property
@@ -99,11 +98,10 @@ class Branch:
     def __reduce__(self) -> tuple[Any, ...]:
         return from_parts, (parts(self),)
 
-    def __copy__(self) -> "Branch":
+    def __deepcopy__(self, memo: object = None) -> "Branch":
         return self
 
-    def __deepcopy__(self, memo: object) -> "Branch":
-        return self
+    __copy__ = __deepcopy__
 
 
 Node = Leaf | Branch

@@ -8,19 +8,10 @@ import attrs
 
 from treerules import options
 from treerules.errors import InvalidTreeError, WrongTypeError
-from treerules.model import Name, Value
+from treerules.model import Name, Task, Value, values
 from treerules.model.criteria import CLASS_CRITERIA, MEAN_CRITERIA, Criterion, Loss
 from treerules.model.feature import Feature
-from treerules.model.spelling import trimmed_lower
-from treerules.model.target_types import Amount, Classes, Rate, Risk, TargetType, Task
-from treerules.model.values import (
-    LARGEST_MAGNITUDE,
-    are_distinct,
-    kind_of,
-    of_one_kind,
-    plain,
-    plain_name,
-)
+from treerules.model.target_types import Amount, Classes, Rate, Risk, TargetType
 
 MOST_CLASSES = 1000
 
@@ -29,7 +20,7 @@ def _features(features: Iterable[Feature]) -> tuple[Feature, ...]:
     found = options.items("features", features)
     if not all(isinstance(feature, Feature) for feature in found):
         raise WrongTypeError(f"features must be Feature objects, not {options.show(found)}.")
-    if not are_distinct([feature.name for feature in found]):
+    if not values.are_distinct([feature.name for feature in found]):
         raise InvalidTreeError("Two features have the same name.")
     return found
 
@@ -37,7 +28,7 @@ def _features(features: Iterable[Feature]) -> tuple[Feature, ...]:
 def _classes(classes: Iterable[Value] | None) -> tuple[Value, ...] | None:
     if classes is None:
         return None
-    labels = of_one_kind("the classes", classes)
+    labels = values.of_one_kind("the classes", classes)
     if not 0 < len(labels) <= MOST_CLASSES or labels != sorted(set(labels)):
         raise InvalidTreeError(
             f"classes must be 1 to {MOST_CLASSES:,} distinct labels in sorted order, "
@@ -51,7 +42,7 @@ def _class_weight(weights: Iterable[float] | None) -> tuple[float, ...] | None:
         return None
     given = options.items("class_weight", weights)
     costs = [options.finite_number("class_weight", cost) for cost in given]
-    most = LARGEST_MAGNITUDE ** (1 / 3)
+    most = values.LARGEST_MAGNITUDE ** (1 / 3)
     if not all(1 / most <= cost <= most for cost in costs):
         raise InvalidTreeError(
             f"Each class_weight must be above zero (from 1e-30 to 1e30), not {options.show(costs)}."
@@ -110,7 +101,7 @@ class Schema:
     def _settle_risk(self) -> None:
         """Check the fields about risk, and fill in a positive class that goes without saying."""
         positive = self.known_class(self.positive) if self.positive is not None else None
-        keys = [trimmed_lower(c) if isinstance(c, str) else c for c in self.class_codes]
+        keys = [values.trimmed_lower(c) if isinstance(c, str) else c for c in self.class_codes]
         if positive is None and len(keys) == 2 and set(keys) in ({0, 1}, {"no", "yes"}):
             positive = list(self.class_codes)[keys[1] in (1, "yes")]
         object.__setattr__(self, "positive", positive)
@@ -126,8 +117,8 @@ class Schema:
 
     def known_class(self, label: object) -> Value:
         """The schema's own spelling of a class."""
-        classes, label = self.classes or (), plain("A class", label)
-        if label not in self.class_codes or kind_of(label) != kind_of(classes[0]):
+        classes, label = self.classes or (), values.plain("A class", label)
+        if label not in self.class_codes or values.kind_of(label) != values.kind_of(classes[0]):
             raise InvalidTreeError(
                 f"{options.show(label)} is not one of the tree's classes: "
                 f"{options.show_some(classes) or 'it has none'}."
@@ -177,7 +168,7 @@ class Schema:
 
     def feature(self, name: Name) -> Feature:
         """The feature called `name`. The text "0" also finds one that is named 0."""
-        if (name := plain_name(name)) in self.positions:
+        if (name := values.plain_name(name)) in self.positions:
             return self.features[self.positions[name]]
         for feature in self.features:
             if str(feature.name) == str(name):

@@ -1,12 +1,12 @@
 """The questions that a branch can ask. Each yields the conditions of its two sides."""
 
 from collections.abc import Callable, Iterable
-from typing import Literal, assert_never
+from typing import Any, Literal, assert_never
 
 import attrs
 
 from treerules import options
-from treerules.errors import InvalidTreeError, WrongTypeError
+from treerules.errors import InvalidTreeError
 from treerules.model import Name, Value
 from treerules.model.column_types import Bound, plain_bound
 from treerules.model.conditions import Condition, Interval, Membership, Presence
@@ -136,13 +136,9 @@ class UpTo(_TwoSided):
         return Membership(self.feature, listed, is_left != lists_left, missing)
 
 
-def _checked(condition: object) -> Condition:
+def _checked(condition: Condition) -> Condition:
     """A condition that was made by hand, with its parts checked and as built-in types."""
-    if not isinstance(condition, Condition):
-        shown = options.show(condition)
-        raise WrongTypeError(
-            f"A condition must be an Interval, Membership or Presence, not {shown}."
-        )
+    options.of_type("A condition", condition, Condition, "an Interval, Membership or Presence")
     name, missing = plain_name(condition.feature), options.flag("missing", condition.missing)
     match condition:
         case Interval(_, None, None):
@@ -188,12 +184,8 @@ class AllOf:
 Split = Threshold | InSet | IsMissing | UpTo | AllOf
 
 
-def check_split(split: object) -> Split:
-    if not isinstance(split, Split):
-        raise WrongTypeError(
-            f"split must be a Threshold, InSet, IsMissing or AllOf, not {options.show(split)}."
-        )
-    return split
+def check_split(split: object) -> Any:
+    return options.of_type("split", split, Split, "a Threshold, InSet, IsMissing or AllOf")
 
 
 def with_blanks_sent(split: Split, side: Side) -> Split:

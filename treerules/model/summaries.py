@@ -8,8 +8,8 @@ import attrs
 
 from treerules import options
 from treerules.errors import InvalidTreeError
-from treerules.model import Value
-from treerules.model.values import LARGEST_MAGNITUDE, ROUNDING, of_one_kind
+from treerules.model import ROUNDING, Value
+from treerules.model.values import LARGEST_MAGNITUDE, of_one_kind
 
 _LARGEST_WEIGHT = LARGEST_MAGNITUDE * 1e12
 

@@ -4,7 +4,7 @@ Each has its own checks, losses, 95% intervals and wording. `arrays/stats.py` ha
 """
 
 from collections.abc import Callable
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import attrs
 import numpy as np
@@ -16,7 +16,6 @@ from treerules.model import Floats, Value, criteria
 from treerules.model.criteria import ClassCriterion, Criterion, Loss, MeanCriterion
 from treerules.model.summaries import Moments
 
-Task = Literal["classification", "regression"]
 Quote = Callable[[str], str]  # makes users' text safe for one kind of output
 _Z = 1.959963984540054  # 97.5% of a normal variable is below this
 

@@ -12,19 +12,6 @@ _NEAREST_FIRST = np.array([0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5])[:, None]
 _MOST_EXTRA_DIGITS = 3
 
 
-def round_times(low: Floats, high: Floats) -> Floats:
-    """Just before the roundest moment above `low` and up to `high`, nearest their middle."""
-    middle = np.floor(low / 2 + high / 2).astype(np.int64).view("M8[us]")
-    cuts = high
-    for unit in ("us", "ms", "s", "m", "h", "D", "M"):  # each that fits replaces the last
-        edges = middle.astype(f"M8[{unit}]") + np.arange(2)[:, None].astype(f"m8[{unit}]")
-        moments = edges.astype("M8[us]").view(np.int64).astype(np.float64)
-        fits = (low < moments) & (moments <= high)
-        distance = np.where(fits, np.abs(2 * moments - low - high), np.inf)
-        cuts = np.where(fits.any(axis=0), np.choose(distance.argmin(axis=0), moments), cuts)
-    return np.nextafter(cuts, -np.inf)
-
-
 def short_decimals(low: Floats, high: Floats, is_whole: Flags) -> Floats:
     """The shortest decimal in the middle half of each gap, nearest its middle; or else `low`.
 

@@ -18,7 +18,7 @@ from treerules.model.schema import Schema
 from treerules.model.splits import AllOf
 from treerules.model.validation import fitting_root, infer_schema, with_positive
 
-Derived = TypeVar("Derived")
+Result = TypeVar("Result")
 
 
 @attrs.frozen(init=False, repr=False, getstate_setstate=False)
@@ -38,8 +38,7 @@ class Tree:
         check_node(root)
         if schema is None:
             schema = infer_schema(parts(root))
-        elif not isinstance(schema, Schema):
-            raise WrongTypeError(f"schema must be a Schema, not {options.show(schema)}.")
+        options.of_type("schema", schema, Schema, "a Schema")
         root = fitting_root(root, schema)
         schema = with_positive(schema, lambda: getattr(root.summary, "counts", {}))
         object.__setattr__(self, "root", root)
@@ -93,12 +92,12 @@ def check_tree(tree: object) -> Tree:
     return tree
 
 
-def once_per_tree(derive: Callable[[Tree], Derived]) -> Callable[[Tree], Derived]:
+def once_per_tree(derive: Callable[[Tree], Result]) -> Callable[[Tree], Result]:
     """Keep what `derive` returns on the tree. Callers must not change it."""
 
     @wraps(derive)
-    def remembered(tree: Tree) -> Derived:
-        derived: dict[object, Derived] = check_tree(tree)._derived
+    def remembered(tree: Tree) -> Result:
+        derived: dict[object, Result] = check_tree(tree)._derived
         if derive not in derived:
             derived[derive] = derive(tree)
         return derived[derive]
@@ -120,9 +119,6 @@ def inputs(tree: Tree) -> dict[Name, Input]:
         listed[condition.feature].update(getattr(condition, "values", ()))
     asked = [feature for feature in tree.schema.features if feature.name in listed]
     return {feature.name: Input(feature, frozenset(listed[feature.name])) for feature in asked}
-
-
-Result = TypeVar("Result")
 
 
 def _root(tree: Tree | Node) -> Node:
@@ -158,8 +154,8 @@ def fold(
     >>> fold(tree, lambda node: node.summary.rows, lambda node, left, right: max(left, right))
     2
     """
-    options.function("leaf", leaf)
-    options.function("branch", branch)
+    options.of_type("leaf", leaf, Callable, "a function")
+    options.of_type("branch", branch, Callable, "a function")
     mirrored, pending = [], [_root(tree)]
     while pending:
         mirrored.append(node := pending.pop())

@@ -9,13 +9,13 @@ from treerules import options
 from treerules.arrays.flat import flatten
 from treerules.arrays.shape import NONE, Shape
 from treerules.errors import OptionError
-from treerules.model import Flags, Floats, Ints
+from treerules.model import ROUNDING, Floats, Ints
 from treerules.model.criteria import Loss
 from treerules.model.tree import Tree, check_tree
-from treerules.model.values import ROUNDING
-from treerules.pruning.collapsing import collapsed
-from treerules.pruning.reduced_error import no_worse_as_leaf
+from treerules.pruning.collapsing import collapsed, no_worse_as_leaf
 from treerules.routing.scoring import tally_if_given
+
+_MOST_LOSSES = 1 << 28
 
 
 def prune_to_leaves(
@@ -38,29 +38,22 @@ def prune_to_leaves(
     loss = check_tree(tree).schema.loss(loss)
     max_leaves = options.whole_number("max_leaves", max_leaves, 1)
     flat = flatten(tree)
-    protected = flat.holds_override
-    _check_room(max_leaves, protected & flat.shape.is_branch)
+    must_stay = flat.holds_override & flat.shape.is_branch
+    if max_leaves < (needed := np.count_nonzero(must_stay) + 1):
+        raise OptionError(
+            f"max_leaves is {max_leaves}, but keeping the tree's overrides takes {needed} leaves. "
+            "Raise it, or lift an override with override(tree, path, None)."
+        )
     rows = tally_if_given(tree, X, y, sample_weight)
     as_leaf = flat.node_stats.training_loss(loss) if rows is None else rows.loss_as_leaf(loss)
     unlimited = no_worse_as_leaf(flat, as_leaf)
     if len(flat.shape.cut_at(unlimited).reached(0)) < 2 * max_leaves:
         return collapsed(tree, unlimited)
-    as_leaf = np.where(protected & flat.shape.is_branch, np.inf, as_leaf)
+    as_leaf = np.where(must_stay, np.inf, as_leaf)
     knapsack = Knapsack(flat.shape.cut_at(unlimited), as_leaf, max_leaves)
     cut = np.zeros(len(as_leaf), np.bool_)
     cut[knapsack.best(0, max_leaves).leaves] = True
     return collapsed(tree, cut)
-
-
-def _check_room(max_leaves: int, needed_branches: Flags) -> None:
-    if max_leaves < (needed := np.count_nonzero(needed_branches) + 1):
-        raise OptionError(
-            f"max_leaves is {max_leaves}, but keeping the tree's overrides takes {needed} leaves. "
-            "Raise it, or lift an override with override(tree, path, None)."
-        )
-
-
-_MOST_LOSSES = 1 << 28
 
 
 class Knapsack:

@@ -8,17 +8,15 @@ from typing import Any, NamedTuple, overload
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
 from treerules import options
 from treerules.arrays.flat import flatten
 from treerules.arrays.shape import Shape
 from treerules.errors import OptionError
 from treerules.formatting import amount, text_table
-from treerules.model import Flags, Floats, Ints
+from treerules.model import ROUNDING, Array, Flags, Floats, Ints
 from treerules.model.criteria import DEVIANCES, Loss
 from treerules.model.tree import Tree, check_tree, once_per_tree
-from treerules.model.values import ROUNDING
 from treerules.pruning.collapsing import collapsed
 from treerules.routing.scoring import tally_if_given
 
@@ -27,7 +25,7 @@ _SAME_PRICE = 1 + 1e-9
 _MOST_LINES_IN_REPR = 40
 
 
-def collapse_prices(shape: Shape, cost: Floats, protected: Flags | None = None) -> Floats:
+def branch_prices(shape: Shape, cost: Floats, protected: Flags | None = None) -> Floats:
     """The price per leaf at which each branch is gone, given each node's `cost` as a leaf.
 
     Each subtree keeps a heap of the groups of branches that would go together. A branch absorbs
@@ -65,21 +63,14 @@ def gone_at(prices: Floats, alpha: float) -> Flags:
     return (prices <= alpha * _SAME_PRICE) & (prices < np.inf)
 
 
-class PruningPath(NamedTuple):
-    """The nested prunings of one tree, as the price per leaf rises."""
+class PruningPath:
+    """The nested prunings of the tree that is made of `nodes`, as the price per leaf rises."""
 
-    shape: Shape
-    branches: Ints  # in the order in which they go
-    prices: Floats  # of those branches
-    leaves: Ints
-
-    @classmethod
-    def of(cls, shape: Shape, prices: Floats, nodes: Ints) -> "PruningPath":
-        """The path of the tree that is made of `nodes`."""
-        is_branch = shape.is_branch[nodes]
-        branches = nodes[is_branch & (prices[nodes] < np.inf)]
-        branches = branches[prices[branches].argsort(kind="stable")]
-        return cls(shape, branches, prices[branches], nodes[~is_branch])
+    def __init__(self, shape: Shape, prices: Floats, nodes: Ints) -> None:
+        self.shape, self.leaves = shape, nodes[~shape.is_branch[nodes]]
+        branches = nodes[shape.is_branch[nodes] & (prices[nodes] < np.inf)]
+        self.branches = branches[prices[branches].argsort(kind="stable")]  # the first to go first
+        self.prices = prices[self.branches]
 
     def alphas(self) -> Floats:
         """Zero, and each price at which the tree changes."""
@@ -98,16 +89,15 @@ class PruningPath(NamedTuple):
         left, right = self.shape.left[self.branches], self.shape.right[self.branches]
         changes = by_node[self.branches] - by_node[left] - by_node[right]
         running = np.concatenate([[by_node[self.leaves].sum()], changes]).cumsum()
-        totals: Floats = running[self._n_gone(alphas)].clip(min=0)
-        return totals
+        return np.asarray(running[self._n_gone(alphas)].clip(min=0))
 
 
 @once_per_tree
 def impurity_prices(tree: Tree) -> Floats:
-    """`collapse_prices` for the tree's own impurity, per unit of training weight."""
+    """`branch_prices` for the tree's own impurity, per unit of training weight."""
     flat, stats = flatten(tree), flatten(tree).node_stats
     cost = stats.impurity() / (stats.weight()[0] or 1.0)
-    return collapse_prices(flat.shape, cost, flat.holds_override)
+    return branch_prices(flat.shape, cost, flat.holds_override)
 
 
 def prune_cost_complexity(tree: Tree, alpha: float) -> Tree:
@@ -190,7 +180,7 @@ class Curve:
         return list(text_table(["index", *[name.replace("_", " ") for name in fields], ""], rows))
 
 
-def points_of(*fields: NDArray[Any] | None) -> tuple[CurvePoint, ...]:
+def points_of(*fields: Array | None) -> tuple[CurvePoint, ...]:
     """Points from an array, or None, for each of their fields."""
     return tuple(map(CurvePoint, *[repeat(None) if f is None else f.tolist() for f in fields]))
 
@@ -215,7 +205,7 @@ def pruning_curve(
     loss = check_tree(tree).schema.loss(loss)
     rows = tally_if_given(tree, X, y, sample_weight)
     prices, stats = impurity_prices(tree), flatten(tree).node_stats
-    path = PruningPath.of(flatten(tree).shape, prices, np.arange(len(prices)))
+    path = PruningPath(flatten(tree).shape, prices, np.arange(len(prices)))
     alphas = path.alphas()
     training = validation = chosen = None
     if rows is not None:

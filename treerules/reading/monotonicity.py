@@ -1,17 +1,17 @@
 """Whether a tree still keeps its monotone constraints, after edits or a refit."""
 
 from collections.abc import Iterator
-from typing import assert_never
 
 import numpy as np
 
 from treerules.arrays.flat import FlatTree, flatten
 from treerules.model import Floats, Name
-from treerules.model.conditions import Condition, Interval, Membership, Presence, both
+from treerules.model.conditions import Condition, Presence
 from treerules.model.feature import Feature, orders_of
 from treerules.model.tree import Tree, questions
 from treerules.reading.rules import rules
-from treerules.reading.view import Known, Rule
+from treerules.reading.view import Rule
+from treerules.routing.probes import Probes, narrowed
 
 
 def broken_constraints(tree: Tree) -> dict[Name, tuple[int, int]]:
@@ -19,7 +19,7 @@ def broken_constraints(tree: Tree) -> dict[Name, tuple[int, int]]:
     flat, broken = flatten(tree), dict[Name, tuple[int, int]]()
     if not any(feature.monotone for feature in tree.schema.features):
         return broken
-    rate, listed = flat.leaf_stats.rate(), rules(tree)
+    rate, listed, probes = flat.leaf_stats.rate(), rules(tree), Probes(tree)
     branches = np.flatnonzero(flat.shape.is_branch).tolist()
     for node, conditions in zip(branches, questions(tree), strict=True):
         for condition in conditions:
@@ -27,7 +27,7 @@ def broken_constraints(tree: Tree) -> dict[Name, tuple[int, int]]:
             if not feature.monotone or feature.name in broken:
                 continue
             for lower, higher in _wrong_way(flat, rate, node, condition, feature):
-                if _differ_only_in(feature.name, listed[lower], listed[higher]):
+                if _differ_only_in(feature.name, listed[lower], listed[higher], probes):
                     broken[feature.name] = lower + 1, higher + 1
                     break
     return broken
@@ -45,20 +45,10 @@ def _wrong_way(
             yield from ((leaf, other) for other in higher[rising[higher] < rising[leaf]].tolist())
 
 
-def _differ_only_in(name: Name, first: Rule, second: Rule) -> bool:
+def _differ_only_in(name: Name, first: Rule, second: Rule, probes: Probes) -> bool:
     """Whether a row could pass from one rule to the other by a change in one column's value."""
-    conditions = first.conditions + second.conditions
-    own = [both(each, Presence(name, False)) for each in conditions if each.feature == name]
-    others = Known({}).after([each for each in conditions if each.feature != name]).conditions
-    return all(map(_can_hold, [*own, *others.values()]))
-
-
-def _can_hold(condition: Condition) -> bool:
-    match condition:
-        case Interval(_, low, high, missing):
-            return missing or low is None or high is None or bool(low < high)
-        case Membership(_, values, negated, missing):
-            return missing or negated or bool(values)
-        case Presence():
-            return True
-    assert_never(condition)
+    tests = [(each.feature, probes.meeting(each)) for each in first.conditions + second.conditions]
+    has_value = probes.meeting(Presence(name, False))
+    own = [test & has_value for column, test in tests if column == name]
+    others = narrowed({}, [(column, test) for column, test in tests if column != name])
+    return all(own) and all(others.values())

@@ -1,7 +1,7 @@
 """A tree's rules as a list, and laid out as text."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, count, repeat
+from itertools import chain, repeat
 from typing import Any, Literal
 
 from treerules import options
@@ -13,16 +13,7 @@ from treerules.model.nodes import Leaf
 from treerules.model.target_types import Risk
 from treerules.model.tree import Tree, check_tree
 from treerules.model.wording import all_of, closing_line
-from treerules.reading.view import (
-    PLAIN_FIELDS,
-    Rule,
-    leaf_paths,
-    outcome_of,
-    parts_of,
-    steps_down,
-    view_in,
-    view_of,
-)
+from treerules.reading.view import Rule, each_rule, outcome_of, parts_of, steps_down, view_in
 from treerules.routing.scoring import Tally, tally_if_given
 
 _MOST_RULES_IN_A_NOTEBOOK = 200
@@ -42,8 +33,9 @@ class Rules(tuple[Rule, ...]):
         """One dict for each rule, without the fields that no rule has."""
         records = [rule.to_dict() for rule in self]
         used = {key for record in records for key, value in record.items() if value is not None}
-        labels = view_in(self[0]).schema.shown_classes if self else ()
-        keys = [key for key in (*PLAIN_FIELDS, *map("P({})".format, labels)) if key in used]
+        shares = list(map("P({})".format, view_in(self[0]).schema.shown_classes if self else ()))
+        fields = [key for record in records[:1] for key in record if key not in shares]
+        keys = [key for key in (*fields, *shares) if key in used]
         return [{key: record.get(key, 0.0) for key in keys} for record in records]
 
     def __repr__(self) -> str:
@@ -78,21 +70,19 @@ def rules(
     rule 1 [L]: if age <= 50 then no (100% of 2 rows)
     rule 2 [R]: if age > 50 then yes (100% of 2 rows)
     """
-    view, loss = view_of(tree), tree.schema.loss(loss)
+    loss = check_tree(tree).schema.loss(loss)
     counted = tally_if_given(tree, X, y, sample_weight)
-    held_out = repeat({}) if counted is None else _held_out(counted, loss)
-    by_leaf = zip(count(), leaf_paths(tree), held_out)
-    return Rules([view.rule(leaf, path, known, **more) for leaf, (path, known), more in by_leaf])
+    return Rules(each_rule(tree, repeat({}) if counted is None else _held_out(counted, loss)))
 
 
 def _held_out(counted: Tally, loss: Loss) -> Iterator[dict[str, Any]]:
     """Each rule's fields for these rows. Their words are like those for its training rows."""
-    target, rows = counted.target_type, counted.routed.counts().tolist()
+    target, rows = counted.target_type, counted.counts().tolist()
     losses = sum_by(counted.leaf, counted.losses(loss), len(rows)).tolist()
     costs = sum_by(counted.leaf, counted.cost, len(rows)).tolist()
-    sums = counted.routed.totals(counted.observed(of_own_label=not isinstance(target, Risk)))
-    means = (sums / counted.routed.totals().clip(min=1e-300)).tolist()
-    is_weighted = counted.routed.weight is not None
+    sums = counted.totals(counted.observed(of_own_label=not isinstance(target, Risk)))
+    means = (sums / counted.totals().clip(min=1e-300)).tolist()
+    is_weighted = counted.weight is not None
     for leaf, n_rows in enumerate(rows):
         error = losses[leaf] / costs[leaf] if n_rows else None
         text = target.held_out(means[leaf], n_rows, is_weighted) if n_rows else "no rows"

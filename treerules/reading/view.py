@@ -1,7 +1,6 @@
 """The one view of a tree's rules, which text, tables, cards, explanations and comments all show."""
 
-from collections.abc import Container, Iterator, Sequence
-from functools import reduce
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import attrs
@@ -10,7 +9,7 @@ from treerules.arrays.flat import flatten
 from treerules.errors import ExportError
 from treerules.formatting import value_text
 from treerules.model import Name, Value
-from treerules.model.conditions import Condition, Phrase, narrowed
+from treerules.model.conditions import Condition, Phrase, both
 from treerules.model.nodes import Branch
 from treerules.model.summaries import ClassCounts, Summary
 from treerules.model.target_types import Quote, Risk
@@ -129,7 +128,7 @@ class Rule:
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as plain values, with the conditions as text and a `P(label)` by class."""
-        fields = {name: getattr(self, name) for name in PLAIN_FIELDS}
+        fields = {name: getattr(self, name) for name in _PLAIN_FIELDS}
         shares = {f"P({label})": share for label, share in self.probabilities.items()}
         return fields | {"conditions": self.when} | shares
 
@@ -138,7 +137,7 @@ class Rule:
 
 
 _NOT_PLAIN = ("_view", "follows_earlier", "summary", "_held_out_text")
-PLAIN_FIELDS = [name for name in attrs.fields_dict(Rule) if name not in _NOT_PLAIN]
+_PLAIN_FIELDS = [name for name in attrs.fields_dict(Rule) if name not in _NOT_PLAIN]
 
 
 def view_in(rule: Rule) -> RuleView:
@@ -172,24 +171,28 @@ class Known(NamedTuple):
     follows_earlier: bool = False  # whether they have failed a rule of several conditions
 
     def after(self, side: Sequence[Condition]) -> "Known":
-        return Known(reduce(narrowed, side, self.conditions), self.follows_earlier or not side)
+        merged = self.conditions.copy()
+        for condition in side:
+            name = condition.feature
+            merged[name] = both(merged[name], condition) if name in merged else condition
+        return Known(merged, self.follows_earlier or not side)
 
 
-def leaf_paths(tree: Tree) -> Iterator[tuple[str, Known]]:
-    """The way to each leaf."""
-    shape, left_sides = flatten(tree).shape, iter(questions(tree))
+def each_rule(tree: Tree, held_out: Iterable[dict[str, Any]]) -> Iterator[Rule]:
+    """The rules in order, each with its `held_out` fields."""
+    view, shape, left_sides = view_of(tree), flatten(tree).shape, iter(questions(tree))
     if shape.depth[~shape.is_branch].sum() > _MOST_PATH_LETTERS:
         raise ExportError(
             f"The tree is {tree.depth:,} deep, so its rules' paths would take over "
             f"{_MOST_PATH_LETTERS:,} letters. Prune it first."
         )
     pending = [(tree.root, "", Known({}))]
-    while pending:
+    for leaf, fields in zip(range(tree.n_leaves), held_out, strict=False):
         node, path, known = pending.pop()
         while isinstance(node, Branch):
             pending.append((node.right, path + "R", known.after(node.split.side(False))))
             node, path, known = node.left, path + "L", known.after(next(left_sides))
-        yield path, known
+        yield view.rule(leaf, path, known, **fields)
 
 
 class Descent(NamedTuple):

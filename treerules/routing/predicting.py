@@ -5,15 +5,15 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from treerules.arrays import gather
 from treerules.arrays.flat import flatten
 from treerules.arrays.stats import ClassStats
 from treerules.data import frames
 from treerules.data.encoding import Inputs, category_of, encode_rows, matched_columns, only_value
 from treerules.data.tables import read_table
 from treerules.errors import DataError, OptionError
-from treerules.model import Floats, Ints, Name, Value
+from treerules.model import Array, Floats, Ints, Name, Value
 from treerules.model.column_types import Number
 from treerules.model.tree import Tree, inputs, once_per_tree, questions
 from treerules.model.values import LARGEST_EXACT_INTEGER
@@ -21,12 +21,12 @@ from treerules.routing.router import router
 from treerules.threads import thread_count
 
 
-def _route(tree: Tree, X: Any, by_node: NDArray[Any], threads: int | None) -> NDArray[Any]:
+def _route(tree: Tree, X: Any, by_node: Array, threads: int | None) -> Array:
     count, routes = thread_count(threads), router(tree)
     return routes.route(encode_rows(read_table(X), tree.schema, inputs(tree), None), by_node, count)
 
 
-def predict(tree: Tree, X: Any, *, threads: int | None = None) -> NDArray[Any]:
+def predict(tree: Tree, X: Any, *, threads: int | None = None) -> Array:
     """The tree's label or number for each row.
 
     Named columns are matched by name, and only those that the tree asks about are needed.
@@ -68,8 +68,7 @@ def predict_proba(tree: Tree, X: Any, *, threads: int | None = None) -> Floats:
     [[0.75, 0.25]]
     """
     table = leaf_probabilities(tree)
-    shares: Floats = table.take(_route(tree, X, flatten(tree).first_leaf, threads), axis=0)
-    return shares
+    return gather(table, _route(tree, X, flatten(tree).first_leaf, threads), axis=0)
 
 
 class OneRow:

@@ -13,8 +13,8 @@ from treerules.model import Name
 from treerules.model.column_types import Bound, scale_of
 from treerules.model.conditions import Condition, Interval, Membership, Presence, bounds_of, passes
 from treerules.model.feature import Input
-from treerules.model.spelling import normalized
 from treerules.model.tree import Tree, descend, inputs, questions
+from treerules.model.values import normalized
 
 _NEW_TEXT = "a new value"
 # Reaching a late rule of a list means failing all earlier ones, which is a search.

@@ -11,7 +11,7 @@ from treerules.arrays import starts_of
 from treerules.arrays.flat import SplitTable, split_table
 from treerules.arrays.shape import NONE
 from treerules.data.encoding import Rows
-from treerules.model import Flags, Floats, Ints
+from treerules.model import Array, Flags, Floats, Ints
 from treerules.model.schema import Schema
 from treerules.model.tree import Tree, once_per_tree
 from treerules.threads import shared_between
@@ -59,7 +59,7 @@ class Router:
         flags[self._yes_keys] = True
         return flags
 
-    def _is_listed(self, questions: Any, levels: NDArray[Any]) -> Flags:
+    def _is_listed(self, questions: Any, levels: Array) -> Flags:
         """The answers for some codes or ranks. A missing rank has the key before that of 0."""
         if levels.dtype.kind == "f":
             levels = np.fmax(levels, -1).astype(np.int64)
@@ -69,8 +69,8 @@ class Router:
         return np.asarray(self._yes_keys.take(self._yes_keys.searchsorted(keys)) == keys)
 
     def route(
-        self, rows: Rows, values: NDArray[Any], threads: int = 1, roots: Ints | None = None
-    ) -> NDArray[Any]:
+        self, rows: Rows, values: Array, threads: int = 1, roots: Ints | None = None
+    ) -> Array:
         """`values[node]` for the node where each row ends. In a forest, `roots` is by row."""
         is_small = len(self._slot) <= _MOST_QUESTIONS_FOR_MASKS and roots is None
         use_masks = is_small and rows.n_rows >= _FEWEST_ROWS_FOR_MASKS
@@ -79,7 +79,7 @@ class Router:
         columns, matrix = [rows.columns[each] for each in self.features], rows.matrix
         answers = np.empty(rows.n_rows, values.dtype)
 
-        def ends(span: slice, count: int) -> NDArray[Any]:
+        def ends(span: slice, count: int) -> Array:
             if use_masks:
                 return self._by_masks([column[span] for column in columns], count)
             start = np.zeros(count, np.int64) if roots is None else roots[span]
@@ -104,7 +104,7 @@ class Router:
         later = {question: pairs[question] for question in asking}
         return list(filter(later.__contains__, TopologicalSorter(later).static_order()))
 
-    def _by_masks(self, block: list[NDArray[Any]], count: int) -> NDArray[np.uint8]:
+    def _by_masks(self, block: list[Array], count: int) -> NDArray[np.uint8]:
         """Ask every question of whole columns, and let each pick between its two outcomes."""
         table = self._table
         numbers: dict[int, tuple[Floats, Flags | None]] = {}

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from treerules.arrays import sum_by
 from treerules.arrays.flat import flatten
@@ -12,7 +11,7 @@ from treerules.data.encoding import Inputs, encode_rows
 from treerules.data.tables import read_table
 from treerules.data.targets import Outcomes, known_target, read_target, read_weights
 from treerules.errors import DataError, OptionError
-from treerules.model import Floats, Ints
+from treerules.model import Array, Floats, Ints
 from treerules.model.criteria import MEAN_CRITERIA, Loss
 from treerules.model.target_types import Classes, Rate, Sample
 from treerules.model.tree import Tree, check_tree, inputs
@@ -33,14 +32,13 @@ class RoutedRows:
         self.tree, self.flat = tree, flatten(tree)
         self.table = read_table(X)
         self.keep, self.weight = read_weights(self.table, sample_weight)
-        self.is_weight_given = sample_weight is not None
         self.rows = encode_rows(self.table, tree.schema, inputs(tree) | (needed or {}), self.keep)
         self.leaf: Ints = router(tree).route(self.rows, self.flat.first_leaf, threads)
 
     def counts(self) -> Ints:
         return np.bincount(self.leaf, minlength=self.tree.n_leaves)
 
-    def totals(self, values: NDArray[Any] | None = None) -> Floats:
+    def totals(self, values: Array | None = None) -> Floats:
         """For each rule, the weighted sum of some values, or else the weight itself."""
         if self.weight is not None:
             values = self.weight if values is None else values * self.weight
@@ -54,19 +52,17 @@ class RoutedRows:
         return float((actual - expected) @ np.log(actual / expected))
 
 
-class Tally:
+class Tally(RoutedRows):
     """Routed rows with their true targets."""
 
-    def __init__(self, routed: RoutedRows, y: Any) -> None:
-        self.routed, self.flat, self.leaf = routed, routed.flat, routed.leaf
-        schema = routed.tree.schema
-        self.target_type = schema.target_type
-        self.target = known_target(read_target(routed.table, y, routed.keep), schema)
-        self.outcomes = Outcomes(self.target, routed.weight)
-        self.cost = self.outcomes.cost_or_ones(schema)
+    def __init__(self, tree: Tree, X: Any, y: Any, sample_weight: Any, **routing: Any) -> None:
+        super().__init__(tree, X, sample_weight, **routing)
+        self.target_type = tree.schema.target_type
+        self.target = known_target(read_target(self.table, y, self.keep), tree.schema)
+        self.outcomes = Outcomes(self.target, self.weight)
+        self.cost = self.outcomes.cost_or_ones(tree.schema)
         # A plain mean of rates over unequal exposures is not the rate that the tree estimates.
-        lacks_exposure = isinstance(self.target_type, Rate) and not routed.is_weight_given
-        if lacks_exposure and self.flat.is_weighted:
+        if isinstance(self.target_type, Rate) and sample_weight is None and self.flat.is_weighted:
             raise DataError(
                 "The tree counted its rates over exposures, so pass these rows' as sample_weight "
                 "(all ones, if they are equal)."
@@ -89,7 +85,7 @@ class Tally:
             np.add.at(totals, nodes, score(nodes, self.target.take(rows)) * self.cost.take(rows))
         return totals
 
-    def observed(self, *, of_own_label: bool = False) -> NDArray[Any]:
+    def observed(self, *, of_own_label: bool = False) -> Array:
         """Each row's number, or whether it has the positive class or else its rule's own label."""
         if not isinstance(self.target_type, Classes):
             return self.target
@@ -99,22 +95,21 @@ class Tally:
 
     def sample(self) -> Sample:
         """Each rule's mean or rate, and what its interval needs."""
-        routed, values = self.routed, self.observed()
-        weight = routed.totals()
+        values, weight = self.observed(), self.totals()
         with np.errstate(invalid="ignore"):  # a rule without rows has NaN
-            mean = routed.totals(values) / weight
-            variance = routed.totals((values - mean.take(self.leaf)) ** 2) / weight
-            return Sample(mean, variance, weight**2 / routed.totals(routed.weight), weight)
+            mean = self.totals(values) / weight
+            variance = self.totals((values - mean.take(self.leaf)) ** 2) / weight
+            return Sample(mean, variance, weight**2 / self.totals(self.weight), weight)
 
     def auc(self) -> float | None:
         """For the positive class or, without one, the mean over each class against the rest."""
         if not isinstance(self.target_type, Classes):
             return None
-        shares, positive = leaf_probabilities(self.routed.tree), self.target_type.positive_code
+        shares, positive = leaf_probabilities(self.tree), self.target_type.positive_code
         areas = []
         for code in range(shares.shape[1]) if positive is None else [positive]:
             if (is_own := self.target == code).any() and not is_own.all():
-                own, others = self.routed.totals(is_own), self.routed.totals(~is_own)
+                own, others = self.totals(is_own), self.totals(~is_own)
                 areas.append(_area_under_roc(shares[:, code], own, others))
         return sum(areas) / len(areas) if areas else None
 
@@ -133,7 +128,7 @@ def tally_if_given(tree: Tree, X: Any, y: Any, sample_weight: Any) -> Tally | No
         return None
     if X is None or y is None:
         raise OptionError("Give both X and y to score on rows, or neither, nor sample_weight.")
-    return Tally(RoutedRows(tree, X, sample_weight), y)
+    return Tally(tree, X, y, sample_weight)
 
 
 def error(
@@ -156,5 +151,5 @@ def error(
     0.25
     """
     loss = check_tree(tree).schema.loss(loss)
-    counted = Tally(RoutedRows(tree, X, sample_weight, threads=thread_count(threads)), y)
+    counted = Tally(tree, X, y, sample_weight, threads=thread_count(threads))
     return float(counted.losses(loss).sum() / counted.cost.sum())

@@ -10,10 +10,8 @@ from treerules import options
 from treerules.data.training import Request, read_training_set
 from treerules.growing import checked_settings
 from treerules.growing.forest import RankedSet, ranked_set
-from treerules.model import Floats, Name, Value
+from treerules.model import Direction, Floats, Name, Task, Value
 from treerules.model.criteria import DEVIANCES, Criterion, Loss
-from treerules.model.feature import Direction
-from treerules.model.target_types import Task
 from treerules.model.tree import Tree
 from treerules.options import Progress, portion, reporting
 from treerules.pruning.cost_complexity import Curve

@@ -5,7 +5,7 @@ Winsorised targets only choose splits and sizes. Leaves count the true ones.
 
 import math
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import attrs
 import numpy as np
@@ -16,7 +16,7 @@ from treerules.data.leaks import is_varied
 from treerules.data.targets import Outcomes
 from treerules.data.training import Request, TrainingSet
 from treerules.growing import Settings
-from treerules.model import Floats, Ints
+from treerules.model import Array, Floats, Ints
 from treerules.model.feature import Input
 from treerules.model.target_types import Rate
 from treerules.selection.tuning import TUNING
@@ -195,7 +195,7 @@ def _are_distinct(fingerprints: NDArray[np.uint64]) -> bool:
     return bool(np.diff(np.sort(fingerprints)).all())
 
 
-def _fingerprints(columns: list[NDArray[Any]]) -> NDArray[np.uint64]:
+def _fingerprints(columns: list[Array]) -> NDArray[np.uint64]:
     prints = np.zeros(len(columns[0]), np.uint64)
     for column in columns:
         prints ^= np.asarray(column, np.float64).view(np.uint64)

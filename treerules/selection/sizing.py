@@ -9,18 +9,11 @@ import numpy as np
 
 from treerules.arrays.shape import NONE, Shape
 from treerules.growing.forest import Forest
-from treerules.model import Floats, Ints
+from treerules.model import ROUNDING, Floats, Ints
 from treerules.model.tree import Tree
-from treerules.model.values import ROUNDING
 from treerules.options import portion
 from treerules.pruning.budget import Knapsack, Pruning
-from treerules.pruning.cost_complexity import (
-    Curve,
-    PruningPath,
-    collapse_prices,
-    gone_at,
-    points_of,
-)
+from treerules.pruning.cost_complexity import Curve, PruningPath, branch_prices, gone_at, points_of
 from treerules.selection.choice import Estimate, Sized, chosen_size, z_score_of
 from treerules.selection.trial import Job, Trial
 from treerules.selection.tuning import TUNING
@@ -49,9 +42,9 @@ def sized_by_price(job: Job) -> Sized:
     shape, owner = trial.shape, trial.shape.root_of_nodes()
     weight = trial.stats.weight()[owner]
     cost = trial.leaf_cost() / weight
-    prices = collapse_prices(shape, cost)
+    prices = branch_prices(shape, cost)
     roots = (*trial.roots, *trial.fold_roots)
-    paths = {root: PruningPath.of(shape, prices, np.flatnonzero(owner == root)) for root in roots}
+    paths = {root: PruningPath(shape, prices, np.flatnonzero(owner == root)) for root in roots}
     held_out, is_plain = trial.held_out(), trial.first_split_is_significant()
     penalty = TUNING.penalty_for_risk if job.loss == "brier" else 1.0
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from treerules.arrays.flat import flatten
 from treerules.arrays.stats import label_array
@@ -14,10 +13,8 @@ from treerules.data.tables import read_table
 from treerules.data.targets import known_target, read_target
 from treerules.data.training import chosen_names
 from treerules.errors import missing_extra
-from treerules.model import Floats, Ints, Name, Value
+from treerules.model import Array, Direction, Floats, Ints, Name, Task, Value
 from treerules.model.criteria import Criterion, Loss
-from treerules.model.feature import Direction
-from treerules.model.target_types import Task
 from treerules.model.tree import Tree
 from treerules.reading.explaining import feature_importance
 from treerules.routing.predicting import apply, predict, predict_proba
@@ -82,7 +79,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         is_positional = not is_named and not hasattr(self, "feature_names_in_")
         return np.asarray(X) if is_positional and hasattr(X, "columns") else X
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: Any) -> Array:
         """The tree's prediction for each row."""
         rows = self._checked(X)
         return predict(self.tree_, rows, threads=self.threads)
@@ -105,7 +102,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return tags
 
 
-def _as_typed(classes: NDArray[Any], y: Any) -> NDArray[Any]:
+def _as_typed(classes: Array, y: Any) -> Array:
     """The classes with any spaces that `y` has around them, as scikit-learn compares with `y`."""
     if classes.dtype != object:
         return classes
@@ -122,7 +119,7 @@ class _Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         if labels.dtype.kind == "f" and labels.size and np.isfinite(labels).all():
             check_classification_targets(labels.ravel())
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: Any) -> Array:
         """The tree's label for each row."""
         codes = self._class_codes(X)
         return np.take(self.classes_.take(self._class_order.argsort()), codes)

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from treerules import options
 from treerules.errors import InvalidTreeError, TreeRulesError
-from treerules.model import Flags, Floats, Ints, Value
+from treerules.model import Array, Flags, Floats, Ints, Value
 from treerules.model.feature import Feature
 from treerules.model.splits import InSet, IsMissing, Side, Split, Threshold
 from treerules.model.values import plain
@@ -212,7 +212,7 @@ class Prober:
                 own[marker] = self._usual[column]
         return [own[each] for each in self._features[column].codes]
 
-    def _outputs(self, columns: Ints, values: NDArray[Any]) -> Any:
+    def _outputs(self, columns: Ints, values: Array) -> Any:
         """What the steps make of rows that are ordinary, but for one value in one column each."""
         table = []
         for column, feature in enumerate(self._features):
@@ -227,7 +227,7 @@ class Prober:
                 found = step.transform(found)
         return found.tocsr() if hasattr(found, "tocsr") else np.asarray(found)
 
-    def _goes_left(self, records: Ints, columns: Ints, values: NDArray[Any], rows: Ints) -> Flags:
+    def _goes_left(self, records: Ints, columns: Ints, values: Array, rows: Ints) -> Flags:
         """Each record's answer to one of the `rows`, which each hold one value in one column."""
         asked, inputs = self._records, values[rows]
         if self._raw.steps:
@@ -295,7 +295,7 @@ def _number(ranks: NDArray[np.uint64]) -> Floats:
     return np.where(ranks >= _SIGN, ranks ^ _SIGN, ~ranks).view(np.float64)
 
 
-def _as_fitted(table: list[NDArray[Any]], names: Any) -> Any:
+def _as_fitted(table: list[Array], names: Any) -> Any:
     if names is None:
         return np.column_stack(table)
     if find_spec("pandas"):

@@ -50,16 +50,13 @@ def to_json(tree: Tree) -> str:
     features = [_record(feature, FEATURE_KEYS, FEATURE_EXTRAS) for feature in schema.features]
     nodes = list(map(_node_record, flat.nodes, flat.shape.depth.tolist()))
     fields = [f'  "{key}": {_encode(value)}' for key, value in header.items()]
-    fields += [_listing("features", features), _listing("nodes", nodes)]
+    for key, records in (("features", features), ("nodes", nodes)):
+        lines = ",".join([f"\n    {_encode(record)}" for record in records])
+        fields.append(f'  "{key}": [{lines}\n  ]')
     text = "{\n" + ",\n".join(fields) + "\n}\n"
     if len(text) > MOST_CHARACTERS:
         raise ExportError(f"The JSON would be over {MOST_CHARACTERS:,} characters. Prune the tree.")
     return text
-
-
-def _listing(key: str, records: list[dict[str, Any]]) -> str:
-    lines = ",".join([f"\n    {_encode(record)}" for record in records])
-    return f'  "{key}": [{lines}\n  ]'
 
 
 def _record(holder: Schema | Feature, keys: Sequence[str], extras: Sequence[str]) -> dict[str, Any]:

@@ -8,13 +8,8 @@ from treerules import options
 from treerules.errors import ExportError
 from treerules.export.code import Compare, IsBlank, OneOf
 from treerules.export.code.lowering import Outcome, Output, Program, comment_text, lower, reader_of
-from treerules.export.code.printer import (
-    UNSTORABLE,
-    ByReader,
-    FunctionPrinter,
-    Spelling,
-    is_near_a_tie,
-)
+from treerules.export.code.printer import UNSTORABLE, ByReader, FunctionPrinter, Spelling
+from treerules.formatting import is_near_a_tie
 from treerules.model import Value
 from treerules.model.column_types import MICROS_A_DAY, iso_text, micros
 from treerules.model.feature import Feature

@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import Any, cast
 
 from treerules import options
-from treerules.errors import ExportError, OptionError, WrongTypeError
+from treerules.errors import ExportError, OptionError
 from treerules.export.code import Blank, Compare, Expression, IsBlank, OneOf
 from treerules.export.code.lowering import Block, Outcome, Output, Program, lower, reader_of
 from treerules.export.code.printer import UNSTORABLE, ByReader, Printer
@@ -17,8 +17,8 @@ from treerules.formatting import number_text
 from treerules.model import Name, Value
 from treerules.model.column_types import MICROS_A_DAY, micros
 from treerules.model.feature import Feature, Input
-from treerules.model.spelling import normalized, trimmed_lower
 from treerules.model.tree import Tree, inputs
+from treerules.model.values import normalized, trimmed_lower
 
 # Excel's own limits.
 _MOST_CHARACTERS = 8192
@@ -79,7 +79,7 @@ def to_excel(
     return formula
 
 
-def _references(tree: Tree, table: object, cells: object) -> dict[Name, str]:
+def _references(tree: Tree, table: object, cells: Any) -> dict[Name, str]:
     if not re.fullmatch(r"[^\W\d][\w.]*", options.text("table", table)):
         raise OptionError(f"table must be the name of a table, not {options.show(table)}.")
     if cells is None:
@@ -90,8 +90,7 @@ def _references(tree: Tree, table: object, cells: object) -> dict[Name, str]:
             raise ExportError(f"A table's column names {must}. Give cells=.")
         escaped = {name: re.sub(r"([][#'@])", r"'\1", str(name)) for name in inputs(tree)}
         return {name: f"{table}[[#This Row],[{text}]]" for name, text in escaped.items()}
-    if not isinstance(cells, Mapping):
-        raise WrongTypeError(f"cells must be a dict by column, not {options.show(cells)}.")
+    options.of_type("cells", cells, Mapping, "a dict by column")
     given = {tree.schema.feature(name).name: cell for name, cell in cells.items()}
     for name in inputs(tree):
         if not (isinstance(cell := given.get(name), str) and re.fullmatch(_CELL, cell)):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import date
 from functools import reduce
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple, assert_never, cast
+from typing import TYPE_CHECKING, Any, assert_never, cast
 
 from treerules import options
 from treerules.data.encoding import category_of
@@ -16,8 +16,8 @@ from treerules.export.code.lowering import Block, Outcome, Output, Program, lowe
 from treerules.export.code.printer import Printer, as_sortable_text
 from treerules.model import Value
 from treerules.model.feature import Feature, Input
-from treerules.model.spelling import trimmed_lower
 from treerules.model.tree import Tree, questions
+from treerules.model.values import trimmed_lower
 
 if TYPE_CHECKING:
     import narwhals as nw
@@ -55,15 +55,12 @@ def to_expression(tree: Tree, *, output: Output = "prediction") -> "nw.Expr":
     return _Printer(program, tree).block(program.body).alias(program.output)
 
 
-class _Column(NamedTuple):
-    value: "nw.Expr"  # what is compared
-    is_blank: "nw.Expr"
-
-
 class _Printer(Printer[Any]):
     def __init__(self, program: Program, tree: Tree) -> None:
         super().__init__(program)
-        self._columns = {name: _column(asked, tree) for name, asked in program.inputs.items()}
+        self._values, self._is_blank = {}, {}
+        for name, asked in program.inputs.items():
+            self._values[name], self._is_blank[name] = _column(asked, tree)
 
     def block(self, block: Block | Outcome) -> "nw.Expr":
         import narwhals as nw
@@ -87,20 +84,20 @@ class _Printer(Printer[Any]):
         feature, sign, bound = test
         if isinstance(bound, date) and not feature.zoned:
             sign, bound = as_sortable_text(sign, bound)
-        return _SIGNS[sign](self._columns[feature.name].value, bound)
+        return _SIGNS[sign](self._values[feature.name], bound)
 
     def one_of(self, test: OneOf) -> Any:
         key = float if test.feature.kind == "number" else test.feature.key
-        found = self._columns[test.feature.name].value.is_in(list(map(key, test.values)))
+        found = self._values[test.feature.name].is_in(list(map(key, test.values)))
         return ~found if test.negated else found
 
     def is_blank(self, test: IsBlank) -> Any:
-        found = self._columns[test.feature.name].is_blank
+        found = self._is_blank[test.feature.name]
         return ~found if test.negated else found
 
 
-def _column(asked: Input, tree: Tree) -> _Column:
-    """An expression cannot see a column's type, which for a blank batch may be text or floats."""
+def _column(asked: Input, tree: Tree) -> "tuple[nw.Expr, nw.Expr]":
+    """What is compared, and whether it is blank. A batch of blanks may be typed as anything."""
     import narwhals as nw
 
     column = nw.col(name := str(asked.feature.name))
@@ -110,21 +107,21 @@ def _column(asked: Input, tree: Tree) -> _Column:
     match reader := reader_of(asked.feature):
         case "number" | "flag":
             number = column.cast(nw.Float64)
-            return _Column(number, number.is_null() | number.is_nan())
+            return number, number.is_null() | number.is_nan()
         case "boolean":
-            return _Column(text.is_in(["true", "True", "1", "1.0"]), is_blank)
+            return text.is_in(["true", "True", "1", "1.0"]), is_blank
         case "exact":
             if _tells_nan_from_blank(asked, tree):
-                return _Column(text, _is_null_by_type(name))
-            return _Column(text, column.is_null() | text.is_in(_NAN_AS_TEXT))
+                return text, _is_null_by_type(name)
+            return text, column.is_null() | text.is_in(_NAN_AS_TEXT)
         case "text":
             if _tells_nan_from_blank(asked, tree):
                 is_blank = _is_null_by_type(name) | (trimmed == "")
-            return _Column(_lower_case(trimmed, asked.known), is_blank)
+            return _lower_case(trimmed, asked.known), is_blank
         case "instant":
-            return _Column(column, column.is_null())
+            return column, column.is_null()
         case "date" | "timestamp":  # dates and ISO text both sort as this
-            return _Column(trimmed.str.replace("T", " ", literal=True), is_blank)
+            return trimmed.str.replace("T", " ", literal=True), is_blank
     assert_never(reader)
 
 

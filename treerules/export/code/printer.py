@@ -1,12 +1,10 @@
 """What every language's printer shares. A language fills in the spellings."""
 
-import math
 import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
-from decimal import Context, Decimal
 from functools import cache
 from importlib import resources
 from itertools import chain, compress
@@ -264,12 +262,6 @@ def _paragraphs(file: str) -> list[str]:
 @cache
 def _definitions(file: str) -> dict[str, str]:
     return {name[1]: text for text in _paragraphs(file) if (name := _DEFINITION.search(text))}
-
-
-def is_near_a_tie(number: float) -> bool:
-    """Whether a reader that rounds twice could miss a number's shortest text by the last bit."""
-    miss = Context(prec=28, traps=[]).subtract(Decimal(repr(number)), Decimal.from_float(number))
-    return abs(float(miss)) > 0.49 * math.ulp(math.nextafter(number, 0))
 
 
 def bracketed(opening: str, items: Sequence[str], closing: str, indent: str = "    ") -> str:

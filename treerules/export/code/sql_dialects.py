@@ -10,8 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from treerules.export.code.lowering import comment_text
-from treerules.export.code.printer import is_near_a_tie
-from treerules.formatting import number_text
+from treerules.formatting import is_near_a_tie, number_text
 
 DialectName = Literal["sqlite", "duckdb", "postgres", "spark", "mysql", "bigquery"]
 

@@ -91,7 +91,7 @@ def condition_markup(phrase: Phrase, width: int) -> str:
     elif listed:
         heading += f" {listed}"
     most_lines = max(12, len(phrase.values))
-    small = [font(text, 13, width=width + 8, most_lines=most_lines) for text in below]
+    small = [font(text, 13, width=width + 8, most=most_lines) for text in below]
     return "<br/>".join([font(heading, 16, bold=True, width=width), *small])
 
 

@@ -52,9 +52,7 @@ def _class_colors(schema: Schema, stats: ClassStats, colors: object) -> dict[int
     """Colours by class position, in the legend's order."""
     classes, positive = stats.target.labels, stats.target.positive_code
     order = [schema.class_codes[label] for label in schema.shown_classes]
-    if len(order) > len(
-        markup.PALETTE
-    ):  # those that are predicted, and then the commonest, get one
+    if len(order) > len(markup.PALETTE):  # predicted classes get a colour first, then common ones
         predicted, overall = set(stats.prediction.tolist()), stats.probabilities()[0]
         order.sort(key=lambda code: (code not in predicted, -overall[code]))
     elif positive is not None and schema.class_order is None:

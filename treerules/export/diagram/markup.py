@@ -24,6 +24,11 @@ _NAMED = {
     "green": "#008000", "grey": "#808080", "navy": "#000080", "orange": "#FFA500",
     "purple": "#800080", "red": "#FF0000", "teal": "#008080",
 }  # fmt: skip
+INK, MUTED, TRACK = "#1F2933", "#5B6672", "#E4E8EC"
+BAR_WIDTH = 144
+
+_LONGEST_WORD = 40
+_LONGEST_TOOLTIP = 2000
 
 
 def checked_color(color: object) -> str:
@@ -50,14 +55,6 @@ def tint(color: str, share: float = 0.64) -> str:
     return mixed(color, "#FFFFFF", share)
 
 
-INK, MUTED, TRACK = "#1F2933", "#5B6672", "#E4E8EC"
-BAR_WIDTH = 144
-
-_MOST_LINES = 12
-_LONGEST_WORD = 40
-_LONGEST_TOOLTIP = 2000
-
-
 def _printable(text: str) -> str:
     """Control characters would make an invalid SVG, so they are spelt out."""
     return "".join(c if is_legible(c) else ascii(c)[1:-1] for c in text)
@@ -76,16 +73,10 @@ def tooltip(lines: Sequence[str]) -> str:
 
 
 def font(
-    text: str,
-    size: int,
-    color: str = INK,
-    *,
-    bold: bool = False,
-    width: int = 200,
-    most_lines: int = _MOST_LINES,
+    text: str, size: int, color: str = INK, *, bold: bool = False, width: int = 200, most: int = 12
 ) -> str:
-    """Styled text, wrapped at `width` characters and cut short if it is very long."""
-    lines = [text] if len(text) <= width else _wrapped(text, width, most_lines)
+    """Styled text, wrapped at `width` characters and cut short after `most` lines."""
+    lines = [text] if len(text) <= width else _wrapped(text, width, most)
     inner = "<br/>".join(escaped(line if line.strip() else repr(line)) for line in lines)
     inner = f"<b>{inner}</b>" if bold else inner
     return f'<font point-size="{size}" color="{color}">{inner}</font>'

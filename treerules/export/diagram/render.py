@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from treerules import options
-from treerules.errors import ExportError, OptionError, TreeRulesError, WrongTypeError, missing_extra
+from treerules.errors import ExportError, OptionError, TreeRulesError, missing_extra
 from treerules.export.diagram.graph import DiagramOptions, font_family, to_graphviz
 from treerules.model.tree import Tree
 from treerules.model.wording import left_out_notes
@@ -16,6 +16,7 @@ from treerules.reading.rules import to_text
 
 _FORMATS = ("svg", "png", "pdf")
 _PNG_DPI = "144"
+_MOST_LINES = 64
 _UNASSIGNED = "\u0378\U00040000"  # a box shows its code, in four digits or six
 
 
@@ -25,8 +26,7 @@ def render(tree: Tree, path: str | os.PathLike[str], **diagram: Unpack[DiagramOp
     It takes the options of `to_graphviz`, and uses the system's `dot` or else the `render` extra.
     The file is replaced whole or not at all.
     """
-    if not isinstance(path, (str, os.PathLike)):
-        raise WrongTypeError(f"path must be a file name, not {options.show(path)}.")
+    options.of_type("path", path, (str, os.PathLike), "a file name")
     target = Path(os.fsdecode(path))
     kind = target.suffix.lower().removeprefix(".")
     if kind not in _FORMATS:
@@ -106,9 +106,6 @@ def _draw_with_extra(source: str, kind: str) -> bytes:
         return bytes(pygraphviz.AGraph(string=source).draw(format=kind, prog="dot"))
     except (OSError, ValueError) as fault:
         raise ExportError(f"Graphviz could not draw the tree: {fault}") from fault
-
-
-_MOST_LINES = 64
 
 
 def display_bundle(tree: Tree) -> dict[str, str]:

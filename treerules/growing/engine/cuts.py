@@ -10,17 +10,18 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from treerules.growing.engine.frontier import FIXED_POINT, Amount, Frontier
 from treerules.growing.engine.rankings import CODE_BITS
-from treerules.model import Flags, Floats, Ints
+from treerules.model import Array, Flags, Floats, Ints
 
 FULL_SCORE = 2.0**35
 _CODE_MASK = (1 << CODE_BITS) - 1
 # Adding 2**52 leaves a float's nearest whole number in its low bits. The rest keeps keys above 0.
 _FLOOR = 2
 _ROUNDER = 2.0**52 + _FLOOR
+# Means this close, as a share of their node's range, may be in either order once they are rounded.
+_MARGIN = 1e-9
 
 
 def make_keys(scores: Floats, codes: Ints | int) -> Ints:
@@ -37,7 +38,7 @@ def rounded_scores(keys: Ints) -> Ints:
     return ((keys + _CODE_MASK) >> CODE_BITS) - _FLOOR
 
 
-def last_left_codes(keys: Ints) -> Ints:
+def last_codes(keys: Ints) -> Ints:
     """The highest code that each key's cut sends left."""
     return -keys & _CODE_MASK
 
@@ -46,10 +47,6 @@ def charged(keys: Ints, share: Floats) -> Ints:
     """Keys whose scores are lower by a share of the full one. Any that cannot pay are 0."""
     charge = np.rint(np.minimum(share, 1) * FULL_SCORE).astype(np.int64)
     return np.where(charge <= rounded_scores(keys), keys - (charge << CODE_BITS), 0)
-
-
-# Means this close, as a share of their node's range, may be in either order once they are rounded.
-_MARGIN = 1e-9
 
 
 class Cuts(NamedTuple):
@@ -73,7 +70,7 @@ class Bounds:
         self.amount = Amount(frontier, np.ceil(frontier.weighted(scaled)).astype(np.int64))
         self._low, self._high = (low - lowest) / extent, (high - lowest) / extent
 
-    def allow(self, cuts: Cuts, left_sum: NDArray[Any], direction: Any) -> Flags:
+    def allow(self, cuts: Cuts, left_sum: Array, direction: Any) -> Flags:
         """Whether both means are in range, and in the order that `direction`, if not 0, asks."""
         unit, low, high = (each.take(cuts.node) for each in (self._unit, self._low, self._high))
         left = left_sum / (cuts.left * unit)

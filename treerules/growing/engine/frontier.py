@@ -5,18 +5,18 @@ position sends it and the node's earlier positions left.
 """
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from treerules.arrays import gather, starts_of
 from treerules.growing.engine.rankings import Rankings
-from treerules.model import Floats, Ints
+from treerules.model import Array, Floats, Ints
 
 # Sums are kept as integers, which are exact in any order and ten times as fast to accumulate.
 # A node's total is scaled to just below this.
 FIXED_POINT = 2.0**61
+# Past this many possible cells for each entry, sorting finds those in use sooner than counting.
+_MOST_EMPTY = 8
 
 
 class Frontier:
@@ -38,11 +38,11 @@ class Frontier:
             self.weight = Amount(self, np.ceil(costs * self.spread(self.scale)).astype(np.int64))
             self.total = self.weight.total.astype(np.float64)
 
-    def sum(self, by_position: NDArray[Any]) -> NDArray[Any]:
+    def sum(self, by_position: Array) -> Array:
         """Each node's total."""
         return np.add.reduceat(by_position, self.starts)
 
-    def spread(self, by_node: NDArray[Any]) -> NDArray[Any]:
+    def spread(self, by_node: Array) -> Array:
         """Each position's copy of its node's value."""
         return by_node.repeat(self.sizes)
 
@@ -74,10 +74,6 @@ class Amount:
         return running.cumsum(axis=1, out=running)
 
 
-# Past this many possible cells for each entry, sorting finds those in use sooner than counting.
-_MOST_EMPTY = 8
-
-
 class Cells:
     """Counts of some nodes in some binned rankings.
 
@@ -89,7 +85,7 @@ class Cells:
         start = frontier.starts[nodes.start]
         stop = frontier.starts[nodes.stop - 1] + frontier.sizes[nodes.stop - 1]
         self._positions = slice(start, stop)
-        self._ranking_of_bin, first_bin = rankings.ranking_of_bin, rankings.first_bin[span.start]
+        self.rankings, first_bin = rankings, rankings.first_bin[span.start]
         n_bins, n_rankings = rankings.first_bin[span.stop] - first_bin, span.stop - span.start
         offset = (frontier.node[self._positions] - nodes.start) * n_bins - first_bin
         keys = gather(rankings.bins[span], frontier.samples[self._positions], 1) + offset
@@ -107,10 +103,6 @@ class Cells:
         self.group_sizes = np.bincount(self.group)
         self.group_starts = starts_of(self.group_sizes)
         self.node_of_group = self.node.take(self.group_starts)
-
-    def n_codes(self) -> Ints:
-        """By cell: how many codes its ranking has in the whole table."""
-        return np.take(np.bincount(self._ranking_of_bin), self.ranking)
 
     def sums(self, amount: Amount) -> Ints:
         """The total of an amount in each cell."""

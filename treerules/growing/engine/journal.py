@@ -4,10 +4,9 @@ Doing that work once, not at every depth, is what keeps small tables quick. It s
 leaves open: where in a gap the threshold lies, and which way unseen blanks and categories go.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from treerules.arrays import members_by_group, starts_of
 from treerules.arrays.flat import SplitTable
@@ -19,7 +18,7 @@ from treerules.growing.engine.rankings import (
     SAMPLE_MASK,
     Rankings,
 )
-from treerules.model import Flags, Floats, Ints
+from treerules.model import Array, Flags, Floats, Ints
 from treerules.model.schema import Schema
 from treerules.model.summaries import left_is_heavier
 
@@ -42,17 +41,17 @@ def describe(
     `weight` is by node, and `is_whole` by feature.
     """
     heavier_left = left_is_heavier(weight[shape.left], weight[shape.right])
-    table = SplitTable.blank(shape)._replace(feature=seen.feature)
+    threshold, blank_is_yes = np.full(len(weight), np.nan), seen.has_blanks[0].copy()
     compares = np.flatnonzero(~np.isnan(seen.gap[0]))
     scales = [feature.scale for feature in schema.features]
     for scale in filter(None, set(scales)):
         is_on_scale = np.array([each == scale for each in scales])
         nodes = compares[is_on_scale[seen.feature[compares]]]
         low, high = seen.gap[:, nodes]
-        table.threshold[nodes] = scale.thresholds(low, high, is_whole[seen.feature[nodes]])
-    table.undeclared_is_yes[:] = heavier_left
-    table.blank_is_yes[compares] = (heavier_left & ~seen.has_blanks[1])[compares]
-    table.blank_is_yes[seen.has_blanks[0]] = True
+        threshold[nodes] = scale.thresholds(low, high, is_whole[seen.feature[nodes]])
+    blank_is_yes[compares] |= (heavier_left & ~seen.has_blanks[1])[compares]
+    cuts, unlisted = (seen.feature, threshold, blank_is_yes, heavier_left), np.zeros(0, np.int64)
+    table = SplitTable(*cuts, unlisted, unlisted, shape.left, shape.right)
     if not seen.categories:
         return shape, table
     n_known = np.array([len(feature.categories or ()) for feature in schema.features])
@@ -122,7 +121,7 @@ class Journal:
             self._splits.append((ids, ranking, children, lowest, highest))
         return children.ravel()
 
-    def read(self, columns: dict[int, NDArray[Any]], rankings: Rankings) -> tuple[Shape, Divisions]:
+    def read(self, columns: dict[int, Array], rankings: Rankings) -> tuple[Shape, Divisions]:
         """The trees that were grown, and what each branch saw."""
         left, right, feature = np.full((3, self._n_nodes), NONE)
         gap, has_blanks = np.full((2, self._n_nodes), np.nan), np.zeros((2, self._n_nodes), bool)

@@ -11,9 +11,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from treerules.model import Flags, Floats, Ints
+from treerules.model import Array, Flags, Floats, Ints
 from treerules.model.feature import Feature
 from treerules.threads import Mapper
 
@@ -36,7 +35,7 @@ class Rankings(NamedTuple):
     n_numeric: int
     entries: Ints  # (sorted rankings, samples)
     has_repeats: list[bool]  # by sorted ranking
-    bins: NDArray[Any]  # (binned rankings, samples). Bins are numbered across all the rankings
+    bins: Array  # (binned rankings, samples). Bins are numbered across all the rankings
     first_bin: list[int]  # by binned ranking, and then the number of bins
     ranking_of_bin: Ints
     code_of_bin: Ints
@@ -75,12 +74,12 @@ def spans(start: int, stop: int, width: int) -> list[slice]:
 
 class _Binned(NamedTuple):
     feature: int
-    bins: NDArray[Any]  # by row, counting from 0
+    bins: Array  # by row, counting from 0
     codes: Ints  # by bin
 
 
 def rank_columns(
-    columns: dict[int, NDArray[Any]], features: Sequence[Feature], most_bins: int, run: Mapper
+    columns: dict[int, Array], features: Sequence[Feature], most_bins: int, run: Mapper
 ) -> Rankings:
     """Rank columns, by feature. A numeric one of up to `most_bins` values is binned."""
     numeric = [i for i in columns if features[i].scale]

@@ -1,16 +1,17 @@
 """Scoring cuts: by how far they move the mean, or by class impurity."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from treerules.arrays import starts_of
 from treerules.growing.engine.cuts import FULL_SCORE, Cuts
 from treerules.growing.engine.frontier import FIXED_POINT, Amount, Cells, Frontier
-from treerules.model import Flags, Floats, Ints
+from treerules.model import Array, Flags, Floats, Ints
 from treerules.model.criteria import ClassCriterion, MeanCriterion
+
+# Entropy terms of 1,000 classes sum to less than 10, which leaves room below 2**63.
+_TERM_SCALE = 2.0**58
 
 
 class MeanScorer:
@@ -24,9 +25,7 @@ class MeanScorer:
 
     n_lines = 1
 
-    def __init__(
-        self, frontier: Frontier, target: NDArray[Any], lowest: Floats, extent: Floats
-    ) -> None:
+    def __init__(self, frontier: Frontier, target: Array, lowest: Floats, extent: Floats) -> None:
         self._frontier = frontier
         # Scaled to 0..1 in its node, a target of any size has the same precision.
         deviation = (target - frontier.spread(lowest)) / frontier.spread(extent)
@@ -52,7 +51,7 @@ class MeanScorer:
         """What `score` needs to know of each cell, as (lines, cells)."""
         return cells.sums(self._deviation)[None]
 
-    def score(self, left: NDArray[Any], cuts: Cuts) -> Floats:
+    def score(self, left: Array, cuts: Cuts) -> Floats:
         """The score of cuts, given the tally of each one's left side."""
         # Without weights, all sorted rankings share their cuts, and so this factor.
         shared = self._shared
@@ -79,15 +78,11 @@ class DivergenceScorer(MeanScorer):
         self._whole = np.maximum(frontier.sum(frontier.weighted(rows)), 1e-300)
         self.impurity = self._whole / frontier.scale
 
-    def score(self, left: NDArray[Any], cuts: Cuts) -> Floats:
+    def score(self, left: Array, cuts: Cuts) -> Floats:
         mean, shift = self._mean.take(cuts.node), left[0] * self._to_target.take(cuts.node)
         gain = cuts.left * self._divergence(np.maximum(mean + shift / cuts.left, 0), mean)
         gain += cuts.right * self._divergence(np.maximum(mean - shift / cuts.right, 0), mean)
         return np.asarray(np.clip(gain / self._whole.take(cuts.node), 0, 1) * FULL_SCORE)
-
-
-# Entropy terms of 1,000 classes sum to less than 10, which leaves room below 2**63.
-_TERM_SCALE = 2.0**58
 
 
 class NetGainScorer(MeanScorer):
@@ -100,7 +95,7 @@ class NetGainScorer(MeanScorer):
         self._net, self._whole = 2 * share - 1, frontier.total
         self._to_net = 2 * self.to_standard_units * np.sqrt(share * (1 - share))
 
-    def score(self, left: NDArray[Any], cuts: Cuts) -> Floats:
+    def score(self, left: Array, cuts: Cuts) -> Floats:
         net, shift = self._net.take(cuts.node), left[0] * self._to_net.take(cuts.node)
         best = np.maximum(net * cuts.left + shift, net * cuts.right - shift)
         return np.asarray((best / self._whole.take(cuts.node) + 1) * (FULL_SCORE / 2))
@@ -114,7 +109,7 @@ class ClassScorer:
     put back in the column's order and summed. A *run* is the samples of one class in one node.
     """
 
-    def __init__(self, frontier: Frontier, labels: NDArray[Any], criterion: ClassCriterion) -> None:
+    def __init__(self, frontier: Frontier, labels: Array, criterion: ClassCriterion) -> None:
         self._frontier, self._labels, self._criterion = frontier, labels, criterion
         label = labels.take(frontier.samples)
         self._by_class = label.argsort(kind="stable")
@@ -140,7 +135,7 @@ class ClassScorer:
     def _fixed_term(self, weight: Floats) -> Ints:
         return np.asarray(self._criterion.term(weight) * _TERM_SCALE).astype(np.int64)
 
-    def _from_terms(self, left: NDArray[Any], right: NDArray[Any], cuts: Cuts) -> Floats:
+    def _from_terms(self, left: Array, right: Array, cuts: Cuts) -> Floats:
         """Scores from the sum of each side's terms, in which they are linear."""
         shared = self._shared  # without weights, all sorted rankings share their cuts
         if shared is None or shared[0] is not cuts:
@@ -157,7 +152,7 @@ class ClassScorer:
         return scores.clip(0, FULL_SCORE, out=scores)
 
     @cached_property
-    def _runs_by_place(self) -> list[NDArray[Any]]:
+    def _runs_by_place(self) -> list[Array]:
         """For each sample in class order: the weight before its run, the run's, and the unit."""
         parts = starts_of(self._run_weight), self._run_weight, self._unit.take(self._run_node)
         return [each.repeat(self._run_sizes) for each in parts]
@@ -207,7 +202,7 @@ class ClassScorer:
         """The weight of each class in each cell, as (lines, cells)."""
         return cells.class_sums(self._local_classes[0], self.n_lines, self._frontier.weight)
 
-    def score(self, left: NDArray[Any], cuts: Cuts) -> Floats:
+    def score(self, left: Array, cuts: Cuts) -> Floats:
         right = np.maximum(self._local_classes[1].take(cuts.node, axis=1) - left, 0)
         unit, term = self._unit.take(cuts.node), self._criterion.term
         terms = [term(side * unit).sum(axis=0) * _TERM_SCALE for side in (left, right)]

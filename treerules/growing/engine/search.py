@@ -8,13 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treerules.arrays import gather, starts_of
-from treerules.growing.engine.cuts import (
-    CutFilter,
-    charged,
-    last_left_codes,
-    make_keys,
-    rounded_scores,
-)
+from treerules.growing.engine.cuts import CutFilter, charged, last_codes, make_keys, rounded_scores
 from treerules.growing.engine.frontier import Cells, Frontier
 from treerules.growing.engine.rankings import CODE_SHIFT, SAMPLE_MASK, Rankings, along, spans
 from treerules.growing.engine.subsets import CellSearch, Scorer
@@ -25,7 +19,7 @@ _LEFT, _RIGHT = 1, 2  # and 0 for a sample whose node has become a leaf
 # The most (cell, class) counts that are held at once.
 _MOST_COUNTS = 1 << 21
 # On narrower frontiers, threads spend more time waiting for each other than they save.
-FEWEST_SAMPLES_FOR_THREADS = 1 << 16
+FEWEST_FOR_THREADS = 1 << 16
 
 
 class Problem(NamedTuple):
@@ -86,7 +80,7 @@ class Search:
         for span in spans(0, len(rankings.bins), width):
             for nodes in self._node_batches(problem, span):
                 tasks.append(partial(self._scan_binned, problem, scores, span, nodes))
-        (self._run if width >= FEWEST_SAMPLES_FOR_THREADS else in_turn)(call, tasks)
+        (self._run if width >= FEWEST_FOR_THREADS else in_turn)(call, tasks)
         self._width, self._fate = width, None
         return scores
 
@@ -160,7 +154,7 @@ class Search:
     def sides(self, frontier: Frontier, scores: Scores, choice: Choice) -> Sides:
         """Which way the chosen cuts send each sample."""
         rankings, (n_sorted, n_samples) = self.rankings, self.rankings.entries.shape
-        line, last_left = choice.ranking - n_sorted, last_left_codes(choice.key)
+        line, last_left = choice.ranking - n_sorted, last_codes(choice.key)
         is_binned = line >= 0
         if n_sorted:
             first = np.minimum(choice.ranking, n_sorted - 1) * n_samples

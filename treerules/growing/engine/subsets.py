@@ -10,14 +10,13 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from treerules.arrays import gather
-from treerules.growing.engine.cuts import CutFilter, last_left_codes, make_keys, rounded_scores
+from treerules.growing.engine.cuts import CutFilter, last_codes, make_keys, rounded_scores
 from treerules.growing.engine.frontier import Cells
 from treerules.growing.engine.rankings import along
 from treerules.growing.engine.scorers import ClassScorer, MeanScorer
-from treerules.model import Flags, Floats, Ints
+from treerules.model import Array, Flags, Floats, Ints
 
 Scorer = MeanScorer | ClassScorer
 
@@ -68,7 +67,7 @@ class CellSearch:
             best = self._better(best, self._try_orders(is_free))
         return best
 
-    def _keys(self, group: Ints, left: NDArray[Any], codes: Ints | int, direction: Any = 0) -> Ints:
+    def _keys(self, group: Ints, left: Array, codes: Ints | int, direction: Any = 0) -> Ints:
         """The keys of cuts through some groups, given the tally of each one's left side."""
         cells, unknown_side = self._cells, None
         if cells.is_unknown is not None:
@@ -124,14 +123,14 @@ class CellSearch:
             return self._cut_in_order(offsets[1])
         best = self._cut_in_order(self._principal_axis(offsets, weight))
         commonest = np.argsort(-overall, axis=0, kind="stable")[:_LEADING_CLASSES]
-        has_few_levels = cells.n_codes() <= _MOST_LEVELS_FOR_CLASS_ORDERS
-        is_modest = (is_free & has_few_levels)[cells.group_starts]
+        n_levels = np.bincount(cells.rankings.ranking_of_bin)[cells.ranking]  # in the whole table
+        is_modest = (is_free & (n_levels <= _MOST_LEVELS_FOR_CLASS_ORDERS))[cells.group_starts]
         for classes in commonest if is_modest.any() else ():
             share = offsets[classes.take(cells.group), np.arange(len(weight))]
             key, rank = self._cut_in_order(share)
             best = self._better(best, Best(key * is_modest, rank))
         for _ in range(_IMPROVEMENTS):
-            goes_right = best.rank > last_left_codes(best.key).take(cells.group)
+            goes_right = best.rank > last_codes(best.key).take(cells.group)
             between_sides = self._project(offsets, weight * goes_right)
             best = self._better(best, self._cut_in_order(between_sides))
         return best

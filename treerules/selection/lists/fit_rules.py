@@ -16,9 +16,8 @@ from treerules.data.training import Request, TrainingSet, read_training_set
 from treerules.errors import DataError
 from treerules.growing import checked_settings
 from treerules.growing.forest import grow_one, ranked_set
-from treerules.model import Floats, Name, Value
+from treerules.model import Floats, Name, Task, Value
 from treerules.model.criteria import likelihood_ratio
-from treerules.model.target_types import Task
 from treerules.model.tree import Tree
 from treerules.options import Progress, portion, reporting
 from treerules.selection.choice import is_significant

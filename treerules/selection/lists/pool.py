@@ -12,7 +12,7 @@ from treerules.growing import Settings
 from treerules.growing.forest import Forest, RankedSet, Subset, grow_many
 from treerules.model import Floats
 from treerules.options import Progress
-from treerules.pruning.cost_complexity import collapse_prices
+from treerules.pruning.cost_complexity import branch_prices
 from treerules.selection.folds import random_state
 from treerules.selection.lists.space import BLANK, Body, Space, test_of, up_to
 from treerules.selection.tuning import TUNING
@@ -48,7 +48,7 @@ def paths(
 ) -> Iterator[tuple[list[tuple[int, int]], int, bool]]:
     """The tests that lead to each node worth a price of `alpha`, its label, and if it is a leaf."""
     stats, table = forest.stats.rolled_up(forest.shape), forest.table
-    shape = forest.shape.cut_at(collapse_prices(forest.shape, stats.impurity()) <= alpha)
+    shape = forest.shape.cut_at(branch_prices(forest.shape, stats.impurity()) <= alpha)
     pending: list[tuple[int, list[tuple[int, int]]]] = [(root, []) for root in forest.roots]
     while pending:
         node, path = pending.pop()

@@ -7,14 +7,13 @@ rule is its (feature, test) pairs in order of feature.
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from treerules.arrays import starts_of, sum_by
 from treerules.data.training import TrainingSet
-from treerules.model import Flags, Floats, Ints
+from treerules.model import Array, Flags, Floats, Ints
 from treerules.selection.choice import TRIES_OF_A_NUMBER
 from treerules.selection.tuning import TUNING
 
@@ -53,9 +52,9 @@ class Space:
         weight = np.ones(len(label)) if weight is None else weight
         self.sets = RowSets(label, weight, len(training.schema.class_codes))
         self.edges: dict[int, Floats] = {}  # by numeric feature: the highest value of each code
-        self.codes: dict[int, NDArray[Any]] = {}
+        self.codes: dict[int, Array] = {}
         self.any: dict[int, int] = {}  # by feature: the test that every row passes
-        self._by_bit: dict[int, NDArray[Any]] = {}
+        self._by_bit: dict[int, Array] = {}
         for col, column in training.columns.items():
             self.codes[col] = codes = self._coded(col, column, cuts.get(col))
             self.any[col] = test_of(np.flatnonzero(np.bincount(codes)).tolist())
@@ -63,7 +62,7 @@ class Space:
         self._rows_of_test: dict[tuple[int, int], Bits] = {}
         self._known: dict[Body, tuple[Bits, float]] = {}
 
-    def _coded(self, col: int, column: NDArray[Any], cuts: Floats | None) -> NDArray[Any]:
+    def _coded(self, col: int, column: Array, cuts: Floats | None) -> Array:
         if not self.features[col].scale:
             return column
         values = np.sort(column.astype(np.float64))
