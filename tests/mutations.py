@@ -14,30 +14,37 @@ ROOT = Path(__file__).parents[1]
 
 # (a file in treerules/, the path in tests/ that must fail): [(text, its replacement), ...]
 MUTATIONS = {
+    ("formatting.py", "reading"): [('return ">99%" if 0.99 < share', 'return ">99%" if 1 < share')],
+    ("options.py", "test_odd_arguments.py"): [("if not isinstance(value, kind):", "if False:")],
     ("model/conditions.py", "test_agreement.py"): [("value <= self.high", "value < self.high")],
     ("model/splits.py", "test_agreement.py"): [
         ('None, self.missing != "left"', 'None, self.missing == "left"')
     ],
-    ("model/spelling.py", "model/test_spelling.py"): [
+    ("model/values.py", "model/test_spelling.py"): [
         ('text = text.strip(" ")', 'text = text.lstrip(" ")')
     ],
-    ("arrays/stats.py", "growing/test_build.py"): [
-        ("np.minimum.at(prediction,", "np.maximum.at(prediction,")
-    ],
-    ("arrays/criteria.py", "growing/test_against_scikit_learn.py"): [
+    ("model/criteria.py", "growing/test_against_scikit_learn.py"): [
         ("np.log2(x + _TINY)", "np.log(x + _TINY)")
+    ],
+    ("model/target_types.py", "export/test_report.py"): [
+        ("[12.706, 4.303, 3.182]", "[6.314, 2.920, 2.353]"),
+        ("sample.mean * sample.weight", "sample.mean * sample.rows"),
+    ],
+    ("arrays/stats.py", "growing/test_build.py"): [
+        ("np.minimum.at(stats.prediction,", "np.maximum.at(stats.prediction,")
     ],
     ("data/targets.py", "data/test_refusals.py"): [
         ("keep & ~((weights >= 1 / _LARGEST_WEIGHT)", "keep & ~((weights != 0)")
     ],
-    ("data/checks/leaks.py", "data/test_guesses.py"): [
-        ("np.isin(target, column).mean() < 0.5", "True")
+    ("data/leaks.py", "data/test_guesses.py"): [("np.isin(target, column).mean() < 0.5", "True")],
+    ("data/encoding.py", "export/test_report.py"): [
+        ("is_new = ~is_missing & [", "is_new = is_missing | [")
     ],
-    ("growing/describing.py", "growing/test_build.py"): [
+    ("growing/engine/journal.py", "growing/test_build.py"): [
         ("(heavier_left & ~seen", "(~heavier_left & ~seen"),
         ("values_left > 0, heavier_left)", "values_left > 0, False)"),
     ],
-    ("growing/engine/cut_filter.py", "growing/test_build.py"): [
+    ("growing/engine/cuts.py", "growing/test_build.py"): [
         (">= self._min_rows", "> self._min_rows")
     ],
     ("routing/router.py", "test_agreement.py"): [
@@ -45,90 +52,81 @@ MUTATIONS = {
         ("column <= table", "column < table"),
         ("and table.blank_is_yes", "and not table.blank_is_yes"),
     ],
-    ("pruning/reduced_error.py", "pruning/test_pruners.py"): [
+    ("routing/scoring.py", "export/test_report.py"): [
+        ("_SHARE_OF_EMPTY_RULE = 1e-4", "_SHARE_OF_EMPTY_RULE = 1e-3"),
+        ("weight**2 / self.totals(self.weight)", "weight"),
+    ],
+    ("pruning/collapsing.py", "pruning/test_pruners.py"): [
         ("<= if_kept * (1 + ROUNDING)", "< if_kept"),
         (" and not flat.holds_override[branch]", ""),
     ],
     ("pruning/cost_complexity.py", "pruning/test_pruners.py"): [
         ("prices <= alpha * _SAME_PRICE", "prices < alpha")
     ],
-    ("pruning/knapsack.py", "pruning/test_pruners.py"): [
+    ("pruning/budget.py", "pruning/test_pruners.py"): [
         ("(root)[:most]) + 1", "(root)[: most - 1 or 1]) + 1")
     ],
     ("editing/regrowing.py", "editing/test_regrowing.py"): [
-        ("sample_weight), columns)", "sample_weight), None)"),
-        ("schema.criterion if criterion is None else criterion", "schema.criterion"),
-        ("with_monotone(schema.features, monotone)", "schema.features"),
+        ("y, sample_weight, columns)", "y, sample_weight, None)"),
+        ("tree.schema.criterion if criterion is None else criterion", "tree.schema.criterion"),
+        ("with_monotone(tree.schema.features, monotone)", "tree.schema.features"),
         (
-            "schema.features, monotone)",
-            "[attrs.evolve(f, monotone=None) for f in schema.features], monotone)",
+            "tree.schema.features, monotone)",
+            "[attrs.evolve(f, monotone=None) for f in tree.schema.features], monotone)",
         ),
-        (", bounds=self.bounds", ""),
-        ('"max_depth": max_depth', '"max_depth": None'),
-        ('"min_samples_split": min_samples_split', '"min_samples_split": 2'),
-        ('"min_samples_leaf": min_samples_leaf', '"min_samples_leaf": 1'),
-        ('"min_gain": min_gain', '"min_gain": 0.0'),
+        ("/ share, bounds=node.bounds", "/ share"),
+        ("limits = max_depth,", "limits = None,"),
+        ("max_depth, min_samples_split,", "max_depth, 2,"),
+        ("min_samples_leaf, min_gain\n", "1, min_gain\n"),
+        ("min_samples_leaf, min_gain\n", "min_samples_leaf, 0.0\n"),
         ("settings.min_gain / share", "settings.min_gain"),
-        ("(request, self.n_table_rows)", "(request, len(self.training.outcomes.target))"),
-        ("max_depth=1, min_samples_leaf=least_leaf", "max_depth=1"),
-        ("[0] / node.table_cost", "[0] / len(training.outcomes.target)"),
-        ("refuse_other_rows(tree, path, outcomes)", "pass"),
+        ("(node.n_table_rows, *limits)", "(len(node.outcomes.target), *limits)"),
+        ("1, 2, min_samples_leaf,", "1, 2, 1,"),
+        ("[0] / rows.table_cost", "[0] / len(rows.outcomes.target)"),
+        ("counting.refuse_other_rows(tree, path, node.outcomes)", "pass"),
     ],
     ("editing/regrowing.py", "editing/test_edits.py"): [
-        ("refuse_to_drop_overrides(descend(", "(descend(")
+        ("refuse_to_drop_overrides(descend(", "(descend("),
+        ("Branch(each, leaf, leaf)", "Branch(each, leaf, type(leaf)(leaf.summary))"),
     ],
-    ("editing/counting.py", "editing/test_regrowing.py"): [
-        ("own.rows != found.rows or not is_same", "own.rows != found.rows")
-    ],
-    ("editing/splitting.py", "editing/test_edits.py"): [
-        ("Branch(each, leaf, leaf)", "Branch(each, leaf, type(leaf)(leaf.summary))")
-    ],
-    ("reading/report.py", "export/test_report.py"): [
-        ('"stable" if made.psi < 0.1', '"stable" if True'),
-        ("made.psi < 0.1 ", "made.psi < 0.11 "),
-        ("made.psi < 0.25", "made.psi < 0.2"),
-        ("total**2 / sum_by(leaf, weight**2, count)", "total"),
-        ("poisson_interval(mean, total)", "poisson_interval(mean, rows)"),
-        ("values == 0 if is_coded else np.isnan(values)", "np.isnan(values)"),
-        ("and not schema.feature(name).has_missing", "and schema.feature(name).has_missing"),
-    ],
-    ("reading/statistics.py", "export/test_report.py"): [
-        ("_SHARE_OF_EMPTY_RULE = 1e-4", "_SHARE_OF_EMPTY_RULE = 1e-3"),
-        ("[12.706, 4.303, 3.182]", "[6.314, 2.920, 2.353]"),
-    ],
-    ("reading/monotonicity.py", "reading/test_monotonicity.py"): [
+    ("editing/counting.py", "editing/test_regrowing.py"): [("elif not is_same:", "elif False:")],
+    ("export/report.py", "export/test_monotonicity.py"): [
         ('rate if feature.monotone == "up" else -rate', "rate"),
         ("if _differ_only_in(", "if True or _differ_only_in("),
     ],
     ("reading/explaining.py", "reading/test_explaining.py"): [
         ("is_novel and value is not None", "is_novel"),
         ('"yes" if value else "no"', '"no" if value else "yes"'),
-        ("if name not in trail.known)", "if False)"),
+        ("if name not in known.conditions and", "if False and"),
     ],
     ("selection/lists/search.py", "selection/test_rule_lists.py"): [
         ("if listing.mistakes < math.inf:", "if True:")
     ],
-    ("selection/evidence.py", "selection/test_fit.py"): [
+    ("selection/preparing.py", "selection/test_fit.py"): [
         ("groups=original_rows(training)", "groups=None")
     ],
     ("export/code/python.py", "test_agreement.py"): [("signs[test.negated]", "signs[False]")],
+    ("export/report.py", "export/test_report.py"): [
+        ('"stable" if made.psi < 0.1', '"stable" if True'),
+        ("made.psi < 0.1 ", "made.psi < 0.11 "),
+        ("made.psi < 0.25", "made.psi < 0.2"),
+        ("and not schema.feature(name).has_missing", "and schema.feature(name).has_missing"),
+    ],
     ("export/report_page.py", "export/test_report.py"): [
-        ("310 - 300 * y", "10 + 300 * y"),
-        ('("held_out_share", f', '("share", f'),
+        ("310 - 300 * (found", "10 + 300 * (found"),
+        ('table[prefix + "share"]', 'table["share"]'),
     ],
     ("export/diagram/cards.py", "export/test_diagram.py"): [
-        ("WIDEST_LINE * share_of(card, tree)", "WIDEST_LINE * (1 - share_of(card, tree))"),
-        ("first + card.node.n_leaves - 1", "first + card.node.n_leaves"),
+        ("_WIDEST_LINE * self._share", "_WIDEST_LINE * (1 - self._share)"),
+        ("[[0, -1]] + 1", "[[0, -1]] + [1, 2]"),
     ],
-    ("export/diagram/branching.py", "export/test_diagram.py"): [
-        ("path.startswith(card.path)", "card.path.startswith(path)")
+    ("export/diagram/figures.py", "export/test_diagram.py"): [
+        ("[(shares[code], color)", "[(1 - shares[code], color)"),
+        ("ends[int(offset > 0)]", "ends[int(offset < 0)]"),
     ],
-    ("export/diagram/faces.py", "export/test_diagram.py"): [
-        ("[(share[at], color)", "[(1 - share[at], color)"),
-        ("ends[side > 0]", "ends[side < 0]"),
-    ],
-    ("export/diagram/outline.py", "export/test_diagram.py"): [
-        ("-float(gains[child])", "float(gains[child])")
+    ("export/diagram/graph.py", "export/test_diagram.py"): [
+        ("path.startswith(step.path)", "step.path.startswith(path)"),
+        ("-float(gains[child])", "float(gains[child])"),
     ],
     ("export/plot.py", "export/test_plot.py"): [
         ("ax.plot(leaves, training,", "ax.plot(leaves, training[::-1],"),
@@ -137,9 +135,9 @@ MUTATIONS = {
     ("export/example_rows.py", "export/test_example_rows.py"): [
         ("chain(goals, _goals(conditions, allowed, probes))", "goals")
     ],
-    ("storage/writing.py", "storage/test_json.py"): [('    "monotone": None,\n', "")],
-    ("storage/reading.py", "storage/test_json.py"): [
-        ("if expected_depths:", "if False:"),
+    ("storage/json_format.py", "storage/test_json.py"): [
+        ('"exact", "monotone", ', '"exact", '),
+        ("    if expected_depths:", "    if False:"),
         ("record.keys() - optional != keys", "keys - record.keys()"),
     ],
     ("sklearn/estimators.py", "scikit_learn/test_estimators.py"): [

@@ -1,5 +1,6 @@
 """Columns as the arrays that are cut and routed, and new rows matched to a tree's columns."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple, assert_never
 
 import numpy as np
@@ -25,7 +26,7 @@ _KIND_WORDS = {"text": "text", "number": "numbers", "boolean": "Booleans"}
 class Rows(NamedTuple):
     """Checked columns, each as its type holds it."""
 
-    columns: dict[int, Array | Times]  # by position in the schema
+    columns: Mapping[int, Array | Times]  # by position in the schema
     n_rows: int
     # The whole table, if it is float64 stored row by row and the needed features are all numeric.
     matrix: Floats | None = None

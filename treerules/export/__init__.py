@@ -1,1 +1,1 @@
-"""The lowering that all languages share, and one file for each output."""
+"""A tree as code, as a diagram and as a report."""

@@ -1,4 +1,4 @@
-"""The segment table of a tree, how it holds on other rows, and how far those have drifted."""
+"""The segment table of a tree, how it holds on other rows, and whether its constraints do."""
 
 import math
 from collections.abc import Iterator
@@ -9,17 +9,19 @@ from typing import Any
 import attrs
 import numpy as np
 
-from treerules.arrays.flat import flatten
+from treerules.arrays.flat import FlatTree, flatten
 from treerules.arrays.stats import ClassStats
 from treerules.data.encoding import matched_columns, missing_and_new
 from treerules.errors import DataError, OptionError
 from treerules.export.report_page import ReportLayout
 from treerules.formatting import rate_text, value_text
 from treerules.model import Array, Floats, Ints, Name
-from treerules.model.feature import Input
-from treerules.model.tree import Tree
-from treerules.reading.monotonicity import broken_constraints
+from treerules.model.conditions import Condition, Presence
+from treerules.model.feature import Feature, Input, orders_of
+from treerules.model.tree import Tree, questions
 from treerules.reading.rules import rules
+from treerules.reading.view import Rule
+from treerules.routing.probes import Probes, narrowed
 from treerules.routing.scoring import RoutedRows, Tally
 
 
@@ -71,7 +73,7 @@ def report(tree: Tree, X: Any = None, y: Any = None, *, sample_weight: Any = Non
     """
     order = np.argsort(-flatten(tree).leaf_stats.rate(), kind="stable")
     held_out: dict[str, Array] = {}
-    overall: dict[str, Any] = {"broken": broken_constraints(tree)}
+    overall: dict[str, Any] = {"broken": _broken_constraints(tree)}
     if X is not None:
         rows = RoutedRows(tree, X, sample_weight) if y is None else Tally(tree, X, y, sample_weight)
         weight = rows.totals()
@@ -162,3 +164,43 @@ def _findings(made: Report) -> Iterator[str]:
         if leaf.override is not None:
             label, reason = value_text(leaf.override.prediction), value_text(leaf.override.reason)
             yield f"Rule {number} is overridden to {label}: {reason}"
+
+
+def _broken_constraints(tree: Tree) -> dict[Name, tuple[int, int]]:
+    """For each column that breaks its constraint, two rules that show it, lower values first."""
+    flat, broken = flatten(tree), dict[Name, tuple[int, int]]()
+    if not any(feature.monotone for feature in tree.schema.features):
+        return broken
+    rate, listed, probes = flat.leaf_stats.rate(), rules(tree), Probes(tree)
+    branches = np.flatnonzero(flat.shape.is_branch).tolist()
+    for node, conditions in zip(branches, questions(tree), strict=True):
+        for condition in conditions:
+            feature = tree.schema.feature(condition.feature)
+            if not feature.monotone or feature.name in broken:
+                continue
+            for lower, higher in _wrong_way(flat, rate, node, condition, feature):
+                if _differ_only_in(feature.name, listed[lower], listed[higher], probes):
+                    broken[feature.name] = lower + 1, higher + 1
+                    break
+    return broken
+
+
+def _wrong_way(
+    flat: FlatTree, rate: Floats, node: int, condition: Condition, feature: Feature
+) -> Iterator[tuple[int, int]]:
+    """Leaves on the lower and the higher side of a cut, whose rates are in the wrong order."""
+    rising = rate if feature.monotone == "up" else -rate
+    left, right = flat.leaves_under(node + 1), flat.leaves_under(flat.shape.right[node])
+    for left_is_lower in orders_of(condition, feature):
+        lower, higher = (left, right) if left_is_lower else (right, left)
+        for leaf in lower[rising[lower] > rising[higher].min()].tolist():
+            yield from ((leaf, other) for other in higher[rising[higher] < rising[leaf]].tolist())
+
+
+def _differ_only_in(name: Name, first: Rule, second: Rule, probes: Probes) -> bool:
+    """Whether a row could pass from one rule to the other by a change in one column's value."""
+    tests = [(each.feature, probes.meeting(each)) for each in first.conditions + second.conditions]
+    has_value = probes.meeting(Presence(name, False))
+    own = [test & has_value for column, test in tests if column == name]
+    others = narrowed({}, [(column, test) for column, test in tests if column != name])
+    return all(own) and all(others.values())

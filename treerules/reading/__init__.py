@@ -1,1 +1,1 @@
-"""A tree into rules, wording, explanations and a report's figures."""
+"""A tree into one view of its rules, and that into text, tables and explanations."""

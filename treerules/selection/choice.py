@@ -23,7 +23,7 @@ class Estimate(NamedTuple):
     loss: Floats
     standard_error: Floats
     # The standard error of the gain over a single leaf, where that is less. An outlier makes every
-    # size's loss doubtful, but not the differences between them.
+    # size's loss uncertain, but not the differences between them.
     gain_error: Floats
 
 

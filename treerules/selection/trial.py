@@ -122,8 +122,8 @@ class Trial:
     def _leaves(self, rows: Ints, roots: Ints) -> Ints:
         training = self.job.training
         router = Router(training.schema, self.table)
-        given = Rows({at: training.columns[at].take(rows) for at in router.features}, len(rows))
-        return router.route(given, np.arange(len(self.shape.left)), roots=roots)
+        columns = {feature: training.columns[feature].take(rows) for feature in router.features}
+        return router.route(Rows(columns, len(rows)), np.arange(len(self.shape.left)), roots=roots)
 
 
 class HeldOut(NamedTuple):
