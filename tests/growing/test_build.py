@@ -232,3 +232,11 @@ def test_the_hash_seed_changes_nothing():
         )
         == 1
     )
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_weak_split_that_gains_exactly_min_gain_is_made(seed):
+    X, y = np.random.default_rng(seed).random((2, 500))
+    X = (X > 0.5)[:, None] * 1.0
+    gain = y.var() - sum(np.mean(side) * y[side].var() for side in (X[:, 0] == 0, X[:, 0] == 1))
+    assert [tr.build(X, y, min_gain=gain * each).n_leaves for each in (1, 1.01)] == [2, 1]

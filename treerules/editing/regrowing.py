@@ -33,7 +33,7 @@ from treerules.model.tree import Tree, descend, inputs, path_to, replaced
 from treerules.model.validation import fitting_split
 from treerules.model.wording import phrase
 from treerules.options import Progress, reporting
-from treerules.routing.probes import can_reach
+from treerules.routing.probes import Probes, solved
 from treerules.routing.router import router
 from treerules.routing.scoring import Tally
 from treerules.threads import thread_count
@@ -293,12 +293,17 @@ def _best_way(stumps: list[Tree]) -> Branch:
 
 def _refuse_impossible_side(tree: Tree, path: str, branch: Branch) -> None:
     """A side may wait for rows that are yet to come, but not for rows that cannot."""
-    conditions = branch.split.side(True)
+    if branch.left.summary.rows and branch.right.summary.rows:
+        return
+    conditions, probes = branch.split.side(True), Probes(tree)
     # That a blank could go there is no reason for a comparison that no value can pass.
     filled = [Presence(c.feature, False) for c in conditions if not isinstance(c, Presence)]
-    for step, child in (("L", branch.left), ("R", branch.right)):
-        if not child.summary.rows and not can_reach(tree, path + step, filled):
-            raise OptionError(
-                f"The split {' and '.join(map(str, conditions))} divides nothing there: "
-                f"after the earlier conditions, {'no' if step == 'L' else 'every'} value meets it."
-            )
+    known = probes.sides(filled, (probes.anything, []))[True]
+    path += "R" if branch.left.summary.rows else "L"  # to the empty side
+    for above, step in zip(descend(tree, path)[0], path, strict=True):
+        known = probes.sides(above.split.side(True), known)[step == "L"]
+    if solved(*known, if_unsure=probes.anything) is None:
+        raise OptionError(
+            f"The split {' and '.join(map(str, conditions))} divides nothing there: "
+            f"after the earlier conditions, {'no' if path[-1] == 'L' else 'every'} value meets it."
+        )

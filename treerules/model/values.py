@@ -100,7 +100,7 @@ def trimmed_lower(text: str) -> str:
 
 
 def stored_forms(value: Value) -> tuple[Value, ...]:
-    """The forms that storage gives to one category, or none if it leaves the category as it is.
+    """The forms that storage gives to one category, or none if it is not a bin or a fraction.
 
     pandas writes one bin as (0, 25] or as (0.0, 25.0], by the call and by whether the column has a
     blank. A four-byte float holds 0.1 as 0.10000000149011612, and prints that as 0.1.
@@ -109,11 +109,11 @@ def stored_forms(value: Value) -> tuple[Value, ...]:
         opening, *ends, closing = match.groups()
         as_floats = [repr(float(end)) for end in ends]
         as_integers = [end.removesuffix(".0") for end in as_floats]
-        if all(end in forms for end, *forms in zip(ends, as_floats, as_integers, strict=True)):
+        if all(ends[i] in (as_floats[i], as_integers[i]) for i in (0, 1)):  # as pandas spells it
             return tuple(opening + ", ".join(each) + closing for each in (as_integers, as_floats))
     if isinstance(value, float) and not value.is_integer():
         single = np.float32(value)
-        if not single.is_integer():  # which could be another code
+        if not single.is_integer():  # or it could collide with a whole-number category
             return float(str(single)), float(single)
     return ()
 

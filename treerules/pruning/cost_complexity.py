@@ -26,14 +26,15 @@ _MOST_LINES_IN_REPR = 40
 
 
 def branch_prices(shape: Shape, cost: Floats, protected: Flags | None = None) -> Floats:
-    """The price per leaf at which each branch is gone, given each node's `cost` as a leaf.
+    """Each branch's effective alpha: the price per leaf at which it goes. `cost` is as a leaf.
 
     Each subtree keeps a heap of the groups of branches that would go together. A branch absorbs
     the groups below it that are worth more per leaf than it is, as it must be kept for them.
+    `protected` branches never go, and must include all of their ancestors.
     """
     branches = np.flatnonzero(shape.is_branch)[::-1]
     by_branch = branches, shape.left[branches], shape.right[branches], shape.gains(cost)[branches]
-    heaps: dict[int, list[tuple[float, float, int]]] = {}
+    heaps: dict[int, list[tuple[float, float, int]]] = {}  # of (-price, gain, n_splits)
     own_prices = []
     for node, left, right, gain in zip(*[each.tolist() for each in by_branch], strict=True):
         heap, smaller = heaps.pop(left, []), heaps.pop(right, [])
@@ -41,19 +42,19 @@ def branch_prices(shape: Shape, cost: Floats, protected: Flags | None = None) ->
             heap, smaller = smaller, heap
         for group in smaller:
             heappush(heap, group)
-        size = 1
-        while heap and -heap[0][0] * size > gain:
-            _, more_gain, more_size = heappop(heap)
-            gain, size = gain + more_gain, size + more_size
-        heappush(heap, (-gain / size, gain, size))
+        n_splits = 1
+        while heap and -heap[0][0] * n_splits > gain:
+            _, more_gain, more_splits = heappop(heap)
+            gain, n_splits = gain + more_gain, n_splits + more_splits
+        heappush(heap, (-gain / n_splits, gain, n_splits))
         heaps[node] = heap
-        own_prices.append(gain / size)
+        own_prices.append(gain / n_splits)
 
     prices = np.zeros(len(cost))
     prices[branches] = np.maximum(own_prices, 0)
     if protected is not None:
         prices[protected] = np.inf
-    for level in shape.branches_by_depth[1:]:
+    for level in shape.branches_by_depth[1:]:  # a branch goes no later than its parent
         prices[level] = np.minimum(prices[level], prices[shape.parent[level]])
     return prices
 

@@ -81,12 +81,12 @@ class OneRow:
         self._right: list[int] = flat.shape.right.tolist()
         by_node = [next(sides) if is_branch else () for is_branch in flat.shape.is_branch.tolist()]
         self._tests = [[(each.feature, each.holds) for each in side] for side in by_node]
-        # For each column: its name, its position, and the type of each category (None if numeric).
+        # Each column's name, position and, unless it is numeric, the type of any category of it.
         self._plan = []
         for name, asked in self._inputs.items():
             is_numeric = isinstance(asked.feature.column_type, Number)
-            types = None if is_numeric else {value: type(value) for value in asked.feature.codes}
-            self._plan.append((name, tree.schema.positions[name], types))
+            type_of = None if is_numeric else {value: type(value) for value in asked.feature.codes}
+            self._plan.append((name, tree.schema.positions[name], type_of))
 
     def leaf(self, values: Mapping[Any, Any]) -> int:
         """The pre-order node at which a row that has been read ends."""
@@ -113,14 +113,14 @@ class OneRow:
             return self._as_a_table(row, self._inputs)
         values = {}
         try:
-            for name, position, types in self._plan:
+            for name, position, type_of in self._plan:
                 value = row[name if by_name else position]
-                if types is not None:
-                    if types.get(value) is not type(value):
+                if type_of is not None:
+                    if type_of.get(value) is not type(value):  # as keys, True and 1 are equal
                         value = self._unusual(name, value)
-                elif type(value) is not float or value != value:  # noqa: PLR0124
-                    is_small = type(value) is int and abs(value) <= LARGEST_EXACT_INTEGER
-                    value = float(value) if is_small else self._unusual(name, value)
+                elif type(value) is not float or value != value:  # noqa: PLR0124 (NaN)
+                    is_exact = type(value) is int and abs(value) <= LARGEST_EXACT_INTEGER
+                    value = float(value) if is_exact else self._unusual(name, value)
                 values[name] = value
         except (KeyError, TypeError, OverflowError, DataError):
             return self._as_a_table(row, self._inputs)

@@ -13,7 +13,7 @@ from treerules.model import Name
 from treerules.model.column_types import Bound, scale_of
 from treerules.model.conditions import Condition, Interval, Membership, Presence, bounds_of, passes
 from treerules.model.feature import Input
-from treerules.model.tree import Tree, descend, inputs, questions
+from treerules.model.tree import Tree, inputs, questions
 from treerules.model.values import normalized
 
 _NEW_TEXT = "a new value"
@@ -125,15 +125,6 @@ def solved(allowed: Allowed, clauses: list[Clause], if_unsure: Any = None) -> Al
         ways = min(([way for way in each if allowed[way[0]] & way[1]] for each in unmet), key=len)
         pending += [(narrowed(allowed, [way]), unmet) for way in reversed(ways)]
     return if_unsure if pending else None
-
-
-def can_reach(tree: Tree, path: str, given: Sequence[Condition]) -> bool:
-    """False if no row that meets the `given` conditions could reach the node at a path."""
-    probes = Probes(tree)
-    known = probes.sides(given, (probes.anything, []))[True]
-    for branch, step in zip(descend(tree, path)[0], path, strict=True):
-        known = probes.sides(branch.split.side(True), known)[step == "L"]
-    return solved(*known, if_unsure=probes.anything) is not None
 
 
 def _probes_of(asked: Input, bounds: set[Bound]) -> list[Any]:

@@ -38,20 +38,22 @@ class Router:
         self._slot = np.searchsorted(self.features, table.feature)
         # By 2 * question + answer. A leaf leads to itself, so early rows can wait there.
         self._next = np.where(asks, [table.no, table.yes], np.arange(len(asks))).T.ravel()
-        # Each question about categories owns a run of keys: for missing, each category, and new.
-        n_codes, is_ranked = np.zeros((2, len(schema.features) + 1), np.int64)
+        self._index_categories(schema, table)
+
+    def _index_categories(self, schema: Schema, table: SplitTable) -> None:
+        """Each question about categories owns a run of keys: missing, each category, and unseen."""
+        n_codes, shift = np.zeros((2, len(schema.features) + 1), np.int64)  # a leaf reads the last
         for position in self.features:
             if (feature := schema.features[position]).categories is not None:
                 n_codes[position] = len(feature.codes) + 2
-                is_ranked[position] = feature.scale is not None
-        n_keys = np.where(asks & np.isnan(table.threshold), n_codes[table.feature], 0)
-        self._on_categories = n_keys > 0
-        self._n_keys = int(n_keys.sum())
+                shift[position] = 1 if feature.scale else 0  # an ordered column holds code - 1
+        n_keys = np.where(self._asks & np.isnan(table.threshold), n_codes[table.feature], 0)
+        self._on_categories, self._n_keys = n_keys > 0, int(n_keys.sum())
         first_key = starts_of(n_keys)
-        self._key_of_zero = first_key + is_ranked[table.feature]
+        self._key_of_zero = first_key + shift[table.feature]
         listed = first_key[table.listed_at] + table.listed_code
         blank = first_key[self._on_categories & table.blank_is_yes]
-        self._yes_keys = np.sort(np.concatenate([listed, blank, [self._n_keys]]))
+        self._yes_keys = np.sort(np.concatenate([listed, blank, [self._n_keys]]))  # and a sentinel
 
     @cached_property
     def _flags(self) -> Flags:

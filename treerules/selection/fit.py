@@ -134,11 +134,13 @@ def choose_curve(request: Request) -> Curve:
 
 
 class _Attempts:
+    """Fits of one table on the same folds, under different losses or targets."""
+
     def __init__(
         self, request: Request, prepared: Prepared, data: RankedSet, progress: Progress | None
     ) -> None:
         self._request, self._prepared, self._data = request, prepared, data
-        self._progress, self._done = progress, 0.0
+        self._progress, self._share = progress, 0.0
         self._max_leaves = options.optional_whole_number("max_leaves", request.max_leaves, 1)
         self._settings = checked_settings(data.training.n_rows, *request.limits)
         self._folds = make_folds(request.folds, request.seed, prepared)
@@ -181,8 +183,8 @@ class _Attempts:
         data = data._replace(training=data.training._replace(outcomes=outcomes))
         charges = charges_distortion and clipped is not None
         while True:
-            start, self._done = self._done, self._done + _SHARE_OF_PROGRESS * (1 - self._done)
-            stage = portion(self._progress, start, self._done)
+            start, self._share = self._share, self._share + _SHARE_OF_PROGRESS * (1 - self._share)
+            stage = portion(self._progress, start, self._share)
             job = Job(data, truth, self._prepared, self._folds, settings, loss, stage, charges)
             if self._max_leaves is not None:
                 return sized_by_budget(job, self._max_leaves)

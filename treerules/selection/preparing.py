@@ -103,6 +103,7 @@ def _design_effect(training: TrainingSet, row_weight: float) -> float:
 
 
 def _with_rare_categories_pooled(training: TrainingSet, least_weight: float) -> TrainingSet:
+    """Give rare categories the code of an unseen one, so that no split can list them."""
     schema, columns = training.schema, dict(training.columns)
     features = list(schema.features)
     for position, codes in training.columns.items():
@@ -117,11 +118,10 @@ def _with_rare_categories_pooled(training: TrainingSet, least_weight: float) -> 
             # stay that `predict` would otherwise refuse, as near misses.
             near = set(Input(feature, common).known).intersection(feature.codes)
             features[position] = feature = attrs.evolve(feature, categories=common | near)
-        rare = len(feature.codes) + 1
-        known = schema.features[position].codes
-        recoded = [feature.codes[value] if value in common else rare for value in known]
+        unseen, old_categories = len(feature.codes) + 1, schema.features[position].codes
+        recoded = [feature.codes[value] if value in common else unseen for value in old_categories]
         columns[position] = np.array([0, *recoded], codes.dtype).take(codes)
-    if tuple(features) != schema.features:  # only the exact wording is true of unrecorded values
+    if tuple(features) != schema.features:  # it no longer lists all that training saw
         schema = attrs.evolve(schema, features=features, from_training=False)
     return training._replace(schema=schema, columns=columns)
 

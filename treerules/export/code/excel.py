@@ -27,6 +27,7 @@ _MOST_ARGUMENTS = 255
 _LONGEST_TEXT = 255
 # Before this, Excel and LibreOffice number their days differently.
 _FIRST_DAY = date(1900, 3, 1)
+_TABLE_NAME = r"[^\W\d][\w.]*"
 _CELL = r"(\w+!|'[^']+'!)?\$?[A-Za-z]{1,3}\$?\d+"
 _FIFTEEN_DIGITS = Context(prec=15, rounding=ROUND_FLOOR)
 
@@ -80,7 +81,7 @@ def to_excel(
 
 
 def _references(tree: Tree, table: object, cells: Any) -> dict[Name, str]:
-    if not re.fullmatch(r"[^\W\d][\w.]*", options.text("table", table)):
+    if not re.fullmatch(_TABLE_NAME, options.text("table", table)):
         raise OptionError(f"table must be the name of a table, not {options.show(table)}.")
     if cells is None:
         n_distinct = len({str(name).lower() for name in tree.schema.positions})

@@ -129,7 +129,7 @@ class Grower:
         sizes, n_samples = np.array(root_sizes), sum(root_sizes)
         ids, bounds = self._journal.plant(len(sizes)), self._objective.root_bounds(len(sizes))
         nodes = Nodes(ids, np.arange(len(sizes)), bounds, sizes, np.arange(n_samples), n_samples)
-        at_root = np.ones((2, len(sizes)))  # each tree's cost and impurity
+        at_root = np.ones((2, len(sizes)))  # each tree's weight and impurity
         depth = 0
         while len(nodes.ids) and (opened := self._open(nodes, depth)) is not None:
             frontier = opened.problem.frontier
@@ -142,7 +142,7 @@ class Grower:
                 impurity = self._objective.impurity(opened.problem.scorer)
                 if depth == 0:
                     at_root[:, opened.roots] = frontier.total / frontier.scale, impurity
-                choice.key[~self._is_worth_it(choice, impurity, *at_root[:, opened.roots])] = 0
+                choice.key[~self._gains_enough(choice, impurity, at_root[:, opened.roots])] = 0
             nodes = self._divide(opened, choice, self._search.sides(frontier, scores, choice))
             del opened, frontier  # together they are as large as several columns
             depth += 1
@@ -153,14 +153,13 @@ class Grower:
         depths = np.log2(sizes).clip(max=math.inf if limit is None else limit - depth)
         return float((sizes * depths).sum())
 
-    def _is_worth_it(
-        self, choice: Choice, impurity: Floats, root_cost: Floats, root_impurity: Floats
-    ) -> Flags:
-        # Nudged above rounding, so that a gain of exactly `min_gain` is enough.
-        gains = rounded_scores(choice.key) * ((1 + 1e-9) / FULL_SCORE) * impurity
-        is_enough = gains / root_cost >= self._settings.min_gain
-        least_impurity = self._settings.min_impurity_share * root_impurity
-        return np.asarray(is_enough & (impurity >= least_impurity))
+    def _gains_enough(self, choice: Choice, impurity: Floats, at_root: Floats) -> Flags:
+        """The stopping rules. Impurities are times their weights, and gains are after penalties."""
+        root_weight, root_impurity = at_root
+        # Scores are rounded, so 1 is added: a gain of exactly `min_gain` must be enough.
+        gains = (rounded_scores(choice.key) + 1) / FULL_SCORE * impurity / root_weight
+        is_impure = impurity >= self._settings.min_impurity_share * root_impurity
+        return np.asarray((gains >= self._settings.min_gain) & is_impure)
 
     def _open(self, nodes: Nodes, depth: int) -> OpenNodes | None:
         """The nodes that are impure, and large and shallow enough to split."""

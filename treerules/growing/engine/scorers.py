@@ -41,7 +41,7 @@ class MeanScorer:
         # By node: what turns a mean of the fixed-point deviations into standard deviations.
         self.to_standard_units: Floats = frontier.total / FIXED_POINT
         self._factor = np.square(self.to_standard_units) * FULL_SCORE
-        self._shared: tuple[Cuts, Floats] | None = None
+        self._cached: tuple[Cuts, Floats] | None = None
 
     def score_sorted(self, samples: Ints, cuts: Cuts) -> Floats:
         """The score of each cut through a block of sorted rankings."""
@@ -54,11 +54,11 @@ class MeanScorer:
     def score(self, left: Array, cuts: Cuts) -> Floats:
         """The score of cuts, given the tally of each one's left side."""
         # Without weights, all sorted rankings share their cuts, and so this factor.
-        shared = self._shared
-        if shared is None or shared[0] is not cuts:
-            shared = self._shared = cuts, self._factor.take(cuts.node) / (cuts.left * cuts.right)
+        cached = self._cached
+        if cached is None or cached[0] is not cuts:
+            cached = self._cached = cuts, self._factor.take(cuts.node) / (cuts.left * cuts.right)
         scores: Floats = np.square(left[0], dtype=np.float64)
-        scores *= shared[1]
+        scores *= cached[1]
         return scores
 
 
@@ -130,24 +130,24 @@ class ClassScorer:
         self._parent = criterion.impurity(frontier.total * self._unit, self._terms / _TERM_SCALE)
         self.impurity: Floats = self._parent / self._unit / frontier.scale
         self.n_lines = int(np.bincount(self._run_node).max())
-        self._shared: tuple[Cuts, tuple[Floats, Floats, Floats]] | None = None
+        self._cached: tuple[Cuts, tuple[Floats, Floats, Floats]] | None = None
 
     def _fixed_term(self, weight: Floats) -> Ints:
         return np.asarray(self._criterion.term(weight) * _TERM_SCALE).astype(np.int64)
 
-    def _from_terms(self, left: Array, right: Array, cuts: Cuts) -> Floats:
-        """Scores from the sum of each side's terms, in which they are linear."""
-        shared = self._shared  # without weights, all sorted rankings share their cuts
-        if shared is None or shared[0] is not cuts:
+    def _from_terms(self, left_terms: Array, right_terms: Array, cuts: Cuts) -> Floats:
+        """`1 - (left + right) / parent` impurity, where each side's is `base - slope * terms`."""
+        cached = self._cached  # without weights, all sorted rankings share their cuts
+        if cached is None or cached[0] is not cuts:
             criterion, unit = self._criterion, self._unit.take(cuts.node)
             sides = cuts.left * unit, cuts.right * unit
             scale = (FULL_SCORE / np.maximum(self._parent, 1e-18)).take(cuts.node)
             constant = FULL_SCORE - (criterion.base(sides[0]) + criterion.base(sides[1])) * scale
             slopes = [criterion.slope(side) * (scale / _TERM_SCALE) for side in sides]
-            shared = self._shared = cuts, (constant, slopes[0], slopes[1])
-        constant, left_slope, right_slope = shared[1]
-        scores: Floats = left * left_slope
-        scores += right * right_slope
+            cached = self._cached = cuts, (constant, slopes[0], slopes[1])
+        constant, left_slope, right_slope = cached[1]
+        scores: Floats = left_terms * left_slope
+        scores += right_terms * right_slope
         scores += constant
         return scores.clip(0, FULL_SCORE, out=scores)
 

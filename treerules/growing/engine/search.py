@@ -152,31 +152,30 @@ class Search:
         return Choice(ranking, key)
 
     def sides(self, frontier: Frontier, scores: Scores, choice: Choice) -> Sides:
-        """Which way the chosen cuts send each sample."""
+        """Which way the chosen cuts send each sample. That means nothing in a node without one."""
         rankings, (n_sorted, n_samples) = self.rankings, self.rankings.entries.shape
-        line, last_left = choice.ranking - n_sorted, last_codes(choice.key)
-        is_binned = line >= 0
-        if n_sorted:
+        last_left = last_codes(choice.key)  # by node: a code or, among categories, a rank
+        entries = np.empty(len(frontier.node), np.int64)
+        if n_sorted:  # a node that chose a binned ranking gets placeholders here
             first = np.minimum(choice.ranking, n_sorted - 1) * n_samples
-            entries = rankings.entries.take(frontier.spread(first) + np.arange(len(frontier.node)))
-        else:
-            entries = np.empty(len(frontier.node), np.int64)
-        if not is_binned.any():
-            return Sides(entries, entries >> CODE_SHIFT <= frontier.spread(last_left), None)
-        places = frontier.spread(is_binned).nonzero()[0]
-        node, samples = frontier.node.take(places), frontier.samples.take(places)
-        bins = rankings.bins.take((line * n_samples).take(node) + samples)
-        entries[places] = rankings.code_of_bin.take(bins) << CODE_SHIFT | samples
-        goes_left = entries >> CODE_SHIFT <= frontier.spread(last_left)
-        lists = (choice.ranking >= rankings.n_numeric) & (choice.key > 0)
-        if not lists.any():
+            entries = rankings.entries.take(frontier.spread(first) + np.arange(len(entries)))
+        if not (is_binned := choice.ranking >= n_sorted).any():
+            return Sides(entries, (entries >> CODE_SHIFT) <= frontier.spread(last_left), None)
+        binned = frontier.spread(is_binned).nonzero()[0]  # positions, which index the next three
+        node, samples = frontier.node.take(binned), frontier.samples.take(binned)
+        bins = rankings.bins.take(((choice.ranking - n_sorted) * n_samples).take(node) + samples)
+        entries[binned] = (rankings.code_of_bin.take(bins) << CODE_SHIFT) | samples
+        goes_left = (entries >> CODE_SHIFT) <= frontier.spread(last_left)
+        if not (is_categorical := (choice.ranking >= rankings.n_numeric) & (choice.key > 0)).any():
             return Sides(entries, goes_left, None)
-        owner, cell_bin, rank = chosen_cells(rankings, scores, np.where(lists, choice.ranking, -1))
-        is_left, n_bins = rank <= last_left.take(owner), rankings.first_bin[-1]
-        listing = lists.take(node).nonzero()[0]
-        cell = (owner * n_bins + cell_bin).searchsorted((node * n_bins + bins).take(listing))
-        goes_left[places.take(listing)] = is_left.take(cell)
-        return Sides(entries, goes_left, (owner, rankings.code_of_bin.take(cell_bin), is_left))
+        # Among categories, a sample goes the way of its cell.
+        chosen = np.where(is_categorical, choice.ranking, -1)
+        cell_node, cell_bin, rank = chosen_cells(rankings, scores, chosen)
+        is_left, n_bins = rank <= last_left.take(cell_node), rankings.first_bin[-1]
+        these = is_categorical.take(node).nonzero()[0]
+        cell = (cell_node * n_bins + cell_bin).searchsorted((node * n_bins + bins).take(these))
+        goes_left[binned.take(these)] = is_left.take(cell)
+        return Sides(entries, goes_left, (cell_node, rankings.code_of_bin.take(cell_bin), is_left))
 
 
 def chosen_cells(rankings: Rankings, scores: Scores, chosen: Ints) -> tuple[Ints, Ints, Ints]:
