@@ -97,7 +97,7 @@ MUTATIONS = {
     ("reading/explaining.py", "reading/test_explaining.py"): [
         ("is_novel and value is not None", "is_novel"),
         ('"yes" if value else "no"', '"no" if value else "yes"'),
-        ("if name not in known.conditions and", "if False and"),
+        ("if name not in known and", "if False and"),
     ],
     ("selection/lists/search.py", "selection/test_rule_lists.py"): [
         ("if listing.mistakes < math.inf:", "if True:")

@@ -24,8 +24,7 @@ def members_by_group(group: Ints) -> Iterator[tuple[int, Ints]]:
 
 def starts_of(sizes: Ints) -> Ints:
     """The first index of each run, when runs of these sizes lie end to end."""
-    starts: Ints = sizes.cumsum() - sizes
-    return starts
+    return np.asarray(sizes.cumsum() - sizes)
 
 
 def gather(values: Array, places: Array, axis: int | None = None) -> Array:

@@ -125,8 +125,8 @@ class FlatTree:
     @cached_property
     def is_weighted(self) -> bool:
         """Whether the leaves counted their rows by weights."""
-        stats = self.leaf_stats
-        return not np.allclose(stats.sample_weight(), stats.rows, rtol=1e-9, atol=0)
+        rows = self.leaf_stats.rows
+        return bool((np.abs(self.leaf_stats.sample_weight() - rows) > 1e-9 * rows).any())
 
     @cached_property
     def overall_rate(self) -> float:

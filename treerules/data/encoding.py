@@ -188,5 +188,5 @@ def only_value(column: Column, feature: Feature) -> Any:
         return float(level) if level is not None and feature.categories is None else level
     if np.isnan(count := column[:][0]):
         return None
-    moment = timestamp_at(np.clip(count, columns.FIRST_TIME, columns.LAST_TIME - 64), feature.zoned)
+    moment = timestamp_at(min(max(count, columns.FIRST_TIME), columns.LAST_TIME - 64), column.zoned)
     return moment.date() if isinstance(feature.column_type, Date) else moment

@@ -6,7 +6,6 @@ from typing import Any, Literal
 import numpy as np
 
 from treerules.data import columns
-from treerules.data.columns import Column
 from treerules.errors import DataError, WrongTypeError
 
 
@@ -28,7 +27,7 @@ def pandas_index(value: Any) -> Any:
     return value.index if is_pandas(value, "Series", "DataFrame") else None
 
 
-def from_pandas(series: Any) -> Column:
+def from_pandas(series: Any) -> columns.Column:
     """Read a pandas column. Its own encoder is several times as fast as going through narwhals."""
     dtype = series.dtype
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
@@ -84,7 +83,7 @@ def as_narwhals(value: Any, kind: Literal["Series", "DataFrame"]) -> Any:
     return wrapped if isinstance(wrapped, getattr(nw, kind)) else None
 
 
-def from_series(series: Any) -> Column:
+def from_series(series: Any) -> columns.Column:
     import narwhals as nw
 
     dtype = series.dtype
@@ -119,12 +118,12 @@ def _cells(native: Any) -> list[Any]:
     return list(as_narwhals(native, "Series").to_list())
 
 
-def _from_arrow_text(chunks: Any) -> Column:
+def _from_arrow_text(chunks: Any) -> columns.Column:
     encoded = chunks.dictionary_encode().combine_chunks()
     return columns.Categories(_arrow_codes(encoded), encoded.dictionary.to_pylist())
 
 
-def _from_arrow_dictionaries(chunks: Any) -> Column:
+def _from_arrow_dictionaries(chunks: Any) -> columns.Column:
     """Each chunk may have a dictionary of its own, and nulls may stand in that too."""
     code_of: dict[Any, int] = {None: 0}
     codes = []

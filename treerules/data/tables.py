@@ -10,7 +10,6 @@ import numpy as np
 
 from treerules import options
 from treerules.data import columns, frames
-from treerules.data.columns import Column
 from treerules.errors import ColumnError, DataError, TreeRulesError, WrongTypeError
 from treerules.model import Array, Name
 from treerules.model.values import are_distinct, plain_name
@@ -26,7 +25,7 @@ class Table(NamedTuple):
     names: list[Name] | None  # None if the columns are known only by position
     n_columns: int
     n_rows: int
-    column: Callable[[int], Column]
+    column: Callable[[int], columns.Column]
     row_index: Any = None  # a pandas index, to check against the target's
     matrix: Array | None = None  # the whole table, if it is one plain array
 
@@ -107,7 +106,7 @@ def _from_pandas(frame: Any, whole: bool) -> Table:
     keys = frame.columns.tolist()
     series = [each for _, each in frame.items()] if whole else None
 
-    def read(index: int) -> Column:
+    def read(index: int) -> columns.Column:
         return frames.from_pandas(series[index] if series else frame[keys[index]])
 
     return Table(list(map(column_name, keys)), len(keys), len(frame), read, frame.index)
@@ -161,7 +160,7 @@ def _from_rows(rows: Sequence[Any], whole: bool) -> Table:
     return Table(names, len(first), len(rows), partial(_cells_at, rows))
 
 
-def _cells_at(rows: Sequence[Any], key: object) -> Column:
+def _cells_at(rows: Sequence[Any], key: object) -> columns.Column:
     return columns.from_values(list(map(itemgetter(key), rows)))
 
 
@@ -176,7 +175,7 @@ def _from_records(rows: list[dict[Any, Any]], whole: bool) -> Table:
     if whole and len(set(map(len, rows))) > 1:
         keys = list({key: None for row in rows for key in row})
 
-    def read(index: int) -> Column:
+    def read(index: int) -> columns.Column:
         try:
             return _cells_at(rows, keys[index])
         except KeyError:
@@ -186,7 +185,7 @@ def _from_records(rows: list[dict[Any, Any]], whole: bool) -> Table:
     return Table(list(map(column_name, keys)), len(keys), len(rows), read)
 
 
-def read_column(values: Any) -> Column:
+def read_column(values: Any) -> columns.Column:
     """Read a column that stands alone: a target, weights, or one entry of a dict."""
     values = frames.unwrapped(values)
     if hasattr(values, "factorize") and hasattr(values, "dtype"):  # any column of pandas

@@ -110,8 +110,6 @@ def numeric_target(column: Column) -> Floats:
 
 
 class Labels(NamedTuple):
-    """A training target."""
-
     target: Array  # each row's position in `classes`, or its number
     classes: list[Value] | None = None  # sorted
     order: tuple[Value, ...] | None = None  # the classes as they are shown, if that differs

@@ -32,7 +32,6 @@ from treerules.model.summaries import Summary
 from treerules.model.tree import Tree, descend, inputs, path_to, replaced
 from treerules.model.validation import fitting_split
 from treerules.model.wording import phrase
-from treerules.options import Progress, reporting
 from treerules.routing.probes import Probes, solved
 from treerules.routing.router import router
 from treerules.routing.scoring import Tally
@@ -66,7 +65,7 @@ def regrow(
     min_gain: float = 0.0,
     monotone: Mapping[Any, Direction] | None = None,
     sample_weight: Any = None,
-    progress: Progress | None = None,
+    progress: options.Progress | None = None,
     threads: int | None = None,
 ) -> Tree:
     """Grow the node at a path or rule number again, as `build` would. Pass the training table.
@@ -91,7 +90,7 @@ def regrow(
     share = node.outcomes.cost_or_ones(growing).sum() / node.table_cost
     settings = settings._replace(min_gain=settings.min_gain / share, bounds=node.bounds)
     training = TrainingSet(growing, node.columns, node.outcomes)
-    with reporting(progress) as callback:
+    with options.reporting(progress) as callback:
         forest = grow_one(training, settings, thread_count(threads), callback)
     # The new leaves are counted as the tree's others are, whatever criterion grew them.
     stats = tally(tree.schema, forest.leaf_of_sample, len(forest.shape.left), *node.outcomes)

@@ -18,11 +18,13 @@ from treerules.formatting import rate_text, value_text
 from treerules.model import Array, Floats, Ints, Name
 from treerules.model.conditions import Condition, Presence
 from treerules.model.feature import Feature, Input, orders_of
-from treerules.model.tree import Tree, questions
+from treerules.model.tree import Tree, once_per_tree, questions
 from treerules.reading.rules import rules
 from treerules.reading.view import Rule
 from treerules.routing.probes import Probes, narrowed
 from treerules.routing.scoring import RoutedRows, Tally
+
+_probes = once_per_tree(Probes)
 
 
 @attrs.frozen(repr=False, eq=False)
@@ -171,7 +173,7 @@ def _broken_constraints(tree: Tree) -> dict[Name, tuple[int, int]]:
     flat, broken = flatten(tree), dict[Name, tuple[int, int]]()
     if not any(feature.monotone for feature in tree.schema.features):
         return broken
-    rate, listed, probes = flat.leaf_stats.rate(), rules(tree), Probes(tree)
+    rate, listed = flat.leaf_stats.rate(), rules(tree)
     branches = np.flatnonzero(flat.shape.is_branch).tolist()
     for node, conditions in zip(branches, questions(tree), strict=True):
         for condition in conditions:
@@ -179,7 +181,7 @@ def _broken_constraints(tree: Tree) -> dict[Name, tuple[int, int]]:
             if not feature.monotone or feature.name in broken:
                 continue
             for lower, higher in _wrong_way(flat, rate, node, condition, feature):
-                if _differ_only_in(feature.name, listed[lower], listed[higher], probes):
+                if _differ_only_in(feature.name, listed[lower], listed[higher], _probes(tree)):
                     broken[feature.name] = lower + 1, higher + 1
                     break
     return broken

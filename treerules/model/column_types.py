@@ -41,9 +41,8 @@ class Category:
 class Scale:
     """Values in order, which are cut at a bound. Arrays hold floats, with NaN for missing."""
 
-    def thresholds(self, low: Floats, high: Floats, is_whole: Flags) -> Floats:
-        """A cut that reads well in each gap between two of the array's values."""
-        return short_decimals(low, high, is_whole)
+    # A cut that reads well in each gap between two of the array's values.
+    thresholds = staticmethod(short_decimals)
 
     def rounded_down(self, values: Floats) -> Floats:
         """An array's values, without any detail that no bound can tell apart."""
@@ -75,7 +74,7 @@ class Scale:
         return number_text(bound) if isinstance(bound, float) else value_text(bound)
 
     def saved(self, bound: Bound) -> object:
-        """A bound as JSON holds it. `fitted` reads it back."""
+        """A bound in a form that JSON has, if it has none of its own. `fitted` reads it back."""
         return bound
 
 
@@ -93,7 +92,8 @@ class Clock(Scale):
 
     zoned: bool = False
 
-    def thresholds(self, low: Floats, high: Floats, is_whole: Flags) -> Floats:
+    @staticmethod
+    def thresholds(low: Floats, high: Floats, is_whole: Flags) -> Floats:
         """Just before the roundest moment above `low` and up to `high`, nearest their middle."""
         middle = np.floor(low / 2 + high / 2).astype(np.int64).view("M8[us]")
         cuts = high

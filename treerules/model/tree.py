@@ -41,8 +41,7 @@ class Tree:
         options.of_type("schema", schema, Schema, "a Schema")
         root = fitting_root(root, schema)
         schema = with_positive(schema, lambda: getattr(root.summary, "counts", {}))
-        object.__setattr__(self, "root", root)
-        object.__setattr__(self, "schema", schema)
+        self.__attrs_init__(root, schema)
 
     @property
     def n_leaves(self) -> int:

@@ -12,7 +12,7 @@ from treerules.model.conditions import Condition
 from treerules.model.schema import Schema
 from treerules.model.tree import Tree, descend, path_to, questions
 from treerules.model.wording import left_out_notes, phrase
-from treerules.reading.view import NO_EARLIER_RULE, Known, Rule, view_of
+from treerules.reading.view import NO_EARLIER_RULE, Known, Rule, after, view_of
 from treerules.routing.predicting import one_row
 
 
@@ -58,18 +58,19 @@ def explain(tree: Tree, row: Any) -> Explanation:
     values = follower.read(row)
     leaf = int(flatten(tree).first_leaf[follower.leaf(values)])
     path = path_to(tree, leaf + 1)
-    known, asked = Known({}), list[Name]()
+    known, asked, is_later = Known(), list[Name](), False
     for branch, letter in zip(descend(tree, path)[0], path, strict=True):
-        known = known.after(branch.split.side(letter == "L"))
+        side = branch.split.side(letter == "L")
+        known, is_later = after(known, side), is_later or not side
         asked += [condition.feature for condition in branch.split.side(True)]
-    steps = [_step(condition, values[name], schema) for name, condition in known.conditions.items()]
+    steps = [_step(condition, values[name], schema) for name, condition in known.items()]
     afterword = []
-    if known.follows_earlier:
+    if is_later:
         afterword.append(f"{'and ' if steps else ''}{NO_EARLIER_RULE} applies")
     for name in dict.fromkeys(asked):  # a new value may be why an earlier rule did not apply
-        if name not in known.conditions and _novelty(name, values[name], schema):
+        if name not in known and _novelty(name, values[name], schema):
             afterword.append(_statement(name, values[name], schema))
-    rule = view_of(tree).rule(leaf, path, known)
+    rule = view_of(tree).rule(leaf, path, known, is_later, {})
     return Explanation(rule, tuple(steps), (*afterword, *left_out_notes(schema)))
 
 

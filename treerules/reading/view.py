@@ -13,9 +13,10 @@ from treerules.model.conditions import Condition, Phrase, both
 from treerules.model.nodes import Branch
 from treerules.model.summaries import ClassCounts, Summary
 from treerules.model.target_types import Quote, Risk
-from treerules.model.tree import Tree, once_per_tree, questions
+from treerules.model.tree import Tree, once_per_tree
 from treerules.model.wording import all_of, phrase
 
+Known = dict[Name, Condition]  # the conditions on the way down a tree, merged by column
 NO_EARLIER_RULE = "no earlier rule"
 _MOST_PATH_LETTERS = 2_000_000_000
 
@@ -31,15 +32,15 @@ class RuleView:
         # A rate alone would hide a rule's label, unless all of them have the same.
         self.shows_labels = bool(tree.schema.cutoff or (predictions != predictions[0]).any())
 
-    def rule(self, leaf: int, path: str, known: "Known", **held_out: Any) -> "Rule":
-        """A leaf, given the way to it."""
+    def rule(self, leaf: int, path: str, known: Known, is_later: bool, held_out: Any) -> "Rule":
+        """A leaf, given the way to it. A later rule has failed an `AllOf` on that way."""
         facts, node = self.facts[leaf], self.leaves[leaf]
         return Rule(
             view=self,
             number=leaf + 1,
             path=path,
-            conditions=tuple(known.conditions.values()),
-            follows_earlier=known.follows_earlier,
+            conditions=tuple(known.values()),
+            follows_earlier=is_later,
             prediction=facts.prediction,
             rows=facts.rows,
             confidence=facts.confidence,
@@ -164,35 +165,31 @@ def outcome_of(rule: Rule) -> tuple[str, str]:
     return target.headline(view.facts[leaf]), notes
 
 
-class Known(NamedTuple):
-    """What is known of the rows that have come some way down a tree."""
-
-    conditions: dict[Name, Condition]  # merged by column
-    follows_earlier: bool = False  # whether they have failed a rule of several conditions
-
-    def after(self, side: Sequence[Condition]) -> "Known":
-        merged = self.conditions.copy()
-        for condition in side:
-            name = condition.feature
-            merged[name] = both(merged[name], condition) if name in merged else condition
-        return Known(merged, self.follows_earlier or not side)
+def after(known: Known, side: Sequence[Condition]) -> Known:
+    """What is known of the rows that go on to take one side of a split."""
+    merged = known.copy()
+    for condition in side:
+        name = condition.feature
+        merged[name] = both(merged[name], condition) if name in merged else condition
+    return merged
 
 
 def each_rule(tree: Tree, held_out: Iterable[dict[str, Any]]) -> Iterator[Rule]:
     """The rules in order, each with its `held_out` fields."""
-    view, shape, left_sides = view_of(tree), flatten(tree).shape, iter(questions(tree))
+    view, shape = view_of(tree), flatten(tree).shape
     if shape.depth[~shape.is_branch].sum() > _MOST_PATH_LETTERS:
         raise ExportError(
             f"The tree is {tree.depth:,} deep, so its rules' paths would take over "
             f"{_MOST_PATH_LETTERS:,} letters. Prune it first."
         )
-    pending = [(tree.root, "", Known({}))]
+    pending = [(tree.root, "", Known(), False)]
     for leaf, fields in zip(range(tree.n_leaves), held_out, strict=False):
-        node, path, known = pending.pop()
+        node, path, known, is_later = pending.pop()
         while isinstance(node, Branch):
-            pending.append((node.right, path + "R", known.after(node.split.side(False))))
-            node, path, known = node.left, path + "L", known.after(next(left_sides))
-        yield view.rule(leaf, path, known, **fields)
+            left, right = node.split.side(True), node.split.side(False)
+            pending.append((node.right, path + "R", after(known, right), is_later or not right))
+            node, path, known = node.left, path + "L", after(known, left)
+        yield view.rule(leaf, path, known, is_later, fields)
 
 
 class Descent(NamedTuple):
@@ -207,13 +204,13 @@ class Descent(NamedTuple):
 def steps_down(tree: Tree, opened: Container[int], *, exact: bool) -> Iterator[Descent]:
     """The root, and the children of each `opened` branch, in pre-order."""
     flat, schema = flatten(tree), tree.schema
-    pending = [(Descent(0, "", (), []), Known({}))]
+    pending = [(Descent(0, "", (), []), Known())]
     while pending:
         step, known = pending.pop()
         yield step
         if isinstance(node := flat.nodes[step.node], Branch) and step.node in opened:
             for letter, child in (("R", int(flat.shape.right[step.node])), ("L", step.node + 1)):
-                side, above = node.split.side(letter == "L"), known.conditions.get
+                side, above = node.split.side(letter == "L"), known.get
                 phrases = [phrase(c, schema, exact=exact, above=above(c.feature)) for c in side]
                 below = Descent(child, step.path + letter, side, phrases)
-                pending.append((below, known.after(side)))
+                pending.append((below, after(known, side)))

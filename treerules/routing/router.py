@@ -165,5 +165,4 @@ class Router:
 
 @once_per_tree
 def router(tree: Tree) -> Router:
-    """The router over a tree's pre-order nodes."""
     return Router(tree.schema, split_table(tree))

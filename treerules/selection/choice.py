@@ -28,8 +28,6 @@ class Estimate(NamedTuple):
 
 
 class Sized(NamedTuple):
-    """The outcome of one attempt."""
-
     curve: Curve
     z_score: float  # by how many standard errors its best tree beats a single leaf
     stopped_too_soon: bool = False  # whether the chosen tree might have been larger

@@ -110,7 +110,6 @@ def cross_validate(X: Any, y: Any, **given: Any) -> Curve:
 
 
 def choose_curve(request: Request) -> Curve:
-    """The curve behind `fit`."""
     threads = thread_count(request.threads)
     if request.criterion is None and isinstance(request.loss, str) and request.loss in DEVIANCES:
         request.criterion = request.loss

@@ -16,8 +16,6 @@ MOST_FOLDS = 1000
 
 
 class Fold(NamedTuple):
-    """Rows of the training set."""
-
     train: Subset
     test: Subset
 

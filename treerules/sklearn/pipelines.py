@@ -271,15 +271,15 @@ class Prober:
         if not len(records):
             return {}
         low, high = (np.full((len(records), 1), _rank(end), np.uint64) for end in (-_HUGE, _HUGE))
-        low_goes_left = goes_left(low)
+        low_goes_left, each = goes_left(low), np.arange(len(records))[:, None]
         has_sides = low_goes_left != goes_left(high)
         steps = np.arange(1, max(2, min(256, _ROWS_A_ROUND // len(records))), dtype=np.uint64)
         while (high - low > 1).any():
             stride = np.maximum((high - low) // np.uint64(len(steps) + 1), np.uint64(1))
             tried = np.minimum(low + stride * steps, high - np.uint64(1))
             n_low = (goes_left(tried) == low_goes_left).sum(axis=1, keepdims=True)
-            ranks = np.hstack([low, tried, high])
-            low, high = (np.take_along_axis(ranks, place, 1) for place in (n_low, n_low + 1))
+            ranks = np.concatenate([low, tried, high], axis=1)
+            low, high = ranks[each, n_low], ranks[each, n_low + 1]
         bounds = np.where(has_sides, _number(low) + 0.0, np.nan).ravel().tolist()
         found = zip(bounds, low_goes_left.ravel().tolist(), strict=True)
         return dict(zip(records.tolist(), found, strict=True))

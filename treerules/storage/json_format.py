@@ -11,7 +11,7 @@ from treerules import options
 from treerules.arrays.flat import flatten
 from treerules.arrays.to_nodes import rooted
 from treerules.errors import ExportError, InvalidTreeError, TreeRulesError, WrongTypeError
-from treerules.model.column_types import Bound, scale_of
+from treerules.model.column_types import scale_of
 from treerules.model.conditions import Condition, Interval, Membership, Presence
 from treerules.model.feature import Feature
 from treerules.model.nodes import Branch, Leaf, Node, Override, from_parts
@@ -30,7 +30,7 @@ FEATURE_KEYS = ("name", "type", "categories", "has_missing")
 # These are written only where they are set. A positive class may be 0, False or empty text.
 SCHEMA_EXTRAS = ("positive", "ranks_risk", "cutoff", "class_order", "from_training")
 FEATURE_EXTRAS = ("takes_booleans", "zoned", "exact", "monotone", "left_out")
-_encode = json.JSONEncoder(allow_nan=False).encode
+_encode = json.JSONEncoder(allow_nan=False, default=lambda end: scale_of(end).saved(end)).encode
 Item = TypeVar("Item")
 _TOP_KEYS = {"format", "version", "features", "nodes", *SCHEMA_KEYS}
 _COUNTS_KEYS = {"depth", "rows", "labels", "weights"}
@@ -67,15 +67,11 @@ def _record(holder: Schema | Feature, keys: Sequence[str], extras: Sequence[str]
     return record
 
 
-def _saved(bound: Bound) -> object:
-    return scale_of(bound).saved(bound)
-
-
 def _condition_record(condition: Condition) -> dict[str, Any]:
     test: dict[str, Any]
     match condition:
         case Interval():
-            test = {"above": _saved(condition.low), "up_to": _saved(condition.high)}
+            test = {"above": condition.low, "up_to": condition.high}
         case Membership():
             test = {"not_in" if condition.negated else "in": condition.values}
         case Presence():
@@ -88,8 +84,7 @@ def _condition_record(condition: Condition) -> dict[str, Any]:
 def _split_record(split: Split) -> dict[str, Any]:
     match split:
         case Threshold():
-            bound = _saved(split.value)
-            return {"feature": split.feature, "threshold": bound, "missing": split.missing}
+            return {"feature": split.feature, "threshold": split.value, "missing": split.missing}
         case InSet():
             return {"feature": split.feature, "in": split.values, "missing": split.missing}
         case IsMissing():

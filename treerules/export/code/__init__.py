@@ -8,8 +8,6 @@ from treerules.model.feature import Feature
 
 
 class Compare(NamedTuple):
-    """`feature sign bound`."""
-
     feature: Feature
     sign: str  # "<=" or ">" and, for times, "<" or ">="
     bound: Bound

@@ -33,8 +33,6 @@ class Figures(NamedTuple):
 
 
 class Legend(NamedTuple):
-    """What explains the figures."""
-
     swatches: list[tuple[str, str]]  # (text, colour)
     note: str
 

@@ -57,6 +57,8 @@ def tint(color: str, share: float = 0.64) -> str:
 
 def _printable(text: str) -> str:
     """Control characters would make an invalid SVG, so they are spelt out."""
+    if text.isprintable():
+        return text
     return "".join(c if is_legible(c) else ascii(c)[1:-1] for c in text)
 
 

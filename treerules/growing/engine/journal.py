@@ -43,12 +43,11 @@ def describe(
     heavier_left = left_is_heavier(weight[shape.left], weight[shape.right])
     threshold, blank_is_yes = np.full(len(weight), np.nan), seen.has_blanks[0].copy()
     compares = np.flatnonzero(~np.isnan(seen.gap[0]))
-    scales = [feature.scale for feature in schema.features]
-    for scale in filter(None, set(scales)):
-        is_on_scale = np.array([each == scale for each in scales])
-        nodes = compares[is_on_scale[seen.feature[compares]]]
+    cutters = [each.scale.thresholds if each.scale else None for each in schema.features]
+    for cut in filter(None, set(cutters)):
+        nodes = compares[np.array([each is cut for each in cutters])[seen.feature[compares]]]
         low, high = seen.gap[:, nodes]
-        threshold[nodes] = scale.thresholds(low, high, is_whole[seen.feature[nodes]])
+        threshold[nodes] = cut(low, high, is_whole[seen.feature[nodes]])
     blank_is_yes[compares] |= (heavier_left & ~seen.has_blanks[1])[compares]
     cuts, unlisted = (seen.feature, threshold, blank_is_yes, heavier_left), np.zeros(0, np.int64)
     table = SplitTable(*cuts, unlisted, unlisted, shape.left, shape.right)

@@ -38,8 +38,6 @@ class Best(NamedTuple):
 
 
 class CellSearch:
-    """Searches one block of cells."""
-
     def __init__(self, cells: Cells, scorer: Scorer, cut_filter: CutFilter) -> None:
         self._cells, self._scorer, self._filter = cells, scorer, cut_filter
         sums = [cells.rows, *map(cells.sums, cut_filter.amounts)]
