@@ -1,6 +1,5 @@
 """How figures, values and tables are written for people, the same in every output."""
 
-import html
 import math
 import re
 import unicodedata
@@ -87,7 +86,7 @@ def html_table(
 ) -> str:
     """A table in which every cell stays text, and reads left to right whatever script it holds."""
     sides = ["left" if column in text_columns else "right" for column in range(len(header))]
-    labels = map(html.escape, header)
+    labels = map(html_text, header)
     styles = list(map('style="text-align:{}" data-label="{}"'.format, sides, labels))
 
     def line(tag: str, cells: Sequence[str]) -> str:
@@ -101,6 +100,8 @@ def html_table(
 
 
 def html_text(text: str) -> str:
+    import html  # which a program that only predicts need not load
+
     return html.escape(isolated(text)).replace("\n", "<br>")
 
 

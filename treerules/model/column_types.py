@@ -9,7 +9,6 @@ import re
 from datetime import UTC, date, datetime, timedelta
 from typing import Any, Literal
 
-import attrs
 import numpy as np
 
 from treerules import options
@@ -32,12 +31,10 @@ TypeName = Literal["number", "category", "ordered", "date", "timestamp"]
 Bound = Any
 
 
-@attrs.frozen
 class Category:
     """Values from a list. Arrays hold codes from 1, with 0 for missing and one more for new."""
 
 
-@attrs.frozen
 class Scale:
     """Values in order, which are cut at a bound. Arrays hold floats, with NaN for missing."""
 
@@ -86,11 +83,11 @@ class Ordered(Scale):
     """Levels in a declared order. Arrays hold their ranks from 0, and one more for any other."""
 
 
-@attrs.frozen
 class Clock(Scale):
     """Arrays hold microseconds since 1970, in UTC if they are `zoned`."""
 
-    zoned: bool = False
+    def __init__(self, zoned: bool = False) -> None:
+        self.zoned = zoned
 
     @staticmethod
     def thresholds(low: Floats, high: Floats, is_whole: Flags) -> Floats:

@@ -145,15 +145,14 @@ def orders_of(condition: Condition, feature: Feature) -> list[bool]:
     return sorted({before for before, after in pairwise(meets) if before != after})
 
 
-@attrs.frozen(slots=False)
 class Input:
     """A column that is asked about, and the categories that are `listed` in questions.
 
     `predict` and all generated code read this, so they accept and refuse the same values.
     """
 
-    feature: Feature
-    listed: frozenset[Value]
+    def __init__(self, feature: Feature, listed: frozenset[Value]) -> None:
+        self.feature, self.listed = feature, listed
 
     @cached_property
     def watched(self) -> dict[str | float, str | None]:

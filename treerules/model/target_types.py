@@ -42,7 +42,6 @@ class Sample(NamedTuple):
     weight: Floats
 
 
-@attrs.frozen
 class Amount:
     """A number, whose mean a leaf predicts."""
 
@@ -52,8 +51,8 @@ class Amount:
     positive_code: ClassVar[None] = None
     costs: ClassVar[None] = None
 
-    name: str | None
-    criterion_name: Criterion
+    def __init__(self, name: str | None, criterion_name: Criterion) -> None:
+        self.name, self.criterion_name = name, criterion_name
 
     @property
     def criterion(self) -> MeanCriterion:
@@ -135,7 +134,7 @@ class Rate(Amount):
         return f"{plural(facts.rows, 'row')}, {self.scatter(facts)}"
 
 
-@attrs.frozen
+@attrs.frozen(eq=False, repr=False)
 class Classes:
     """One of some labels. Arrays hold each label's position. The methods are those of `Amount`."""
 

@@ -1,12 +1,12 @@
 """What every language's printer shares. A language fills in the spellings."""
 
+import pkgutil
 import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from functools import cache
-from importlib import resources
 from itertools import chain, compress
 from typing import ClassVar, Generic, Literal, NamedTuple, TypedDict, TypeVar, assert_never
 
@@ -255,7 +255,7 @@ def as_sortable_text(sign: str, bound: date) -> tuple[str, str]:
 
 @cache
 def _paragraphs(file: str) -> list[str]:
-    source = resources.files(__package__).joinpath(file).read_text("utf-8")
+    source = (pkgutil.get_data(__package__, file) or b"").decode().replace("\r\n", "\n")
     return [part.strip("\n") for part in source.split("\n\n")]
 
 
