@@ -255,7 +255,7 @@ def as_sortable_text(sign: str, bound: date) -> tuple[str, str]:
 
 @cache
 def _paragraphs(file: str) -> list[str]:
-    source = (pkgutil.get_data(__package__, file) or b"").decode().replace("\r\n", "\n")
+    source = (pkgutil.get_data(__name__, file) or b"").decode().replace("\r\n", "\n")
     return [part.strip("\n") for part in source.split("\n\n")]
 
 
