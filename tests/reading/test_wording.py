@@ -82,3 +82,8 @@ def test_a_reader_of_the_exact_text_reaches_the_same_rule(training, is_list, ran
             for when in printed
         )
         assert next(at for at, holds in enumerate(met, 1) if holds) == tr.apply(tree, [row])[0]
+
+
+def test_a_share_reads_100_percent_only_when_it_is_exact():
+    shares = [tr.rules(tr.Tree(tr.Leaf({"a": 999, "b": n})))[0].then for n in (0, 1)]
+    assert shares == ["a (100% of 999 rows)", "a (>99% of 1,000 rows)"]
