@@ -42,3 +42,10 @@ def test_a_far_date_never_wraps_round(unit, count):
             use()
     with pytest.raises((TypeError, OverflowError), match="expected a date|Overflow"):
         load_python(tr.to_python(tree))({"at": far[0]})
+
+
+@pytest.mark.parametrize("blank", [None, "", " "])
+def test_blank_text_in_an_ordered_column_is_missing(blank):
+    tree = tr.build({"size": ["S", "M", "L", blank]}, list("aabb"), ordered={"size": list("SML")})
+    assert tree.schema.feature("size").has_missing
+    assert tr.rules(tree)[1].when == "size >= L or missing"

@@ -4,6 +4,7 @@ import inspect
 import json
 import sqlite3
 import sys
+from contextlib import closing
 from decimal import Decimal
 
 import numpy as np
@@ -175,3 +176,12 @@ def test_bad_function_names(loans, export, name):
 def test_a_size_that_an_engine_cannot_take_is_refused():
     with pytest.raises(tr.ExportError, match="20,000 or fewer"):
         tr.to_sql(large_trees.balanced(20_001), dialect="spark")
+
+
+@pytest.mark.parametrize("fraction", [".5", ".50", ".500", ".500000"])
+def test_sqlite_puts_a_time_at_the_cut_on_one_side_however_it_is_padded(fraction):
+    cut = tr.Threshold("at", "2020-03-01T10:00:00.499999")
+    tree = tr.Tree(tr.Branch(cut, tr.Leaf({"before": 1}), tr.Leaf({"from": 1})))
+    query = f"SELECT {tr.to_sql(tree, dialect='sqlite')} FROM (SELECT ? AS at)"
+    with closing(sqlite3.connect(":memory:")) as database:
+        assert database.execute(query, [f"2020-03-01 10:00:00{fraction}"]).fetchone() == ("from",)

@@ -27,3 +27,11 @@ def test_a_constraint_is_broken_just_if_some_row_moves_the_wrong_way(way, sign):
         assert tr.report(tree).broken.get("x0") in (wrong or {None})
         verdicts.add(bool(wrong))
     assert verdicts == {False, True}
+
+
+def test_a_rule_for_blanks_alone_breaks_no_constraint():
+    low = tr.Branch(tr.IsMissing("x"), tr.Leaf({1: 5}), tr.Leaf({0: 5}))
+    root = tr.Branch(tr.Threshold("x", 1, "left"), low, tr.Leaf({0: 2, 1: 3}))
+    tree = tr.Tree(root, tr.Schema([tr.Feature("x", has_missing=True, monotone="up")], [0, 1]))
+    assert tr.predict_proba(tree, {"x": [None, 0, 2]})[:, 1].tolist() == [1, 0, 0.6]
+    assert not tr.report(tree).broken

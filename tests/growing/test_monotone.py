@@ -50,3 +50,14 @@ def test_monotone_holds_in_every_pruning(seed, criterion, sign, is_weighted):
         ]
     for each in trees:
         assert_monotone(each, sign)
+
+
+def test_folds_that_grow_one_at_a_time_keep_their_own_targets(monkeypatch):
+    random = np.random.default_rng(0)
+    X = random.integers(0, 8, (300, 2))
+    y = X[:, 0] + 3 * np.sin(X[:, 1]) + random.normal(size=300)
+    together = tr.cross_validate(X, y, monotone={"x0": "up"})
+    monkeypatch.setattr("treerules.growing.forest._BATCH_SAMPLES", 1)
+    apart = tr.cross_validate(X, y, monotone={"x0": "up"})
+    losses = [[point.validation_loss for point in curve] for curve in (together, apart)]
+    np.testing.assert_allclose(*losses)

@@ -104,3 +104,15 @@ def test_only_a_rate_knows_its_training_deviance():
     assert tr.fit(X, y, loss="poisson").schema.criterion == "poisson"
     with pytest.raises(tr.OptionError, match='criterion="poisson"'):
         tr.prune_to_leaves(tr.build(X, y, task="regression"), 2, loss="poisson")
+
+
+@pytest.mark.parametrize("edge", [1, 2])
+def test_ranges_that_share_only_blanks_amount_to_is_missing(edge):
+    below, above = tr.Interval("x", None, 1, True), tr.Interval("x", edge, None, True)
+    assert both(below, above) == tr.Presence("x", True)
+
+
+def test_a_cut_in_the_first_second_of_a_minute_keeps_its_fraction():
+    tree = stump(tr.Threshold("x", "2020-03-01T10:00:00.25"), TIME)
+    assert tr.from_json(tr.to_json(tree)) == tree
+    assert "10:00:00.25" in tr.rules(tree)[0].when

@@ -87,3 +87,20 @@ def test_a_reader_of_the_exact_text_reaches_the_same_rule(training, is_list, ran
 def test_a_share_reads_100_percent_only_when_it_is_exact():
     shares = [tr.rules(tr.Tree(tr.Leaf({"a": 999, "b": n})))[0].then for n in (0, 1)]
     assert shares == ["a (100% of 999 rows)", "a (>99% of 1,000 rows)"]
+
+
+def test_a_weighted_lift_says_so():
+    tree = tr.build({"x": [0, 0, 1, 1]}, [0, 1, 0, 0], sample_weight=[3, 1, 2, 2], positive=1)
+    assert tr.rules(tree)[0].then == "25% class 1 (lift 2.0 by weight, 2 rows)"
+
+
+def test_a_cutoff_shows_the_label_even_if_every_rule_has_the_same():
+    tree = tr.build({"x": [0] * 4 + [1] * 4}, list("bbggbggg"), positive="b")
+    assert tr.rules(tr.with_cutoff(tree, 0.1))[0].then == "50% b (lift 1.33, 4 rows; predicts b)"
+
+
+def test_levels_with_a_gap_between_them_are_not_worded_as_a_range():
+    grade = tr.Feature("x", list("ABCD"), type="ordered")
+    schema = tr.Schema([grade], ["no", "yes"], from_training=True)
+    branch = tr.Branch(tr.InSet("x", ["A", "C"]), tr.Leaf({"yes": 1}), tr.Leaf({"no": 1}))
+    assert tr.rules(tr.Tree(branch, schema))[0].when == "x in {A, C}"

@@ -86,3 +86,11 @@ def test_a_list_reads_and_edits_as_a_list():
     assert [tr.collapse(tree, number).n_leaves for number in (1, 2, 3)] == [1, 2, 3]
     assert tr.to_python(tree).count("\n    elif ") == 1
     assert "<table" in tr.rules(tree)._repr_html_()
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_one_rule_takes_blanks_with_either_end_of_a_range(sign):
+    x = np.tile([*range(1, 11), np.nan], 30)
+    y = np.isnan(x) | (sign * (x - 5.5) > 3)
+    tree = tr.fit_rules({"x": x}, y, max_rules=2, max_conditions=1, positive=True)
+    assert tr.predict(tree, {"x": x}).tolist() == y.tolist()
