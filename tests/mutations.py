@@ -47,7 +47,7 @@ MUTATIONS = {
     ("growing/engine/cuts.py", "growing/test_build.py"): [
         (">= self._min_rows", "> self._min_rows")
     ],
-    ("growing/forest.py", "growing/test_monotone.py"): [("bounded[span]", "bounded[: sum(sizes)]")],
+    ("growing/forest.py", "growing/test_monotone.py"): [("[rows[span]]", "[rows[: sum(sizes)]]")],
     ("growing/forest.py", "growing/test_best_cuts.py"): [("0 if blanks_go_left else 1", "1")],
     ("routing/router.py", "test_agreement.py"): [
         ("value <= self._table", "value < self._table"),

@@ -56,6 +56,7 @@ def test_folds_that_grow_one_at_a_time_keep_their_own_targets(monkeypatch):
     random = np.random.default_rng(0)
     X = random.integers(0, 8, (300, 2))
     y = X[:, 0] + 3 * np.sin(X[:, 1]) + random.normal(size=300)
+    y[0] = 1e4  # with an outlier, the target that is bounded is not the one that is split on
     together = tr.cross_validate(X, y, monotone={"x0": "up"})
     monkeypatch.setattr("treerules.growing.forest._BATCH_SAMPLES", 1)
     apart = tr.cross_validate(X, y, monotone={"x0": "up"})

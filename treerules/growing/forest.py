@@ -124,21 +124,22 @@ def grow_many(
     mean of `bounded`, which is by row, and is the target unless it is given.
     """
     training, rows = data.training, np.concatenate([each.rows for each in subsets])
-    journal, outcomes = Journal(rows), joined_outcomes(subsets, training.outcomes)
-    bounded = outcomes.target if bounded is None else bounded[rows]
+    journal = Journal(rows)
     batch_samples = min(_BATCH_SAMPLES, _BATCH_ENTRIES // len(data.rankings.feature))
     step = max(1, batch_samples // max(len(each.rows) for each in subsets))
     for first in range(0, len(subsets), step):
         batch = [each.rows for each in subsets[first : first + step]]
         sizes = list(map(len, batch))
         span = slice(journal.first_sample, journal.first_sample + sum(sizes))
-        objective = Objective(training.schema, outcomes.take(span), settings, bounded[span])
+        outcomes = joined_outcomes(subsets[first : first + step], training.outcomes)
+        own_bounded = outcomes.target if bounded is None else bounded[rows[span]]
+        objective = Objective(training.schema, outcomes, settings, own_bounded)
         grower = Grower(objective, Search(data.rankings.of_subsets(batch), data.run), journal)
         stage = portion(progress, span.start / len(rows), span.stop / len(rows))
         grower.grow(sizes, picks[first : first + step], stage)
         journal.first_sample = span.stop
-        del grower, objective  # before the next batch makes its own
-    return _harvest(training, data.rankings, journal, outcomes)
+        del grower, objective, outcomes, own_bounded  # before the next batch makes its own
+    return _harvest(training, data.rankings, journal, joined_outcomes(subsets, training.outcomes))
 
 
 def _harvest(training: TrainingSet, rankings: Rankings, journal: Journal, y: Outcomes) -> Forest:
