@@ -36,3 +36,25 @@ def test_a_missing_extra_names_itself():
     plot, sklearn = printed_by(script)
     assert "treerules[plot]" in plot
     assert "treerules[sklearn]" in sklearn
+
+
+def test_a_program_that_only_predicts_loads_no_learner_or_exporter():
+    script = """if True:
+        import sys, treerules as tr
+        tr.predict(tr.from_json(tr.to_json(tr.Tree(tr.Leaf({"a": 1})))), {"x": [1]})
+        print(*[name.split(".")[1] for name in sys.modules if name.startswith("treerules.")])
+    """
+    loaded = set(printed_by(script)[0].split())
+    assert "routing" in loaded
+    assert loaded.isdisjoint({"growing", "selection", "export"})
+
+
+def test_every_signature_can_be_read_without_the_extras():
+    script = f"""if True:
+        import inspect, sys
+        sys.modules.update(dict.fromkeys({OPTIONAL}))
+        import treerules as tr
+        for name, each in inspect.getmembers(tr, inspect.isfunction):
+            print(name, inspect.signature(each))
+    """
+    assert any(line.startswith("plot_curve (curve") for line in printed_by(script))

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from decimal import Context, Decimal
+lazy import html
 
 # What would read as part of a rule's own wording.
 _MISLEADING = re.compile(r"""^$|^['"]|[,{}]| (and|or|then) """)
@@ -87,10 +88,10 @@ def html_table(
     """A table in which every cell stays text, and reads left to right whatever script it holds."""
     sides = ["left" if column in text_columns else "right" for column in range(len(header))]
     labels = map(html_text, header)
-    styles = list(map('style="text-align:{}" data-label="{}"'.format, sides, labels))
+    styles = list(map('style="text-align:{}" data-label="{}"'.format, sides, labels, strict=True))
 
     def line(tag: str, cells: Sequence[str]) -> str:
-        inner = map(f"<{tag} {{}}>{{}}</{tag}>".format, styles, map(html_text, cells))
+        inner = map(f"<{tag} {{}}>{{}}</{tag}>".format, styles, map(html_text, cells), strict=True)
         return f"<tr>{''.join(inner)}</tr>"
 
     head, body = line("th", header), "\n".join(line("td", row) for row in rows)
@@ -100,8 +101,6 @@ def html_table(
 
 
 def html_text(text: str) -> str:
-    import html  # which a program that only predicts need not load
-
     return html.escape(isolated(text)).replace("\n", "<br>")
 
 

@@ -6,11 +6,10 @@ import reprlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
-from typing import Any, SupportsIndex, TypeGuard, TypeVar
+from typing import Any, SupportsIndex, TypeGuard
 
 from treerules.errors import OptionError, WrongTypeError
 
-Choice = TypeVar("Choice", bound=str)
 Progress = Callable[[float], object]
 
 _BRIEF = reprlib.Repr()
@@ -59,7 +58,7 @@ def finite_number(name: str, value: object, least: float = -math.inf) -> float:
         raise WrongTypeError(f"{name} must be a number, not {show(value)}.")
     try:
         number = float(value)
-    except (OverflowError, TypeError, ValueError):
+    except OverflowError, TypeError, ValueError:
         number = math.nan
     if not math.isfinite(number):
         raise OptionError(f"{name} must be a finite number, not {show(value)}.")
@@ -84,7 +83,7 @@ def text(name: str, value: object) -> str:
     return str.__str__(of_type(name, value, str, "text"))
 
 
-def one_of(name: str, value: object, choices: Sequence[Choice]) -> Choice:
+def one_of[Choice: str](name: str, value: object, choices: Sequence[Choice]) -> Choice:
     if isinstance(value, str) and value in choices:
         return choices[choices.index(value)]
     raise OptionError(f"{name} must be one of {show_some(choices)}, not {show(value)}.")

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
+lazy from concurrent.futures import ThreadPoolExecutor
 
 from treerules import options
 
@@ -15,11 +16,7 @@ MOST_BY_DEFAULT = 4
 
 def thread_count(threads: object) -> int:
     cap = options.optional_whole_number("threads", threads, 1) or MOST_BY_DEFAULT
-    return min(cap, _cores())
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cap, os.process_cpu_count() or 1)
 
 
 def in_turn(work: Callable[[Any], Any], pieces: list[Any]) -> list[Any]:
@@ -33,8 +30,6 @@ def shared_between(count: int) -> Iterator[Mapper]:
     if count == 1:
         yield in_turn
         return
-    from concurrent.futures import ThreadPoolExecutor  # slow to import, and rarely needed
-
     pool = ThreadPoolExecutor(count, thread_name_prefix="treerules")
     try:
         yield lambda work, pieces: list(pool.map(work, pieces))

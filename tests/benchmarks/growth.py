@@ -94,7 +94,7 @@ if __name__ == "__main__":
     print_header("Axis, to depth 10", "Size", "`build`", "`fit`", "`predict`")
     for axis, (size, make) in TABLES.items():
         times = (table_times(*make(n)) for n in (size, 10 * size))
-        print_row(axis, f"{size:,} to {10 * size:,}", *map(growth, *times))
+        print_row(axis, f"{size:,} to {10 * size:,}", *map(growth, *times, strict=True))
     print_header("Tool", "10,000 to 100,000 leaves", "Depth 500 to 5,000")
     pairs = [(bushy(10_000), bushy(100_000)), (deep(500), deep(5000))]
     for name, use in TOOLS.items():

@@ -224,9 +224,9 @@ def tools(sizes):
             seconds(use, lambda b=b, rows=rows: (b(), rows), 1)
             for b, rows in zip(builds, held_out, strict=True)
         ]
-        print_row(f"`{name}`", *map(ratio, times, costs))
+        print_row(f"`{name}`", *map(ratio, times, costs, strict=True))
     times = [seconds(partial(tr.from_json, tr.to_json(each()))) for each in builds]
-    print_row("`from_json`", *map(ratio, times, costs))
+    print_row("`from_json`", *map(ratio, times, costs, strict=True))
     cells = []
     for (X, y), task, each in zip(cases, ("classification", "regression"), builds, strict=True):
         theirs = seconds(partial(m2cgen.export_to_python, sklearn_tree(task).fit(X, y)))

@@ -20,7 +20,7 @@ def exists(time, namespace):
     """There is no 30th of February, and no month 1.5."""
     try:
         return eval(ast.unparse(time), namespace) is not None
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
 
 
@@ -76,7 +76,7 @@ def mutants(source):
 def answers(function, rows):
     try:
         return list(map(function, rows))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
 
 

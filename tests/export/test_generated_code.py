@@ -46,16 +46,9 @@ def test_python_passes_ruff_and_mypy(tmp_path, penguins):
         for output in ["prediction", "rule", "probabilities"][: 3 if tree.schema.classes else 2]:
             source = tr.to_python(tree, output=output, arguments=["mapping", "keywords"][at % 2])
             (tmp_path / f"rules_{at}_{output}.py").write_text(source, "utf-8")
-    run_program(
-        sys.executable,
-        "-m",
-        "ruff",
-        "check",
-        "--isolated",
-        "--output-format=concise",
-        ".",
-        cwd=tmp_path,
-    )
+    for target in ("py311", "py315"):  # the oldest that the manual promises, and the newest
+        flags = ["--isolated", "--output-format=concise", f"--target-version={target}"]
+        run_program(sys.executable, "-m", "ruff", "check", *flags, ".", cwd=tmp_path)
     run_program(sys.executable, "-m", "mypy", "--strict", ".", cwd=tmp_path)
 
 

@@ -38,7 +38,7 @@ PATHS = {
         "routing.router._ROWS_PER_THREAD": 1,
         "routing.router._FEWEST_ROWS_FOR_MASKS": 0,
         "routing.router._MASK_BLOCK_ROWS": 5,
-        "threads._cores": lambda: 4,
+        "threads.os.process_cpu_count": lambda: 4,
     },
 }
 

@@ -115,7 +115,7 @@ def answers(model, rows):
     """The pipeline's probabilities, or None if it does not take these rows."""
     try:
         return model.predict_proba(rows.copy())
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
 
 
@@ -127,7 +127,7 @@ def test_any_options_give_the_answers_of_the_pipeline(case, seed):
     X = table(random, 60, seen)
     try:
         model.fit(X.copy(), random.integers(0, 3, 60))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         assume(False)
     tree = tr.from_sklearn(model)
     assert tr.predict(tree, X).tolist() == model.predict(X.copy()).tolist()

@@ -11,8 +11,8 @@ from typing import NamedTuple
 class Node(NamedTuple):
     examples: list
     column: str | None = None
-    left: "Node | None" = None
-    right: "Node | None" = None
+    left: Node | None = None
+    right: Node | None = None
 
 
 def impurity(examples, criterion):

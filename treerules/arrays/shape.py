@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
-from typing import TypeVar
 
 import attrs
 import numpy as np
@@ -12,7 +11,6 @@ from numpy.typing import NDArray
 from treerules.model import ROUNDING, Flags, Floats, Ints
 
 NONE = -1
-Total = TypeVar("Total", np.int64, np.float64)
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -49,7 +47,7 @@ class Shape:
         gains = cost - cost[self.left] - cost[self.right]
         return np.where(self.is_branch & (np.abs(gains) > ROUNDING * cost), gains, 0.0)
 
-    def cut_at(self, cut: Flags) -> "Shape":
+    def cut_at(self, cut: Flags) -> Shape:
         """The shape in which the marked nodes are leaves. What was below them is cut off."""
         return Shape(np.where(cut, NONE, self.left), np.where(cut, NONE, self.right), self.depth)
 
@@ -77,7 +75,7 @@ class Shape:
             if not below_root.all():
                 climbers, nodes = climbers.compress(below_root), nodes.compress(below_root)
 
-    def totals(self, by_node: NDArray[Total]) -> NDArray[Total]:
+    def totals[Total: (np.int64, np.float64)](self, by_node: NDArray[Total]) -> NDArray[Total]:
         """For each node, the sum of `by_node` over the leaves at or below it."""
         sums = by_node.copy()
         for branches in reversed(self.branches_by_depth):

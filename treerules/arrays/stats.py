@@ -114,7 +114,7 @@ class ClassStats(NamedTuple):
             return self.confidence()
         return self._total(self._shares(self.amount) * (self.label == self.target.positive_code))
 
-    def scorer(self, loss: Loss) -> "RowLoss":
+    def scorer(self, loss: Loss) -> RowLoss:
         """The loss of each row, given the node that answers it and its true class."""
         if loss == "mistakes":
             return lambda nodes, truth: (self.prediction.take(nodes) != truth).astype(np.float64)
@@ -139,13 +139,13 @@ class ClassStats(NamedTuple):
     def answers(self) -> Array:
         return np.asarray(label_array(self.target.labels).take(self.prediction))
 
-    def take(self, nodes: Ints) -> "ClassStats":
+    def take(self, nodes: Ints) -> ClassStats:
         """The stats of some nodes, which are in rising order."""
         kept = np.isin(self.node, nodes)
         entries = nodes.searchsorted(self.node[kept]), self.label[kept], self.amount[kept]
         return ClassStats(self.target, *entries, self.rows[nodes], self.prediction[nodes])
 
-    def rolled_up(self, shape: Shape) -> "Stats":
+    def rolled_up(self, shape: Shape) -> Stats:
         """The stats of every node, given those of the leaves."""
         rows, n_nodes = shape.totals(self.rows), len(self.rows)
         amount = self.amount * (self.rows > 0)[self.node]
@@ -224,7 +224,7 @@ class NumberStats(NamedTuple):
         """Each node's standard deviation."""
         return np.sqrt(self.squared_error / np.where(self.rows > 0, self.amount, 1.0))
 
-    def scorer(self, loss: Loss) -> "RowLoss":
+    def scorer(self, loss: Loss) -> RowLoss:
         divergence, factor = MEAN_CRITERIA[loss].divergence, MEAN_CRITERIA[loss].loss_factor
         return lambda nodes, truth: factor * divergence(truth, self.prediction.take(nodes))
 
@@ -240,11 +240,11 @@ class NumberStats(NamedTuple):
     def answers(self) -> Array:
         return self.prediction
 
-    def take(self, nodes: Ints) -> "NumberStats":
+    def take(self, nodes: Ints) -> NumberStats:
         taken: list[Any] = [None if each is None else each[nodes] for each in self[1:]]
         return NumberStats(self.target, *taken)
 
-    def rolled_up(self, shape: Shape) -> "NumberStats":
+    def rolled_up(self, shape: Shape) -> NumberStats:
         weight, mean = self.amount.copy(), self.mean.copy()
         error, rows = self.squared_error.copy(), self.rows.copy()
         for nodes in reversed(shape.branches_by_depth):

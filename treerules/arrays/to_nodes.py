@@ -6,8 +6,8 @@ tree takes to build.
 
 from collections import deque
 from collections.abc import Iterable, Sequence
-from itertools import chain, pairwise, repeat, starmap
-from typing import Any, TypeVar
+from itertools import pairwise, repeat, starmap
+from typing import Any
 
 import numpy as np
 
@@ -23,8 +23,6 @@ from treerules.model.schema import Schema
 from treerules.model.splits import InSet, IsMissing, Side, Split, Threshold, UpTo
 from treerules.model.summaries import ClassCounts, Moments
 from treerules.model.tree import Tree
-
-Made = TypeVar("Made")
 
 _SIDES = np.array(["right", "left"], dtype=object)
 _BATCH = 1 << 14  # keeps the lists that objects are made from small
@@ -114,7 +112,7 @@ def _listed(schema: Schema, table: SplitTable, branches: Ints) -> Iterable[tuple
     first = np.cumsum([-1, *map(len, by_feature)])  # codes count from 1
     entries, spans = _runs(table.listed_at, branches)
     places = first[table.feature[table.listed_at[entries]]] + table.listed_code[entries]
-    values = tuple(_objects(list(chain.from_iterable(by_feature)))[places].tolist())
+    values = tuple(_objects([*each for each in by_feature])[places].tolist())
     return map(values.__getitem__, spans)
 
 
@@ -134,19 +132,19 @@ def _objects(items: Sequence[Any]) -> Array:
     return np.fromiter(items, object, len(items))
 
 
-def _blank(cls: type[Made], count: int) -> list[Made]:
+def _blank[Made](cls: type[Made], count: int) -> list[Made]:
     return list(starmap(object.__new__, repeat((cls,), count)))
 
 
-def _filled(instances: list[Made], **fields: Iterable[Any]) -> list[Made]:
+def _filled[Made](instances: list[Made], **fields: Iterable[Any]) -> list[Made]:
     """Fill the instances' slots in place, in loops that run inside the interpreter."""
     for name, values in fields.items() if instances else ():
         put = getattr(type(instances[0]), name).__set__
-        deque(starmap(put, zip(instances, values, strict=False)), maxlen=0)
+        deque(map(put, instances, values, strict=False), maxlen=0)
     return instances
 
 
-def _one(cls: type[Made], **fields: object) -> Made:
+def _one[Made](cls: type[Made], **fields: object) -> Made:
     instance = object.__new__(cls)
     for name, value in fields.items():
         object.__setattr__(instance, name, value)

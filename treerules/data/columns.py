@@ -68,7 +68,7 @@ def _in_a_usual_unit(moments: Array) -> Array:
     except OverflowError:
         raise ColumnError(OUT_OF_RANGE) from None
     is_far = (converted < np.datetime64(date.min)) | (converted > np.datetime64(datetime.max))
-    if np.can_cast(moments.dtype, converted.dtype):  # older NumPy wraps a far date round instead
+    if np.can_cast(moments.dtype, converted.dtype):  # NumPy wraps far years and months round
         is_far |= converted.astype(moments.dtype).astype(np.int64) != moments.astype(np.int64)
     if is_far.any():
         raise ColumnError(OUT_OF_RANGE)

@@ -4,6 +4,7 @@ import sys
 from typing import Any, Literal
 
 import numpy as np
+lazy import narwhals as nw
 
 from treerules.data import columns
 from treerules.errors import DataError, WrongTypeError
@@ -51,7 +52,7 @@ def from_pandas(series: Any) -> columns.Column:
     try:
         codes, distinct = array.factorize()
         levels = distinct.tolist()
-    except (TypeError, UnicodeError):  # cells that cannot be hashed
+    except TypeError, UnicodeError:  # cells that cannot be hashed
         levels = []
     # Only text is safe to take from an object column: its encoder merges 1, 1.0 and True, and cuts
     # text short at a NUL.
@@ -64,8 +65,6 @@ def from_pandas(series: Any) -> columns.Column:
 
 def as_narwhals(value: Any, kind: Literal["Series", "DataFrame"]) -> Any:
     """A column or a table of any frame library as narwhals holds it, or else None."""
-    import narwhals as nw
-
     pyarrow = sys.modules.get("pyarrow")
     if pyarrow is not None and isinstance(value, pyarrow.Array):
         value = pyarrow.chunked_array([value])
@@ -84,8 +83,6 @@ def as_narwhals(value: Any, kind: Literal["Series", "DataFrame"]) -> Any:
 
 
 def from_series(series: Any) -> columns.Column:
-    import narwhals as nw
-
     dtype = series.dtype
     fits_numpy = dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)
     if fits_numpy or dtype.is_float() or dtype == nw.Boolean:

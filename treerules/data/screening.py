@@ -204,7 +204,7 @@ def _no_header(names: list[str], columns: Sequence[Column]) -> str | None:
     numeric = [name for name in names if name[-1:].isdigit() and looks_like_number(name)]
     if len(names) < 3 or not numeric or all(name.isdigit() for name in names):
         return None  # columns that are numbered, or named by year, are fine
-    fitting = sum(map(_could_be_a_value, names, columns))
+    fitting = sum(map(_could_be_a_value, names, columns, strict=True))
     if fitting < 0.7 * len(names) or _is_a_scale(numeric):
         return None
     return (

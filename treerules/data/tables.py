@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from operator import itemgetter
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,9 +13,6 @@ from treerules.data import columns, frames
 from treerules.errors import ColumnError, DataError, TreeRulesError, WrongTypeError
 from treerules.model import Array, Name
 from treerules.model.values import are_distinct, plain_name
-
-Item = TypeVar("Item")
-Read = TypeVar("Read")
 
 MOST_ROWS = 100_000_000
 MOST_FAULTS_SHOWN = 40
@@ -218,7 +215,9 @@ def check_aligned(row_index: Any, values: object, what: str) -> None:
         )
 
 
-def each_column(read: Callable[[Item], Read], items: Iterable[tuple[Name, Item]]) -> list[Read]:
+def each_column[Item, Read](
+    read: Callable[[Item], Read], items: Iterable[tuple[Name, Item]]
+) -> list[Read]:
     """Apply `read` to each (name, item), and report every faulty column in one error."""
     found, faults = [], []
     for name, item in items:

@@ -41,7 +41,7 @@ class Outcomes(NamedTuple):
         cost = self.cost(schema)
         return np.ones(len(self.target)) if cost is None else cost
 
-    def take(self, rows: Array) -> "Outcomes":
+    def take(self, rows: Array) -> Outcomes:
         return Outcomes(self.target[rows], None if self.weight is None else self.weight[rows])
 
 

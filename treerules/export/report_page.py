@@ -137,7 +137,7 @@ def _gains_chart(table: dict[str, list[Any]], measure: str) -> str:
             share, rate = np.nan_to_num(np.insert(figures, 0, 0.0, axis=1))
             found = (share * rate).cumsum()
             across, down = 50 + 400 * share.cumsum(), 310 - 300 * (found / (found[-1] or 1.0))
-            points = " ".join(map("{:.1f},{:.1f}".format, across, down))
+            points = " ".join(map("{:.1f},{:.1f}".format, across, down, strict=True))
             style = f'fill="none" stroke="{color}" stroke-width="2.5"'
             parts.append(f'<polyline points="{points}" {style}/>')
             parts.append(f'<text x="440" y="{y}" text-anchor="end" fill="{color}">■ {name}</text>')

@@ -5,7 +5,6 @@ The last two take columns that `ranked_set` has ranked once, for any number of c
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -162,7 +161,7 @@ def best_cuts(
     """
     rankings, search = data.rankings, Search(data.rankings)
     sizes = np.array([list(map(len, pair)) for pair in pairs])
-    rows = np.concatenate(list(chain.from_iterable(pairs)))
+    rows = np.concatenate([*pair for pair in pairs])
     frontier = Frontier(rows, sizes.sum(axis=1), cost, data.training.n_rows)
     scorer = NetGainScorer(frontier, np.tile([True, False], len(pairs)).repeat(sizes.ravel()))
     scores = search.score(Problem(frontier, scorer, CutFilter(frontier, 1, 0.0, None)))

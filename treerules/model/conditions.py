@@ -23,14 +23,14 @@ class Phrase(NamedTuple):
     low: str = ""  # what stands before the name
 
     @classmethod
-    def between(cls, name: Name, ends: Sequence[tuple[str, Bound]], or_missing: bool) -> "Phrase":
+    def between(cls, name: Name, ends: Sequence[tuple[str, Bound]], or_missing: bool) -> Phrase:
         """One or two (sign, value) comparisons, the lower first."""
         sign, value = ends[-1]
         low = f"{bound_text(ends[0][1])} {ends[0][0].replace('>', '<')}" if len(ends) > 1 else ""
         return cls(value_text(name), sign, (bound_text(value),), or_missing, low)
 
     @classmethod
-    def among(cls, name: Name, texts: Iterable[str], negated: bool, or_missing: bool) -> "Phrase":
+    def among(cls, name: Name, texts: Iterable[str], negated: bool, or_missing: bool) -> Phrase:
         listed = tuple(texts)
         relations = ("=", "!=") if len(listed) == 1 else ("in", "not in")
         return cls(value_text(name), relations[negated], listed, or_missing)

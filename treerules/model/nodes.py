@@ -64,8 +64,8 @@ class Branch:
     """
 
     split: Split
-    left: "Node"
-    right: "Node"
+    left: Node
+    right: Node
     n_leaves: int = attrs.field(init=False)
     _summary: Summary | None = attrs.field(init=False, default=None)
 
@@ -98,7 +98,7 @@ class Branch:
     def __reduce__(self) -> tuple[Any, ...]:
         return from_parts, (parts(self),)
 
-    def __deepcopy__(self, memo: object = None) -> "Branch":
+    def __deepcopy__(self, memo: object = None) -> Branch:
         return self
 
     __copy__ = __deepcopy__
@@ -155,6 +155,6 @@ def _derive_summaries(root: Branch) -> Summary:
         for branch in reversed(underived):
             summary = branch.left.summary + branch.right.summary  # type: ignore[operator]
             object.__setattr__(branch, "_summary", summary)
-    except (AttributeError, TypeError):
+    except AttributeError, TypeError:
         raise InvalidTreeError("The leaves of one tree must all hold one kind of target.") from None
     return summary

@@ -71,11 +71,11 @@ class ClassCounts:
         """The weight of each class that has any."""
         return dict(zip(self.labels, self.weights, strict=True)) if self.rows else {}
 
-    def emptied(self) -> "ClassCounts":
+    def emptied(self) -> ClassCounts:
         """The same answer, backed by no rows."""
         return attrs.evolve(self, rows=0)
 
-    def __add__(self, other: "ClassCounts") -> "ClassCounts":
+    def __add__(self, other: ClassCounts) -> ClassCounts:
         if bool(self.rows) != bool(other.rows):
             return self if self.rows else other
         total: dict[Any, float] = dict(zip(self.labels, self.weights, strict=True))
@@ -121,11 +121,11 @@ class Moments:
         log_sum = None if log_sum is None else options.finite_number("log_sum", log_sum)
         self.__attrs_init__(mean, weight, squared_error, rows, log_sum)
 
-    def emptied(self) -> "Moments":
+    def emptied(self) -> Moments:
         """The same answer, backed by no rows."""
         return Moments(self.mean, 0.0, log_sum=None if self.log_sum is None else 0.0)
 
-    def __add__(self, other: "Moments") -> "Moments":
+    def __add__(self, other: Moments) -> Moments:
         if bool(self.rows) != bool(other.rows):
             return self if self.rows else other
         heavy, light = (self, other) if self.weight >= other.weight else (other, self)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property, wraps
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 import attrs
 
@@ -17,8 +17,7 @@ from treerules.model.nodes import Branch, Leaf, Node, check_node, parts, preorde
 from treerules.model.schema import Schema
 from treerules.model.splits import AllOf
 from treerules.model.validation import fitting_root, infer_schema, with_positive
-
-Result = TypeVar("Result")
+lazy from treerules.export.diagram.render import display_bundle
 
 
 @attrs.frozen(init=False, repr=False, getstate_setstate=False)
@@ -78,8 +77,6 @@ class Tree:
         return Tree, (self.root, self.schema)
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:
-        from treerules.export.diagram.render import display_bundle
-
         return display_bundle(self)
 
 
@@ -91,7 +88,7 @@ def check_tree(tree: object) -> Tree:
     return tree
 
 
-def once_per_tree(derive: Callable[[Tree], Result]) -> Callable[[Tree], Result]:
+def once_per_tree[Result](derive: Callable[[Tree], Result]) -> Callable[[Tree], Result]:
     """Keep what `derive` returns on the tree. Callers must not change it."""
 
     @wraps(derive)
@@ -142,7 +139,7 @@ def _paths(nodes: list[Node]) -> Iterator[str]:
             pending += (path + "R", path + "L")
 
 
-def fold(
+def fold[Result](
     tree: Tree | Node,
     leaf: Callable[[Leaf], Result],
     branch: Callable[[Branch, Result, Result], Result],

@@ -119,7 +119,7 @@ class Knapsack:
         """The node's least loss, by number of leaves."""
         return self._losses[self._start[node] : self._start[node] + self._width[node]]
 
-    def best(self, root: int, most: int) -> "Pruning":
+    def best(self, root: int, most: int) -> Pruning:
         """The smallest of the best prunings of `root` that have at most `most` leaves."""
         n_leaves = _first_of_least(self._least(root)[:most]) + 1
         pending = [(self._stand_in(root, n_leaves), n_leaves)]

@@ -183,7 +183,8 @@ class Curve:
 
 def points_of(*fields: Array | None) -> tuple[CurvePoint, ...]:
     """Points from an array, or None, for each of their fields."""
-    return tuple(map(CurvePoint, *[repeat(None) if f is None else f.tolist() for f in fields]))
+    columns = [repeat(None) if field is None else field.tolist() for field in fields]
+    return tuple(map(CurvePoint, *columns, strict=False))
 
 
 def _pruned_at(tree: Tree, alphas: Floats, index: int) -> Tree:

@@ -32,7 +32,7 @@ class RuleView:
         # A rate alone would hide a rule's label, unless all of them have the same.
         self.shows_labels = bool(tree.schema.cutoff or (predictions != predictions[0]).any())
 
-    def rule(self, leaf: int, path: str, known: Known, is_later: bool, held_out: Any) -> "Rule":
+    def rule(self, leaf: int, path: str, known: Known, is_later: bool, held_out: Any) -> Rule:
         """A leaf, given the way to it. A later rule has failed an `AllOf` on that way."""
         facts, node = self.facts[leaf], self.leaves[leaf]
         return Rule(

@@ -122,7 +122,7 @@ class OneRow:
                     is_exact = type(value) is int and abs(value) <= LARGEST_EXACT_INTEGER
                     value = float(value) if is_exact else self._unusual(name, value)
                 values[name] = value
-        except (KeyError, TypeError, OverflowError, DataError):
+        except KeyError, TypeError, OverflowError, DataError:
             return self._as_a_table(row, self._inputs)
         return values
 

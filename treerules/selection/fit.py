@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Literal, ParamSpec
+from typing import Any, Literal
 
 import attrs
 
@@ -24,7 +24,6 @@ from treerules.selection.trial import Job
 from treerules.selection.tuning import TUNING
 from treerules.threads import thread_count
 
-Options = ParamSpec("Options")
 # With a gain of this many standard errors, a target's tails have hidden nothing that matters.
 _AMPLE_Z_SCORE = 4.0
 _FLOOR_STEP = 30
@@ -84,7 +83,9 @@ def fit(
     return curve.tree_at(curve.chosen or 0)
 
 
-def _taking_options_of(model: Callable[Options, Tree]) -> Callable[[Any], Callable[Options, Curve]]:
+def _taking_options_of[**Options](
+    model: Callable[Options, Tree],
+) -> Callable[[Any], Callable[Options, Curve]]:
     """Show editors, type checkers and `help` another function's signature."""
 
     def decorate(function: Any) -> Any:

@@ -105,7 +105,7 @@ class _Search:
         rivals = _rivals(trial.shape, trial.roots[None], columns)
         self._knapsack = Knapsack(trial.shape, self._cost, most, rivals)
 
-    def found(self, size: int) -> "_Found":
+    def found(self, size: int) -> _Found:
         """The best tree on all the rows, with at most `size` leaves."""
         pruning = self._knapsack.best(int(self.trial.roots[0]), size)
         cost, loss = (float(each[pruning.leaves].sum()) for each in (self._cost, self._losses))

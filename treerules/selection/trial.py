@@ -93,7 +93,7 @@ class Trial:
             tries *= choice.TRIES_OF_A_NUMBER
         return choice.is_significant(statistic, freedom, math.log(tries))
 
-    def held_out(self) -> "HeldOut":
+    def held_out(self) -> HeldOut:
         """The losses of each fold's test rows, at every node of its tree."""
         job, training, tests = self.job, self.job.training, [fold.test for fold in self.job.folds]
         tested = np.concatenate([each.rows for each in tests])

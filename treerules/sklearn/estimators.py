@@ -27,7 +27,7 @@ try:
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 except ImportError:
-    raise missing_extra("sklearn", "The estimators need scikit-learn 1.6 or later") from None
+    raise missing_extra("sklearn", "The estimators need scikit-learn 1.10 or later") from None
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping
 from functools import reduce
 from importlib import import_module
 from importlib.util import find_spec
-from itertools import chain, compress
+from itertools import compress
 from typing import Any, Literal, NamedTuple, NoReturn
 
 import numpy as np
@@ -242,7 +242,7 @@ class Prober:
         if not by_column:
             return {}
         columns = np.repeat(list(by_column), list(map(len, by_column.values())))
-        values = np.array(list(chain.from_iterable(by_column.values())), object)
+        values = np.array([*each for each in by_column.values()], object)
         asked = np.flatnonzero(np.isin(self._source, columns))
         rows = [np.flatnonzero(columns == column) for column in self._source[asked]]
         sizes = list(map(len, rows))
@@ -254,7 +254,7 @@ class Prober:
         """`_sides`, without the columns whose values the steps refuse."""
         try:
             return self._sides(by_column)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             sides: dict[int, list[Any]] = {}
             for column in by_column if len(by_column) > 1 else ():
                 sides |= self._sides_if_accepted({column: by_column[column]})

@@ -5,7 +5,7 @@ Nothing in a file is ever run, and every fault says where it is.
 
 import json
 from collections.abc import Callable, Collection, Sequence
-from typing import Any, TypeVar, assert_never
+from typing import Any, assert_never
 
 from treerules import options
 from treerules.arrays.flat import flatten
@@ -31,7 +31,6 @@ FEATURE_KEYS = ("name", "type", "categories", "has_missing")
 SCHEMA_EXTRAS = ("positive", "ranks_risk", "cutoff", "class_order", "from_training")
 FEATURE_EXTRAS = ("takes_booleans", "zoned", "exact", "monotone", "left_out")
 _encode = json.JSONEncoder(allow_nan=False, default=lambda end: scale_of(end).saved(end)).encode
-Item = TypeVar("Item")
 _TOP_KEYS = {"format", "version", "features", "nodes", *SCHEMA_KEYS}
 _COUNTS_KEYS = {"depth", "rows", "labels", "weights"}
 _MOMENTS_KEYS = {"depth", "rows", "mean", "weight", "squared_error"}
@@ -48,7 +47,7 @@ def to_json(tree: Tree) -> str:
     flat, schema = flatten(tree), tree.schema
     header = {"format": FORMAT, "version": VERSION, **_record(schema, SCHEMA_KEYS, SCHEMA_EXTRAS)}
     features = [_record(feature, FEATURE_KEYS, FEATURE_EXTRAS) for feature in schema.features]
-    nodes = list(map(_node_record, flat.nodes, flat.shape.depth.tolist()))
+    nodes = list(map(_node_record, flat.nodes, flat.shape.depth.tolist(), strict=True))
     fields = [f'  "{key}": {_encode(value)}' for key, value in header.items()]
     for key, records in (("features", features), ("nodes", nodes)):
         lines = ",".join([f"\n    {_encode(record)}" for record in records])
@@ -173,7 +172,7 @@ def _check_keys(record: object, keys: set[str], optional: Collection[str] = ()) 
         raise InvalidTreeError(f"The object {' and '.join(faults)}.")
 
 
-def _each(name: str, records: object, read: Callable[[Any], Item]) -> list[Item]:
+def _each[Item](name: str, records: object, read: Callable[[Any], Item]) -> list[Item]:
     items: list[Item] = []
     for record in _list(name, records):
         try:

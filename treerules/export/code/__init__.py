@@ -33,7 +33,7 @@ class Joined(NamedTuple):
     """All of the parts hold, or any of them."""
 
     word: Literal["and", "or"]
-    parts: tuple["Expression", ...]
+    parts: tuple[Expression, ...]
 
 
 Expression = Compare | OneOf | IsBlank | Joined

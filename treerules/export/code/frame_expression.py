@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from datetime import date
 from functools import reduce
 from itertools import chain
-from typing import TYPE_CHECKING, Any, assert_never, cast
+from typing import Any, assert_never, cast
+
+lazy import narwhals as nw
 
 from treerules import options
 from treerules.data.encoding import category_of
@@ -19,9 +21,6 @@ from treerules.model.feature import Feature, Input
 from treerules.model.tree import Tree, questions
 from treerules.model.values import trimmed_lower
 
-if TYPE_CHECKING:
-    import narwhals as nw
-
 # Frame libraries recurse on an expression's depth, and ask every question of every row.
 _DEEPEST = 100
 MOST_LEAVES = 2000
@@ -30,7 +29,7 @@ _SIGNS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.
 _NAN_AS_TEXT = ["nan", "NaN"]
 
 
-def to_expression(tree: Tree, *, output: Output = "prediction") -> "nw.Expr":
+def to_expression(tree: Tree, *, output: Output = "prediction") -> nw.Expr:
     """A narwhals expression that agrees with `predict`, for eager and lazy frames alike.
 
     Use it as `narwhals.from_native(frame).with_columns(answer=expression).to_native()`.
@@ -62,9 +61,7 @@ class _Printer(Printer[Any]):
         for name, asked in program.inputs.items():
             self._values[name], self._is_blank[name] = _column(asked, tree)
 
-    def block(self, block: Block | Outcome) -> "nw.Expr":
-        import narwhals as nw
-
+    def block(self, block: Block | Outcome) -> nw.Expr:
         if isinstance(block, Outcome):
             types: Any = {str: nw.String, bool: nw.Boolean, int: nw.Int64, float: nw.Float64}
             return nw.lit(cast("Value", block.value), types[self.program.returns])
@@ -96,10 +93,8 @@ class _Printer(Printer[Any]):
         return ~found if test.negated else found
 
 
-def _column(asked: Input, tree: Tree) -> "tuple[nw.Expr, nw.Expr]":
+def _column(asked: Input, tree: Tree) -> tuple[nw.Expr, nw.Expr]:
     """What is compared, and whether it is blank. A batch of blanks may be typed as anything."""
-    import narwhals as nw
-
     column = nw.col(name := str(asked.feature.name))
     text = column.cast(nw.String)
     trimmed = text.str.strip_chars(" ")
@@ -136,17 +131,15 @@ def _tells_nan_from_blank(asked: Input, tree: Tree) -> bool:
     return any(each.holds(word) != each.holds(None) for each in own for word in words)
 
 
-def _is_null_by_type(name: str) -> "nw.Expr":
+def _is_null_by_type(name: str) -> nw.Expr:
     """This is exact, but narwhals cannot run it on a frame that has a numbered column."""
-    import narwhals as nw
-
     # Python and polars escape differently, but both read a character's number.
     pattern = re.sub(r"[^\w\x80-\U0010ffff]", lambda sign: f"\\x{ord(sign[0]):02x}", name)
     if_floats = nw.selectors.by_dtype(nw.Float32, nw.Float64) & nw.selectors.matches(f"^{pattern}$")
     return nw.any_horizontal(nw.col(name).is_null(), if_floats.is_nan(), ignore_nulls=True)
 
 
-def _lower_case(text: "nw.Expr", known: Sequence[str]) -> "nw.Expr":
+def _lower_case(text: nw.Expr, known: Sequence[str]) -> nw.Expr:
     if all(map(str.isascii, known)):
         return text.str.to_lowercase()
     # Libraries differ on other letters, so only those of A to Z that matter are replaced.

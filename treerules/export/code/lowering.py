@@ -40,7 +40,7 @@ class Outcome(NamedTuple):
 class Block(NamedTuple):
     """The first guard that holds decides. If none does, `otherwise` is the answer."""
 
-    guards: list["Guard"]
+    guards: list[Guard]
     otherwise: Outcome
 
 
@@ -70,7 +70,7 @@ def lower(tree: Tree, output: object) -> Program:
     values, purpose = _results(tree, kind)
     returns = type(classes[0]) if kind == "probabilities" else type(values[0])
     notes = map(view_of(tree).comment, range(tree.n_leaves), repeat(comment_text))
-    body = _block(tree.root, 0, list(map(Outcome, values, notes)))
+    body = _block(tree.root, 0, list(map(Outcome, values, notes, strict=True)))
     remarks = left_out_notes(tree.schema, comment_text)
     return Program(inputs(tree), body, kind, classes, returns, tree.n_leaves, purpose, remarks)
 

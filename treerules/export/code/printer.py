@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from functools import cache
 from itertools import chain, compress
-from typing import ClassVar, Generic, Literal, NamedTuple, TypedDict, TypeVar, assert_never
+from typing import ClassVar, Literal, NamedTuple, TypedDict, assert_never
 
 from treerules import options
 from treerules.errors import OptionError
@@ -19,7 +19,6 @@ from treerules.model.column_types import iso_text, micros, next_after, timestamp
 from treerules.model.conditions import Condition, Interval, Membership, Presence, comparisons
 from treerules.model.feature import Feature
 
-Spelt = TypeVar("Spelt")
 LINE = 88
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # a NUL, or what is not UTF-8
 # C99 guarantees that 63 characters tell names apart.
@@ -27,7 +26,7 @@ _LONGEST = 56
 _DEFINITION = re.compile(r"^ *(?:def|function|(?:private )?static .+?) (\w+)\(", re.MULTILINE)
 
 
-class ByReader(TypedDict, Generic[Spelt]):
+class ByReader[Spelt](TypedDict):
     """An entry for each `Reader`, so that the type checker names every language that lacks one."""
 
     number: Spelt
@@ -40,7 +39,7 @@ class ByReader(TypedDict, Generic[Spelt]):
     instant: Spelt
 
 
-class Printer(ABC, Generic[Spelt]):
+class Printer[Spelt](ABC):
     """Spells the guards of one program, as text or as another library's expressions."""
 
     def __init__(self, program: Program) -> None:
@@ -221,7 +220,7 @@ def expression(condition: Condition, feature: Feature, blanks: Sequence[Blank]) 
             passes = [blank.passes_greater and high is None for blank in blanks]
         case Membership(_, values, negated, missing):
             in_order = sorted(values, key=feature.codes.__getitem__)
-            listed = list(chain.from_iterable(map(feature.forms, in_order)))
+            listed = [*feature.forms(value) for value in in_order]
             if missing != negated:
                 listed += [blank.value for blank in blanks if blank.value is not None]
             tests = [OneOf(feature, tuple(listed), negated)]

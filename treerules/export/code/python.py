@@ -153,7 +153,8 @@ class _Printer(FunctionPrinter):
     def give(self, outcome: Outcome) -> str:
         if not isinstance(outcome.value, list):
             return f"return {_literal(outcome.value)}  # {outcome.note}"
-        pairs = map("{}: {!r}".format, map(_literal, self.program.classes), outcome.value)
+        labels = map(_literal, self.program.classes)
+        pairs = map("{}: {!r}".format, labels, outcome.value, strict=True)
         return f"{bracketed('return {', list(pairs), '}')}  # {outcome.note}"
 
     def compare(self, test: Compare) -> str:

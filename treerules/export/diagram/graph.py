@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from heapq import heappop, heappush
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict
+
+lazy import graphviz
 
 from treerules import options
 from treerules.arrays.flat import flatten
@@ -15,9 +17,6 @@ from treerules.model.tree import Tree, check_tree
 from treerules.model.wording import UNSEEN, left_out_notes
 from treerules.reading.explaining import explain
 from treerules.reading.view import steps_down, view_of
-
-if TYPE_CHECKING:
-    import graphviz
 
 Flow = Literal["down", "right"]
 Colors = Mapping[Any, str] | Sequence[str]
@@ -55,7 +54,7 @@ def to_graphviz(
     highlight: Any = None,
     exact: bool = False,
     font: str | None = None,
-) -> "graphviz.Digraph":
+) -> graphviz.Digraph:
     """The tree as a diagram. Making it needs no Graphviz program; `render` draws it.
 
     A rule list is drawn as a ladder. A tree of over 32 leaves is folded,
@@ -75,8 +74,6 @@ def to_graphviz(
     >>> "age ≤ 50" in to_graphviz(build({"age": [22, 35, 58, 64]}, list("aabb"))).source
     True
     """
-    import graphviz
-
     target = check_tree(tree).schema.target
     title = target and f"Predicting {target}" if title is None else options.text("title", title)
     exact = options.flag("exact", exact) or not tree.schema.from_training
@@ -135,8 +132,6 @@ def _opened(tree: Tree, max_depth: int | None, max_leaves: int | None, path: str
 
 def font_family(font: object) -> str:
     """A `font` option as Graphviz takes it."""
-    import graphviz
-
     return str(graphviz.escape("Arial" if font is None else options.text("font", font)))
 
 

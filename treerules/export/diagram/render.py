@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Unpack
 
+lazy import graphviz
+
 from treerules import options
 from treerules.errors import ExportError, OptionError, TreeRulesError, missing_extra
 from treerules.export.diagram.graph import DiagramOptions, font_family, to_graphviz
@@ -45,8 +47,6 @@ def render(tree: Tree, path: str | os.PathLike[str], **diagram: Unpack[DiagramOp
 
 def _refuse_letters_without_a_font(source: str, font: str | None) -> None:
     """Graphviz draws such a letter as a box, of the same size as for a code that has no letter."""
-    import graphviz
-
     letters = sorted(filter(str.isalpha, set(re.sub(r'tooltip="[^"]*"', "", source))))
     style = {"fontname": font_family(font), "fontsize": "500", "shape": "plain"}
     sample = graphviz.Digraph(node_attr=style)
@@ -81,8 +81,6 @@ def _write_whole(target: Path, content: bytes) -> None:
 
 
 def draw(graph: Any, kind: str) -> bytes:
-    import graphviz
-
     if kind == "png":
         graph.attr(dpi=_PNG_DPI)
     try:

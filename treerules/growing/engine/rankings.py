@@ -43,7 +43,7 @@ class Rankings(NamedTuple):
     direction: Ints  # by ranking: 1 or -1 if the mean must rise or fall along it, and otherwise 0
     is_unknown: Flags  # by bin: whether it holds the categories that the schema lacks
 
-    def of_subsets(self, subsets: Sequence[Ints]) -> "Rankings":
+    def of_subsets(self, subsets: Sequence[Ints]) -> Rankings:
         """Rankings with one root for each subset of rows. Samples number them end to end."""
         n_sorted, n_rows = self.entries.shape
         rows = np.concatenate(subsets)

@@ -117,7 +117,7 @@ class Search:
             return [slice(0, len(sizes))]
         counts = np.minimum(sizes * (span.stop - span.start), n_bins) * n_lines
         firsts = np.unique(starts_of(counts) // _MOST_COUNTS, return_index=True)[1].tolist()
-        return list(map(slice, firsts, [*firsts[1:], len(sizes)]))
+        return list(map(slice, firsts, [*firsts[1:], len(sizes)], strict=True))
 
     def _scan_binned(self, problem: Problem, scores: Scores, span: slice, nodes: slice) -> None:
         rankings, n_sorted = self.rankings, len(self.rankings.entries)
