@@ -1,5 +1,6 @@
 """Every example in the manual and the docstrings runs, and prints what it shows."""
 
+import ast
 import doctest
 import re
 import runpy
@@ -31,7 +32,9 @@ def test_the_reference_is_current_and_whole():
 
 def test_type_checkers_see_every_public_name():
     source = (pages.ROOT / "treerules" / "__init__.py").read_text("utf-8")
-    assert sorted(re.findall(r"\b(\w+) as \1\b", source)) == sorted([*tr.__all__, "sklearn"])
+    imports = [each for each in ast.parse(source).body if isinstance(each, ast.ImportFrom)]
+    imported = [alias.name for each in imports for alias in each.names]
+    assert sorted(imported) == sorted([*tr.__all__, "sklearn"])
 
 
 @pytest.mark.parametrize("name", NAMES)

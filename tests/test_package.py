@@ -58,3 +58,25 @@ def test_every_signature_can_be_read_without_the_extras():
             print(name, inspect.signature(each))
     """
     assert any(line.startswith("plot_curve (curve") for line in printed_by(script))
+
+
+def test_a_reload_keeps_the_public_names():
+    script = """if True:
+        import importlib, treerules as tr
+        from treerules import *
+        print(*tr.__all__)
+        print(*importlib.reload(tr).__all__)
+    """
+    before, after = printed_by(script)
+    assert "fit" in before.split()
+    assert after == before
+
+
+def test_help_on_the_bridge_needs_no_scikit_learn():
+    script = """if True:
+        import sys
+        sys.modules["sklearn"] = None
+        import treerules as tr
+        help(tr.sklearn)
+    """
+    assert "bridge to scikit-learn" in " ".join(printed_by(script))
