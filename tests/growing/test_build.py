@@ -240,3 +240,14 @@ def test_a_weak_split_that_gains_exactly_min_gain_is_made(seed):
     X = (X > 0.5)[:, None] * 1.0
     gain = y.var() - sum(np.mean(side) * y[side].var() for side in (X[:, 0] == 0, X[:, 0] == 1))
     assert [tr.build(X, y, min_gain=gain * each).n_leaves for each in (1, 1.01)] == [2, 1]
+
+
+@pytest.mark.parametrize("learn", [tr.build, tr.fit_rules])
+def test_few_categories_are_searched_whole_when_the_least_leaf_binds(learn):
+    X = {"channel": ["broker"] * 300 + ["branch"] * 9400 + ["staff"] * 300}
+    y = [at % 10 > 0 for at in range(300)] + [at % 10 == 0 for at in range(9400)]
+    y += [at % 20 == 0 for at in range(300)]
+    numbers = tr.apply(
+        learn(X, y, min_samples_leaf=0.05), {"channel": ["broker", "staff", "branch"]}
+    )
+    assert numbers[0] == numbers[1] != numbers[2]

@@ -33,7 +33,7 @@ def mean(examples):
     return sum(target * w for _, target, w in examples) / sum(w for _, _, w in examples)
 
 
-def left_sides(examples, column, by_mean):
+def left_sides(examples, column, by_mean, min_leaf):
     """Each set of values that a split could send left, in the order that settles ties."""
     seen = {row[column] for row, _, _ in examples}
     values = sorted(seen - {None})
@@ -46,7 +46,8 @@ def left_sides(examples, column, by_mean):
     if by_mean:  # one of the cuts along the order of the means is the best subset
         values.sort(key=lambda v: round(mean([e for e in examples if e[0][column] == v]), 9))
         yield from (set(values[:count]) for count in range(1, len(values)))
-    else:
+    if not by_mean or (min_leaf > 1 and len(values) <= 10):  # a least leaf may forbid that one
+        values.sort(key=lambda value: (value is not None, value))
         for bits in range(1, 2 ** (len(values) - 1)):
             yield {value for place, value in enumerate(values) if not bits >> place & 1}
 
@@ -57,7 +58,7 @@ def grow(examples, criterion, by_mean, max_depth=math.inf, min_split=2, min_leaf
         return Node(examples)
     best, least = None, math.inf
     for column in examples[0][0]:
-        for values in left_sides(examples, column, by_mean):
+        for values in left_sides(examples, column, by_mean, min_leaf):
             left = [e for e in examples if e[0][column] in values]
             right = [e for e in examples if e[0][column] not in values]
             if min(len(left), len(right)) >= min_leaf:

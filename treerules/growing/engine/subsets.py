@@ -1,9 +1,10 @@
 """The best cut of each group of cells: along their codes for numbers, into subsets for categories.
 
-For a mean, the best subset is a cut through the categories in order of their means. For class
-impurity, every subset of up to `EXACT_LEVELS` categories is tried. Beyond that they are cut in
-several orders: along the principal axis of their class shares, and by their share of each of the
-commonest classes. The best cut is then improved by ordering along the line between its two sides.
+For a mean, the best subset is a cut through the categories in order of their means. Where a limit
+forbids that cut, and for class impurity, every subset of up to `EXACT_LEVELS` categories is tried.
+More are cut by their means or, for class impurity, in several orders: along the principal axis of
+their class shares, and by their share of each of the commonest classes. The best of those cuts is
+then improved by ordering along the line between its two sides.
 """
 
 from functools import cache
@@ -54,10 +55,10 @@ class CellSearch:
         is_free = cells.ranking >= first_categorical
         if not is_free.any():
             return self._cut_in_order(None)
+        n_levels = cells.group_sizes * is_free.take(cells.group_starts)
         if isinstance(self._scorer, MeanScorer):
             mean = self._tally[-1] / self._weight * self._scorer.to_standard_units.take(cells.node)
-            return self._cut_in_order(mean * is_free)
-        n_levels = cells.group_sizes * is_free.take(cells.group_starts)
+            return self._cut_by_means(mean * is_free, n_levels)
         # A group of two has one subset. As in `_try_all`, its last category goes left.
         best = self._cut_in_order(np.where(is_free, -np.log1p(cells.code), 0.0))
         self._try_all(np.where(n_levels <= EXACT_LEVELS, n_levels, 0), best)
@@ -65,18 +66,36 @@ class CellSearch:
             best = self._better(best, self._try_orders(is_free))
         return best
 
-    def _keys(self, group: Ints, left: Array, codes: Ints | int, direction: Any = 0) -> Ints:
-        """The keys of cuts through some groups, given the tally of each one's left side."""
+    def _cut_by_means(self, mean: Floats, n_levels: Ints) -> Best:
+        keys, allowed, rank = self._cuts_in_order(mean)
+        starts = self._cells.group_starts
+        best = Best(np.maximum.reduceat(keys * allowed, starts), rank)
+        if self._filter.allows_any:
+            return best
+        is_forbidden = np.maximum.reduceat(keys, starts) > best.key
+        n_levels = n_levels * (is_forbidden & (n_levels <= EXACT_LEVELS))
+        if n_levels.max() <= 2:
+            return best
+        self._try_all(n_levels, other := Best(np.zeros_like(best.key), rank.copy()))
+        return self._better(best, other)
+
+    def _keys(
+        self, group: Ints, left: Array, codes: Ints | int, direction: Any = 0
+    ) -> tuple[Ints, Flags]:
+        """The keys of cuts, given the tally of each one's left side, and which are allowed."""
         cells, unknown_side = self._cells, None
         if cells.is_unknown is not None:
             unknown_side = self._has_unknown.take(group) * (2 * left[self._first_scored - 1] - 1)
         cuts = self._filter.cuts(cells.node_of_group.take(group), left, direction, unknown_side)
-        keys = make_keys(self._scorer.score(left[self._first_scored :], cuts), codes)
-        keys *= cuts.allowed
-        return keys
+        return make_keys(self._scorer.score(left[self._first_scored :], cuts), codes), cuts.allowed
 
     def _cut_in_order(self, value: Floats | None) -> Best:
         """The best cut through each group in order of `value`, and then of code."""
+        keys, allowed, rank = self._cuts_in_order(value)
+        return Best(np.maximum.reduceat(keys * allowed, self._cells.group_starts), rank)
+
+    def _cuts_in_order(self, value: Floats | None) -> tuple[Ints, Flags, Ints]:
+        """The key of every cut in that order, whether it is allowed, and each cell's rank."""
         cells, tally, rank = self._cells, self._tally, self._cells.code
         if value is not None:
             if cells.is_unknown is not None:  # as an average one, they fall to the heavier side
@@ -89,8 +108,10 @@ class CellSearch:
         left = tally.cumsum(axis=1)
         before = left.take(cells.group_starts, axis=1) - tally.take(cells.group_starts, axis=1)
         left -= before.repeat(cells.group_sizes, axis=1)
-        keys = self._keys(cells.group, left, cells.code, along(cells.direction, cells.code))
-        return Best(np.maximum.reduceat(keys, cells.group_starts), rank.copy())
+        keys, allowed = self._keys(
+            cells.group, left, cells.code, along(cells.direction, cells.code)
+        )
+        return keys, allowed, rank.copy()
 
     def _try_all(self, n_levels: Ints, best: Best) -> None:
         """Put the best subset of each group of over two `n_levels` into `best`."""
@@ -107,7 +128,8 @@ class CellSearch:
                 is_real = place < n_levels[groups, None]
                 cell = np.where(is_real, first + place, n_cells)
                 left = tally.take(cell, axis=1).reshape(-1, width) @ (1 - goes_right)
-                keys = self._keys(groups[:, None], left.reshape(len(tally), len(groups), -1), 0)
+                left = left.reshape(len(tally), len(groups), -1)
+                keys = np.multiply(*self._keys(groups[:, None], left, 0))
                 best.key[groups] = keys.max(axis=1)
                 best.rank[cell[is_real]] = goes_right.T[keys.argmax(axis=1)][is_real]
 
