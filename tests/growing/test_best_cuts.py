@@ -7,6 +7,7 @@ from treerules.data.training import Request, read_training_set
 from treerules.growing.forest import best_cuts, ranked_set
 
 UNSET = [
+    "weights_are",
     "task",
     "sample_weight",
     "class_weight",

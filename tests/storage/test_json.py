@@ -1,6 +1,7 @@
 """Saving and loading."""
 
 import json
+import pickle
 from pathlib import Path
 
 import pytest
@@ -77,7 +78,11 @@ def test_version_1_regression():
 def test_version_2():
     text = (FIXTURES / "version_2.json").read_text("utf-8")
     tree = tr.from_json(text)
-    assert json.loads(tr.to_json(tree)) | {"version": 2} == json.loads(text)
+    # Its class weights are only the costs of its cut-off.
+    migrated = {"version": 3, "weights_are": "importance", "class_weight": None}
+    assert json.loads(tr.to_json(tree)) == json.loads(text) | migrated
+    own_costs = tr.from_json(text.replace("[0.75, 0.25]", "[0.25, 0.75]"))
+    assert own_costs.schema.class_weight == (0.25, 0.75)
     row = {
         0: 5,
         ("spend", "sum"): "AA",
@@ -105,6 +110,38 @@ def test_version_2_poisson():
     assert tr.pruning_curve(tree)[0].training_loss == pytest.approx(0.5165, abs=1e-4)
 
 
+def test_version_3():
+    text = (FIXTURES / "version_3.json").read_text("utf-8")
+    tree = tr.from_json(text)
+    assert tr.to_json(tree) == text
+    assert tree == pickle.loads(pickle.dumps(tree))
+    assert (tree.schema.weights_are, tree.schema.feature("fever").is_binary) == ("counts", True)
+    assert tr.rename(tree, {"age": "years"}).cross_validated == {"accuracy": 0.75, "auc": 0.625}
+    assert tr.with_cutoff(tree, 0.9).cross_validated is None
+    rows = {"fever": [1, 0, 0], "age": [40, 5, 40]}
+    assert tr.predict(tr.with_cutoff(tree, 0.9), rows).tolist() == ["refer", "refer", "home"]
+    # Of the two fixed labels, only the one that has a reason is remarked on.
+    for output in (tr.to_text, tr.to_python, lambda each: tr.to_graphviz(each).source, tr.report):
+        assert "policy 4" in str(output(tree))
+        assert "overrid" not in str(output(tr.override(tree, 2, None))).replace(
+            "holds an overrid", ""
+        )
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("0.75", '"high"'),
+        ('"auc"', '"f1"'),
+        ('"counts"', '"rows"'),
+        ('binary": true', 'binary": 1'),
+    ],
+)
+def test_the_fields_of_version_3_are_checked(old, new):
+    with pytest.raises(tr.InvalidTreeError, match="damaged"):
+        tr.from_json((FIXTURES / "version_3.json").read_text("utf-8").replace(old, new))
+
+
 json_values = st.recursive(
     st.none()
     | st.booleans()
@@ -130,7 +167,11 @@ def assert_refused_or_usable(text):
         tree = tr.from_json(text)
     except tr.TreeRulesError:
         return
-    assert tr.from_json(tr.to_json(tree)) == tree == tr.Tree(tree.root, tree.schema)
+    assert (
+        tr.from_json(tr.to_json(tree))
+        == tree
+        == tr.Tree(tree.root, tree.schema, tree.cross_validated)
+    )
     assert tr.predict_one(tree, dict.fromkeys(tree.schema.positions)) in [
         r.prediction for r in tr.rules(tree)
     ]
@@ -162,7 +203,7 @@ def test_damaged_text(tree, data):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda text: text.replace('"version": 2', '"version": 3'), "version 3.*upgrade"),
+        (lambda text: text.replace('"version": 3', '"version": 4'), "version 4.*upgrade"),
         (lambda text: text.replace("18.0", '"18"'), r"nodes\[1\]"),
         (lambda text: text.replace("18.0", "NaN"), r"nodes\[1\]"),
         (lambda text: text.replace('"rows": 6', '"rows": 6, "rows": 7'), "repeated"),

@@ -265,7 +265,8 @@ RowLoss = Callable[[Ints, Array], Floats]
 
 def tally(schema: Schema, node: Ints, n_nodes: int, y: Any, weight: Floats | None) -> Stats:
     """The stats of `n_nodes` nodes, given the node, target and weight of each row."""
-    target, rows = schema.target_type, np.bincount(node, minlength=n_nodes)
+    target = schema.target_type
+    rows = np.bincount(node, schema.counts(weight), n_nodes).astype(np.int64, copy=False)
     if isinstance(target, Classes):
         return ClassStats.of_rows(target, node, y, weight, rows)
     return NumberStats.of_rows(target, node, y, weight, rows)

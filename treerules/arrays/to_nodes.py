@@ -22,7 +22,7 @@ from treerules.model.nodes import Branch, Leaf, Node
 from treerules.model.schema import Schema
 from treerules.model.splits import InSet, IsMissing, Side, Split, Threshold, UpTo
 from treerules.model.summaries import ClassCounts, Moments
-from treerules.model.tree import Tree
+from treerules.model.tree import Figures, Tree
 
 _SIDES = np.array(["right", "left"], dtype=object)
 _BATCH = 1 << 14  # keeps the lists that objects are made from small
@@ -45,9 +45,9 @@ def make_tree(schema: Schema, shape: Shape, table: SplitTable, stats: Stats, roo
     return rooted(nodes[root], schema)
 
 
-def rooted(root: Node, schema: Schema) -> Tree:
+def rooted(root: Node, schema: Schema, cross_validated: Figures | None = None) -> Tree:
     """The tree of nodes that are known to fit the schema."""
-    return _one(Tree, root=root, schema=schema)
+    return _one(Tree, root=root, schema=schema, cross_validated=cross_validated)
 
 
 def with_root(tree: Tree, root: Node) -> Tree:

@@ -9,7 +9,7 @@ import numpy as np
 from treerules import options
 from treerules.data.columns import Categories, Column, Times, as_categories, length, text_levels
 from treerules.errors import DataError
-from treerules.model import Array, Name
+from treerules.model import Array, Floats, Name
 from treerules.model.column_types import Number
 from treerules.model.feature import Feature
 from treerules.model.schema import Schema
@@ -58,10 +58,11 @@ def is_varied(n_values: int, n_rows: int) -> bool:
     return n_values > MANY_NAMES and seldom_repeat(n_values, n_rows)
 
 
-def is_identifying_text(column: Categories) -> bool:
+def is_identifying_text(column: Categories, counts: Floats | None) -> bool:
     """Whether text is varied, and none of its values has enough rows to judge."""
-    rows = np.bincount(column.codes)[1:].tolist()
-    return is_varied(len(text_levels(column)), sum(rows)) and max(rows) < LEAST_ROWS_TO_JUDGE
+    rows = np.bincount(column.codes, counts)[1:]
+    is_many = is_varied(len(text_levels(column)), int(rows.sum()))
+    return is_many and bool(rows.max() < LEAST_ROWS_TO_JUDGE)
 
 
 def refuse_target_among_columns(

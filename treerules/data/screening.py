@@ -15,7 +15,7 @@ from treerules.data.leaks import UNNAMED
 from treerules.data.tables import Table, each_column
 from treerules.data.text import looks_like_number
 from treerules.errors import ColumnError, DataError
-from treerules.model import Array, Flags, Name, Value
+from treerules.model import Array, Flags, Floats, Name, Value
 from treerules.model.column_types import MICROS_A_DAY, TypeName
 from treerules.model.feature import Feature
 
@@ -32,6 +32,7 @@ class Declared(NamedTuple):
     groups: int | None
     drops_identifiers: bool  # and does not refuse them
     is_as_read: bool  # whether the names are the table's own, and so may show a misread file
+    counts: Floats | None = None  # by kept row, if weights are counts of cases
 
 
 # A feature, and its column in that feature's own spelling. One that is left out has none.
@@ -71,7 +72,7 @@ def screen(
             return _as_categories(name, column)
         if position in declared.orders:
             return _as_ordered(name, column, declared.orders[position])
-        return _as_it_appears(name, column, target, may_drop)
+        return _as_it_appears(name, column, target, may_drop, declared.counts)
 
     try:
         return each_column(screened, zip(names, range(len(names)), strict=True))
@@ -81,7 +82,9 @@ def screen(
             refuse_misread_file(list(map(str, names)), found)
 
 
-def _as_it_appears(name: Name, column: Column, target: Array | None, may_drop: bool) -> Screened:
+def _as_it_appears(
+    name: Name, column: Column, target: Array | None, may_drop: bool, counts: Floats | None
+) -> Screened:
     if isinstance(column, Times):
         return _as_times(name, column)
     if not isinstance(column, Categories):
@@ -93,7 +96,7 @@ def _as_it_appears(name: Name, column: Column, target: Array | None, may_drop: b
     levels = columns.text_levels(tidy)
     if levels and isinstance(dates := columns.times_from_text(tidy.codes, levels), Times):
         return _as_times(name, dates)
-    is_identifier = leaks.is_identifying_text(tidy)
+    is_identifier = leaks.is_identifying_text(tidy, counts)
     fault = text.amounts_as_text(tidy, is_identifier)
     if is_identifier and not fault:
         if may_drop:

@@ -17,6 +17,7 @@ from treerules.errors import ColumnError, DataError, OptionError
 from treerules.model import Array, Flags, Floats, Task, Value
 from treerules.model.criteria import DEVIANCES
 from treerules.model.schema import MOST_CLASSES, Schema
+from treerules.model.summaries import MOST_ROWS
 from treerules.model.values import LARGEST_MAGNITUDE, kind_of, normalized, plain, plain_form
 
 _LARGEST_WEIGHT = 1e60
@@ -57,7 +58,9 @@ def read_beside(table: Table, name: str, values: object) -> Column:
     return column
 
 
-def read_weights(table: Table, sample_weight: object) -> tuple[Flags | None, Floats | None]:
+def read_weights(
+    table: Table, sample_weight: object, weights_are: object = None
+) -> tuple[Flags | None, Floats | None]:
     """Which rows have any weight, and their weights. None stands for all rows, and for all ones."""
     if sample_weight is None:
         return None, None
@@ -74,8 +77,34 @@ def read_weights(table: Table, sample_weight: object) -> tuple[Flags | None, Flo
         )
     if not keep.any():
         raise DataError("Every sample_weight is zero, which leaves no rows.")
+    if weights_are == "counts":
+        weights = _as_counts(weights)
     weights = weights[keep]
     return None if keep.all() else keep, None if (weights == 1).all() else weights
+
+
+def _as_counts(weights: Floats) -> Floats:
+    counts = np.rint(weights)
+    if (is_fraction := np.abs(weights - counts) > 1e-9 * counts).any():
+        raise DataError(
+            f"sample_weight is {weights[is_fraction][0]} in row {is_fraction.argmax()}, and "
+            'weights_are="counts" needs whole numbers of cases. For other weights, learn the tree '
+            'with weights_are="importance".'
+        )
+    if counts.sum() > MOST_ROWS:
+        raise DataError(f"sample_weight counts {counts.sum():g} cases, and the limit is 2**40.")
+    return counts
+
+
+def refuse_events_without_exposure(table: Table, y: object, keep: Flags | None) -> None:
+    """Events divided by no exposure are an infinite rate. Dropping that row would lose them."""
+    if keep is not None:
+        rates = columns.keep_rows(read_beside(table, "y", y), ~keep)
+        if not text_levels(rates) and (is_lost := np.isinf(columns.as_numbers(rates))).any():
+            raise DataError(
+                f"Row {np.flatnonzero(~keep)[is_lost][0]} has events but no exposure: y is "
+                "infinite and sample_weight is zero. Give such rows their exposure, or drop them."
+            )
 
 
 def read_target(table: Table, y: object, keep: Flags | None) -> Column:

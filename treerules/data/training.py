@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import attrs
 import numpy as np
@@ -19,9 +19,10 @@ from treerules.data.tables import Table, column_name, each_column, read_table, r
 from treerules.data.targets import Labels, Outcomes
 from treerules.data.text import tidied_unless_codes
 from treerules.errors import ColumnError, DataError, OptionError, TreeRulesError
-from treerules.model import Array, Flags, Ints, Name
+from treerules.model import Array, Flags, Ints, Name, WeightsAre
 from treerules.model.feature import DIRECTIONS, Feature
 from treerules.model.schema import Schema
+from treerules.model.target_types import Rate
 from treerules.model.validation import with_positive
 from treerules.model.values import plain_name
 
@@ -54,6 +55,12 @@ class TrainingSet(NamedTuple):
     def n_rows(self) -> int:
         return len(self.outcomes.target)
 
+    @property
+    def n_cases(self) -> int:
+        """The rows or, where weights are counts, the cases that they stand for."""
+        counts = self.schema.counts(self.outcomes.weight)
+        return self.n_rows if counts is None else int(counts.sum())
+
 
 def read_training_set(request: Request, *, guards_against_leaks: bool) -> TrainingSet:
     """Check all that is given about the data. `fit` guards against leaks; `build` does not."""
@@ -62,9 +69,13 @@ def read_training_set(request: Request, *, guards_against_leaks: bool) -> Traini
         found_shape = f"0 feature(s) (shape=({table.n_rows}, 0))"  # in scikit-learn's words
         raise DataError(f"X has no columns: {found_shape} while a minimum of 1 is required.")
     names = chosen_names(request.feature_names, table.n_columns, table.names)
-    keep, weight = targets.read_weights(table, request.sample_weight)
+    if request.weights_are is not None:
+        options.one_of("weights_are", request.weights_are, get_args(WeightsAre))
+    keep, weight = targets.read_weights(table, request.sample_weight, request.weights_are)
+    counts = weight if request.weights_are == "counts" else None
     groups, groups_column = _read_groups(request.groups, table, names, keep)
     declared = _declared(request, table, names, groups_column, guards_against_leaks)
+    declared = declared._replace(counts=counts)
     try:
         y = targets.read_target(table, request.y, keep)
         labels = targets.training_target(y, request.task, request.criterion)
@@ -80,6 +91,8 @@ def read_training_set(request: Request, *, guards_against_leaks: bool) -> Traini
     features = with_monotone([feature for feature, _ in screened], request.monotone)
     outcomes = Outcomes(labels.target, weight)
     schema = _schema(request, features, labels, outcomes)
+    if isinstance(schema.target_type, Rate):
+        targets.refuse_events_without_exposure(table, request.y, keep)
     if guards_against_leaks and table.names is not None:
         leaks.refuse_target_among_columns(schema, arrays, labels.target, _name_of(request.y))
     # With every column left out, a constant one gives the single leaf.
@@ -111,10 +124,17 @@ def _schema(request: Request, found: list[Feature], labels: Labels, outcomes: Ou
     costs = targets.class_costs(request.class_weight, classes, outcomes)
     if request.positive is not None:
         given |= {"positive": targets.named_class(request.positive, classes), "ranks_risk": True}
+    if request.weights_are is not None:
+        given["weights_are"] = request.weights_are
     if isinstance(name, str) and name:
         given["target"] = str(name)
     schema = Schema(found, classes, costs, class_order=labels.order, from_training=True, **given)
     check_target(schema, outcomes.target)
+    if classes and schema.positive is None and any(feature.monotone for feature in found):
+        raise OptionError(
+            "monotone says which way the rate of the positive class moves, and the labels "
+            f"{options.show_some(classes)} do not say which that is. Name it with positive=."
+        )
     counts = partial(sum_by, *outcomes, 2)
     return with_positive(schema, lambda: dict(zip(classes or (), counts(), strict=True)))
 

@@ -50,7 +50,7 @@ def refuse_to_drop_overrides(node: Node, edit: str) -> None:
     for below in preorder(node):
         if isinstance(below, Leaf) and below.override is not None:
             raise OptionError(
-                f"{edit} would drop an override ({below.override.reason!r}). "
+                f"{edit} would drop an override ({below.reason or 'a fixed label'!r}). "
                 "Lift it first, with override(tree, its_path, None)."
             )
 
@@ -105,8 +105,6 @@ def with_cutoff(tree: Tree, rate: float | None) -> Tree:
         raise OptionError(f"rate must be above 0 and below 1, such as 0.2 for 20%, not {rate:g}.")
     if rate == schema.cutoff:
         return tree
-    if schema.cutoff is not None and schema.ranks_risk and schema.class_weight == schema.costs:
-        schema = attrs.evolve(schema, class_weight=None)  # 0.2.0 saved a cut-off's costs there
     return rooted(tree.root, attrs.evolve(schema, cutoff=rate))
 
 
@@ -129,4 +127,4 @@ def rename(tree: Tree, columns: Mapping[Any, Name]) -> Tree:
         return Branch(split, left, right)
 
     root: Node = fold(tree, lambda leaf: cast("Node", leaf), with_new_names)
-    return tree if schema == tree.schema else rooted(root, schema)
+    return tree if schema == tree.schema else rooted(root, schema, tree.cross_validated)

@@ -44,7 +44,7 @@ class NodeRows:
     def __init__(self, rows: Tally, path: str, features: Iterable[Feature]) -> None:
         tree, here = rows.tree, counting.rows_at(rows, path)
         self.outcomes, self.bounds = rows.outcomes.take(here), _bounds(tree, path)
-        self.n_table_rows, self.table_cost = len(here), float(rows.cost.sum())
+        self.n_table_rows, self.table_cost = int(rows.counts().sum()), float(rows.cost.sum())
         self.columns = {}
         for position in sorted(tree.schema.positions[feature.name] for feature in features):
             values = rows.rows.columns[position][:][here]

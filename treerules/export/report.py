@@ -81,7 +81,7 @@ def report(tree: Tree, X: Any = None, y: Any = None, *, sample_weight: Any = Non
         weight = rows.totals()
         held_out = {"held_out_rows": rows.counts(), "held_out_share": weight / weight.sum()}
         overall |= {"psi": rows.population_stability(), "columns": _column_drift(rows)}
-        overall["is_held_out_weighted"] = rows.weight is not None
+        overall["is_held_out_weighted"] = rows.is_weighted
         if isinstance(rows, Tally):
             held_out |= _actual_rates(rows)
             overall["auc"] = rows.auc()
@@ -163,8 +163,8 @@ def _findings(made: Report) -> Iterator[str]:
         state = "holds" if pair is None else "is broken: compare rules {} and {}".format(*pair)
         yield f"The monotone constraint on {value_text(feature.name)} ({feature.monotone}) {state}."
     for number, leaf in enumerate(flat.leaves, 1):
-        if leaf.override is not None:
-            label, reason = value_text(leaf.override.prediction), value_text(leaf.override.reason)
+        if leaf.override and leaf.reason:
+            label, reason = value_text(leaf.override.prediction), value_text(leaf.reason)
             yield f"Rule {number} is overridden to {label}: {reason}"
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from treerules.data.training import Request, read_training_set
 from treerules.growing import checked_settings
 from treerules.growing.forest import grow_one
-from treerules.model import Direction, Name, Task, Value
+from treerules.model import Direction, Name, Task, Value, WeightsAre
 from treerules.model.criteria import Criterion
 from treerules.model.tree import Tree
 from treerules.options import Progress, reporting
@@ -24,6 +24,7 @@ def build(
     min_samples_leaf: float = 1,
     min_gain: float = 0.0,
     sample_weight: Any = None,
+    weights_are: WeightsAre | None = None,
     class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
     positive: Value | None = None,
     categorical: Iterable[Name] | None = None,
@@ -48,6 +49,7 @@ def build(
         min_samples_leaf: The fewest rows in a leaf, or their share, such as 0.05.
         min_gain: The least fall in the whole tree's impurity that a split must bring.
         sample_weight: One weight for each row. Rows of zero weight are dropped.
+        weights_are: "counts" if a row stands for that many cases, or "importance" if it is one.
         class_weight: The cost of getting each class wrong, by label, or "balanced".
         positive: The class whose rate the rules are to lead with, in place of their label.
         categorical: Names or positions of columns to take as categories just as they are.
@@ -65,5 +67,5 @@ def build(
     threads = thread_count(threads)
     with reporting(progress) as callback:
         training = read_training_set(request, guards_against_leaks=False)
-        settings = checked_settings(training.n_rows, *request.limits)
+        settings = checked_settings(training.n_cases, *request.limits)
         return grow_one(training, settings, threads, callback).tree()

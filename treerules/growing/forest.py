@@ -164,7 +164,7 @@ def best_cuts(
     rows = np.concatenate([*pair for pair in pairs])
     frontier = Frontier(rows, sizes.sum(axis=1), cost, data.training.n_rows)
     scorer = NetGainScorer(frontier, np.tile([True, False], len(pairs)).repeat(sizes.ravel()))
-    scores = search.score(Problem(frontier, scorer, CutFilter(frontier, 1, 0.0, None)))
+    scores = search.score(Problem(frontier, scorer, CutFilter(frontier)))
     for pick in range(min(n_columns, len(rankings.by_feature))):
         ranking, key = search.choose(scores, np.full(len(pairs), pick))
         last_left, column = last_codes(key), rankings.feature[ranking].tolist()

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 Value = str | int | float | bool  # a category or a class
 Name = Value | tuple[Value, ...]  # of a column
 Task = Literal["classification", "regression"]
+WeightsAre = Literal["importance", "counts"]
 Direction = Literal["up", "down"]  # of a monotone column
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]

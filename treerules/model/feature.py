@@ -33,6 +33,7 @@ class Feature:
         exact: Whether case and spaces count in its text. They must if categories differ only so.
         monotone: "up" or "down", if the tree was grown to move one way as the column rises.
         left_out: "identifier" or "groups", if that is why it was not split on.
+        is_binary: Whether a numeric column is known to hold only 0 and 1.
     """
 
     name: Name
@@ -44,6 +45,7 @@ class Feature:
     exact: bool
     monotone: Direction | None
     left_out: LeftOut | None
+    is_binary: bool
 
     def __init__(
         self,
@@ -57,6 +59,7 @@ class Feature:
         exact: bool = False,
         monotone: Direction | None = None,
         left_out: LeftOut | None = None,
+        is_binary: bool = False,
     ) -> None:
         usual = "number" if categories is None else "category"
         type = options.one_of("type", usual if type is None else type, list(COLUMN_TYPES))
@@ -71,6 +74,7 @@ class Feature:
             options.flag("exact", exact) or _needs_exact_matching(levels or ()),
             None if monotone is None else options.one_of("monotone", monotone, DIRECTIONS),
             None if left_out is None else options.one_of("left_out", left_out, get_args(LeftOut)),
+            _only_for("is_binary", is_binary, type == "number", "numeric columns"),
         )
         _only_for("monotone", monotone is not None, type != "category", "columns with an order")
 

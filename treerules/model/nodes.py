@@ -19,19 +19,22 @@ def _prediction(value: Value) -> Value:
     return plain("prediction", value)
 
 
-def _reason(reason: str) -> str:
-    reason = options.text("reason", reason)
-    if not reason.strip():
+def _reason(reason: str | None) -> str | None:
+    reason = None if reason is None else options.text("reason", reason)
+    if reason is not None and not reason.strip():
         raise InvalidTreeError('An override needs a reason, such as reason="policy 4.2".')
     return reason
 
 
 @attrs.frozen(weakref_slot=False)
 class Override:
-    """A prediction that is set by policy, and why. `override` puts one on a leaf."""
+    """A prediction that is set by policy, and why. `override` puts one on a leaf.
+
+    With a `reason` of None it is the rule's own fixed label, which outputs do not remark on.
+    """
 
     prediction: Value = attrs.field(converter=_prediction)
-    reason: str = attrs.field(converter=_reason)
+    reason: str | None = attrs.field(converter=_reason)
 
 
 @attrs.frozen(weakref_slot=False)
@@ -53,6 +56,11 @@ class Leaf:
     def __attrs_post_init__(self) -> None:
         if self.override is not None:
             options.of_type("override", self.override, Override, "an Override")
+
+    @property
+    def reason(self) -> str | None:
+        """Why the leaf is overridden, if that is to be shown."""
+        return None if self.override is None else self.override.reason
 
 
 @attrs.frozen(eq=False, repr=False, getstate_setstate=False, weakref_slot=False)

@@ -3,17 +3,31 @@
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
+from typing import get_args
 
 import attrs
 
 from treerules import options
 from treerules.errors import InvalidTreeError, WrongTypeError
-from treerules.model import Name, Task, Value, values
+from treerules.model import Floats, Name, Task, Value, WeightsAre, values
 from treerules.model.criteria import CLASS_CRITERIA, MEAN_CRITERIA, Criterion, Loss
 from treerules.model.feature import Feature
 from treerules.model.target_types import Amount, Classes, Rate, Risk, TargetType
 
 MOST_CLASSES = 1000
+# Pairs of labels whose second is the positive class, in any letter case. True equals 1.
+_OPPOSITES: list[tuple[Value, Value]] = [(0, 1), (-1, 1), ("0", "1"), ("-1", "1"), ("no", "yes")]
+_OPPOSITES += [("n", "y"), ("false", "true"), ("negative", "positive")]
+
+
+def usual_positive(classes: Iterable[Value]) -> Value | None:
+    """The positive class, if the labels leave no doubt of it."""
+    labels = list(classes)
+    keys = [values.trimmed_lower(label) if isinstance(label, str) else label for label in labels]
+    for pair in _OPPOSITES:
+        if len(keys) == 2 and set(keys) == set(pair):
+            return labels[keys.index(pair[1])]
+    return None
 
 
 def _features(features: Iterable[Feature]) -> tuple[Feature, ...]:
@@ -61,11 +75,12 @@ class Schema:
         criterion: The impurity that the tree was grown by.
         target: The target's name, if it had one.
         positive: The class whose rate is quoted. A tree of two classes always has one.
-        ranks_risk: Whether rules lead with that rate, and not with their label, even without a
-            cut-off.
+        ranks_risk: Whether the tree is for its probabilities. Its rules then lead with that rate
+            and, until it has a cut-off, its default loss is the Brier loss.
         cutoff: The rate from which a leaf is labelled positive. `with_cutoff` sets it.
         class_order: The classes in the order in which they are shown, if the target was ordered.
         from_training: Whether the features record all that training saw.
+        weights_are: "counts" if a row's weight is its number of cases, and otherwise "importance".
     """
 
     features: tuple[Feature, ...] = attrs.field(converter=_features)
@@ -78,6 +93,7 @@ class Schema:
     cutoff: float | None = attrs.field(default=None, kw_only=True)
     class_order: tuple[Value, ...] | None = attrs.field(default=None, kw_only=True)
     from_training: bool = attrs.field(default=False, kw_only=True)
+    weights_are: WeightsAre = attrs.field(default="importance", kw_only=True)
 
     @criterion.default
     def _default_criterion(self) -> Criterion:
@@ -91,6 +107,7 @@ class Schema:
         if self.class_weight is not None and len(self.class_weight) != len(self.classes or ()):
             raise InvalidTreeError("class_weight must have one cost for each class.")
         options.flag("from_training", self.from_training)
+        options.one_of("weights_are", self.weights_are, get_args(WeightsAre))
         if self.class_order is not None:
             order = tuple(map(self.known_class, options.items("class_order", self.class_order)))
             if Counter(order) != Counter(self.classes) or not order:
@@ -100,16 +117,14 @@ class Schema:
 
     def _settle_risk(self) -> None:
         """Check the fields about risk, and fill in a positive class that goes without saying."""
-        positive = self.known_class(self.positive) if self.positive is not None else None
-        keys = [values.trimmed_lower(c) if isinstance(c, str) else c for c in self.class_codes]
-        if positive is None and len(keys) == 2 and set(keys) in ({0, 1}, {"no", "yes"}):
-            positive = list(self.class_codes)[keys[1] in (1, "yes")]
+        given, n_classes = self.positive, len(self.class_codes)
+        positive = usual_positive(self.class_codes) if given is None else self.known_class(given)
         object.__setattr__(self, "positive", positive)
-        if options.flag("ranks_risk", self.ranks_risk) and positive is None:
-            raise InvalidTreeError("ranks_risk needs a positive class.")
+        if options.flag("ranks_risk", self.ranks_risk) and positive is None and n_classes <= 2:
+            raise InvalidTreeError("ranks_risk needs a positive class, or over two classes.")
         if self.cutoff is not None:
             cutoff = options.finite_number("cutoff", self.cutoff)
-            if len(keys) != 2 or positive is None or not 0 < cutoff < 1:
+            if n_classes != 2 or positive is None or not 0 < cutoff < 1:
                 raise InvalidTreeError(
                     "A cutoff is above 0 and below 1, and needs two classes, one of them positive."
                 )
@@ -140,7 +155,7 @@ class Schema:
     @property
     def leads_with_risk(self) -> bool:
         """Whether rules lead with the rate of the positive class."""
-        return self.ranks_risk or self.cutoff is not None
+        return self.positive is not None and (self.ranks_risk or self.cutoff is not None)
 
     @cached_property
     def target_type(self) -> TargetType:
@@ -166,6 +181,10 @@ class Schema:
         """Each class's position, by label."""
         return {label: code for code, label in enumerate(self.classes or ())}
 
+    def counts(self, weight: Floats | None) -> Floats | None:
+        """How many cases each row of these weights stands for. None means one each."""
+        return weight if self.weights_are == "counts" else None
+
     def feature(self, name: Name) -> Feature:
         """The feature called `name`. The text "0" also finds one that is named 0."""
         if (name := values.plain_name(name)) in self.positions:
@@ -181,5 +200,6 @@ class Schema:
     def loss(self, loss: object) -> Loss:
         """The loss that a `loss` option names, or this tree's default for None."""
         target = self.target_type
-        loss = target.default_loss if loss is None else loss
+        if loss is None:
+            loss = "brier" if self.ranks_risk and self.cutoff is None else target.default_loss
         return options.one_of(f"loss, for {self.task},", loss, target.losses)

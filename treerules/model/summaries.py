@@ -11,6 +11,7 @@ from treerules.errors import InvalidTreeError
 from treerules.model import ROUNDING, Value
 from treerules.model.values import LARGEST_MAGNITUDE, of_one_kind
 
+MOST_ROWS = 1 << 40
 _LARGEST_WEIGHT = LARGEST_MAGNITUDE * 1e12
 
 
@@ -25,8 +26,8 @@ def _bounded(name: str, value: object, least: float, most: float) -> float:
 
 def _row_count(rows: object, weight: float) -> int:
     if rows is None:
-        return min(math.ceil(weight), 2**40)
-    if (count := options.whole_number("rows", rows, 0)) > 2**40:
+        return min(math.ceil(weight), MOST_ROWS)
+    if (count := options.whole_number("rows", rows, 0)) > MOST_ROWS:
         raise InvalidTreeError(f"rows must be at most 2**40, not {count}.")
     return count
 

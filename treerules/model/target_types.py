@@ -18,6 +18,7 @@ from treerules.model.summaries import Moments
 
 Quote = Callable[[str], str]  # makes users' text safe for one kind of output
 _Z = 1.959963984540054  # 97.5% of a normal variable is below this
+FEW_ROWS = 30  # the usual least sample from which to judge a variance
 
 
 class Facts(NamedTuple):
@@ -37,7 +38,7 @@ class Sample(NamedTuple):
     """The held-out rows of each rule. Uneven weights count as fewer `rows`."""
 
     mean: Floats
-    variance: Floats
+    variance: Floats  # or, for rates, the dispersion: the variance of the events over their mean
     rows: Floats
     weight: Floats
 
@@ -105,6 +106,20 @@ class Amount:
         return f"The mean of {value_text(self.name or 'the target')} is {amount(rate)}"
 
 
+def event_size(amounts: Floats) -> float:
+    """What one event adds to a row's rate times its exposure, or 0 if those are not counts.
+
+    It is 1, unless many rows are all multiples of their least, as for a rate per 100,000.
+    """
+    above_zero = amounts[amounts > 0]
+    has_many = len(amounts) >= FEW_ROWS and len(above_zero) > 0
+    for size in (float(above_zero.min()), 1.0) if has_many else (1.0,):
+        events = above_zero / size
+        if np.allclose(events, np.rint(events), rtol=1e-6, atol=0):
+            return size
+    return 0.0
+
+
 class Rate(Amount):
     """Events for each unit of exposure, which is a row's weight."""
 
@@ -119,13 +134,14 @@ class Rate(Amount):
         return super().checked_prediction(options.finite_number("A rate", prediction, 0))
 
     def interval(self, sample: Sample) -> tuple[Floats, Floats]:
-        """Byar's interval."""
-        events = sample.mean * sample.weight
+        """Byar's interval, quasi-Poisson: on the events over their dispersion."""
+        exposure = sample.weight / sample.variance
+        events = sample.mean * exposure
         low, high = (
             count * (1 - 1 / (9 * count) + z / (3 * np.sqrt(count))) ** 3
             for count, z in ((events, -_Z), (events + 1, _Z))
         )
-        return np.where(events > 0, low.clip(min=0), 0) / sample.weight, high / sample.weight
+        return np.where(events == 0, 0, low.clip(min=0)) / exposure, high / exposure
 
     def scatter(self, facts: Facts) -> str:
         return f"exposure {amount(facts.weight)}"

@@ -1,7 +1,7 @@
 """The tree, which is a root and its schema, and the ways to visit its nodes."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, wraps
 from itertools import chain
 from typing import Any
@@ -19,12 +19,24 @@ from treerules.model.splits import AllOf
 from treerules.model.validation import fitting_root, infer_schema, with_positive
 lazy from treerules.export.diagram.render import display_bundle
 
+Figures = Mapping[str, float]
+_CLASS_FIGURES = ("accuracy", "recall", "specificity", "precision", "npv", "flagged", "auc")
+_FIGURES = (*_CLASS_FIGURES, "r2", "rmse", "mae", "deviance")
+
+
+def checked_figures(figures: Any) -> Figures | None:
+    if options.of_type("cross_validated", figures, Mapping | None, "a dict of figures") is None:
+        return None
+    names = [options.one_of("A cross-validated figure", name, _FIGURES) for name in figures]
+    return frozendict({name: options.finite_number(name, figures[name]) for name in names})
+
 
 @attrs.frozen(init=False, repr=False, getstate_setstate=False)
 class Tree:
     """An immutable decision tree. `build` and `fit` make one, and so can you.
 
-    Without a `schema`, it is inferred from the splits and leaves.
+    Without a `schema`, it is inferred from the splits and leaves. `cross_validated` is None, or
+    figures by name, such as "accuracy". They are saved with the tree, and edits drop them.
 
     >>> Tree(Branch(Threshold("age", 30), Leaf({"yes": 5}), Leaf({"no": 2})))
     <Tree for classification: 2 leaves, depth 1>
@@ -32,15 +44,18 @@ class Tree:
 
     root: Node
     schema: Schema
+    cross_validated: Figures | None
 
-    def __init__(self, root: Node, schema: Schema | None = None) -> None:
+    def __init__(
+        self, root: Node, schema: Schema | None = None, cross_validated: Figures | None = None
+    ) -> None:
         check_node(root)
         if schema is None:
             schema = infer_schema(parts(root))
         options.of_type("schema", schema, Schema, "a Schema")
         root = fitting_root(root, schema)
         schema = with_positive(schema, lambda: getattr(root.summary, "counts", {}))
-        self.__attrs_init__(root, schema)
+        self.__attrs_init__(root, schema, checked_figures(cross_validated))
 
     @property
     def n_leaves(self) -> int:
@@ -74,7 +89,7 @@ class Tree:
         return f"<Tree for {self.schema.task}: {leaves}, depth {self.depth:,}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Tree, (self.root, self.schema)
+        return Tree, (self.root, self.schema, self.cross_validated)
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:
         return display_bundle(self)

@@ -82,7 +82,7 @@ def _held_out(counted: Tally, loss: Loss) -> Iterator[dict[str, Any]]:
     costs = sum_by(counted.leaf, counted.cost, len(rows)).tolist()
     sums = counted.totals(counted.observed(of_own_label=not isinstance(target, Risk)))
     means = (sums / counted.totals().clip(min=1e-300)).tolist()
-    is_weighted = counted.weight is not None
+    is_weighted = counted.is_weighted
     for leaf, n_rows in enumerate(rows):
         error = losses[leaf] / costs[leaf] if n_rows else None
         text = target.held_out(means[leaf], n_rows, is_weighted) if n_rows else "no rows"

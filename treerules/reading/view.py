@@ -45,7 +45,7 @@ class RuleView:
             rows=facts.rows,
             confidence=facts.confidence,
             spread=facts.spread,
-            reason=node.override.reason if node.override else None,
+            reason=node.reason,
             summary=node.summary,
             **held_out,
         )
@@ -60,8 +60,8 @@ class RuleView:
         target, note = self.schema.target_type, self.support(leaf)
         if isinstance(target, Risk):
             note = f"{target.level(self.facts[leaf], quote)}, {note}"
-        if override := self.leaves[leaf].override:
-            note += f"; override: {quote(override.reason)}"
+        if reason := self.leaves[leaf].reason:
+            note += f"; override: {quote(reason)}"
         return f"rule {leaf + 1}: {note}"
 
     def opening(self, leaf: int) -> str:

@@ -9,11 +9,17 @@ from treerules.arrays.flat import flatten
 from treerules.arrays.stats import RowLoss, Stats
 from treerules.data.encoding import Inputs, encode_rows
 from treerules.data.tables import read_table
-from treerules.data.targets import Outcomes, known_target, read_target, read_weights
+from treerules.data.targets import (
+    Outcomes,
+    known_target,
+    read_target,
+    read_weights,
+    refuse_events_without_exposure,
+)
 from treerules.errors import DataError, OptionError
 from treerules.model import Array, Floats, Ints
 from treerules.model.criteria import MEAN_CRITERIA, Loss
-from treerules.model.target_types import Classes, Rate, Sample
+from treerules.model.target_types import Classes, Rate, Sample, event_size
 from treerules.model.tree import Tree, check_tree, inputs
 from treerules.routing.predicting import leaf_probabilities
 from treerules.routing.router import router
@@ -31,12 +37,19 @@ class RoutedRows:
     ) -> None:
         self.tree, self.flat = tree, flatten(tree)
         self.table = read_table(X)
-        self.keep, self.weight = read_weights(self.table, sample_weight)
+        self.keep, self.weight = read_weights(self.table, sample_weight, tree.schema.weights_are)
         self.rows = encode_rows(self.table, tree.schema, inputs(tree) | (needed or {}), self.keep)
         self.leaf: Ints = router(tree).route(self.rows, self.flat.first_leaf, threads)
 
     def counts(self) -> Ints:
-        return np.bincount(self.leaf, minlength=self.tree.n_leaves)
+        """For each rule, its rows or, where weights are counts, its cases."""
+        cases = self.tree.schema.counts(self.weight)
+        return np.bincount(self.leaf, cases, self.tree.n_leaves).astype(np.int64)
+
+    @property
+    def is_weighted(self) -> bool:
+        """Whether shares and means are by other weights than the `counts`."""
+        return self.weight is not None and self.tree.schema.weights_are != "counts"
 
     def totals(self, values: Array | None = None) -> Floats:
         """For each rule, the weighted sum of some values, or else the weight itself."""
@@ -61,8 +74,13 @@ class Tally(RoutedRows):
         self.target = known_target(read_target(self.table, y, self.keep), tree.schema)
         self.outcomes = Outcomes(self.target, self.weight)
         self.cost = self.outcomes.cost_or_ones(tree.schema)
+        if isinstance(self.target_type, Rate):
+            self._check_exposures(y, sample_weight)
+
+    def _check_exposures(self, y: Any, sample_weight: Any) -> None:
+        refuse_events_without_exposure(self.table, y, self.keep)
         # A plain mean of rates over unequal exposures is not the rate that the tree estimates.
-        if isinstance(self.target_type, Rate) and sample_weight is None and self.flat.is_weighted:
+        if sample_weight is None and self.flat.is_weighted:
             raise DataError(
                 "The tree counted its rates over exposures, so pass these rows' as sample_weight "
                 "(all ones, if they are equal)."
@@ -96,10 +114,28 @@ class Tally(RoutedRows):
     def sample(self) -> Sample:
         """Each rule's mean or rate, and what its interval needs."""
         values, weight = self.observed(), self.totals()
-        with np.errstate(invalid="ignore"):  # a rule without rows has NaN
+        with np.errstate(invalid="ignore", divide="ignore"):  # a rule without rows has NaN
             mean = self.totals(values) / weight
-            variance = self.totals((values - mean.take(self.leaf)) ** 2) / weight
-            return Sample(mean, variance, weight**2 / self.totals(self.weight), weight)
+            residual = values - mean.take(self.leaf)
+            if isinstance(self.target_type, Rate):
+                return self._sample_of_rates(mean, residual)
+            rows = weight**2 / self.totals(self.weight) if self.is_weighted else weight
+            return Sample(mean, self.totals(residual**2) / weight, rows, weight)
+
+    def _sample_of_rates(self, rate: Floats, residual: Floats) -> Sample:
+        """A rule's dispersion is the greatest of its own, that of all rules, and Poisson's."""
+        exposure = np.ones(len(residual)) if self.weight is None else self.weight
+        weight, poisson = self.totals(), event_size(self.target * exposure)
+        rows = weight**2 / self.totals(exposure)
+        freedom = np.where(rows > 1 + 1e-9, rows - 1, 0)
+        squares = self.totals(exposure * residual**2) * (freedom > 0)
+        expected = np.nan_to_num(rate * weight * freedom / rows)  # if the dispersion were 1
+        dispersion = np.full(len(rate), poisson or np.nan)
+        for total in (np.asarray, np.sum):
+            found = total(squares) / total(expected)
+            is_past_chance = found > poisson * (1 + 3 * np.sqrt(2 / total(freedom)))
+            dispersion = np.fmax(dispersion, np.where(is_past_chance, found, np.nan))
+        return Sample(rate, dispersion, rows, weight)
 
     def auc(self) -> float | None:
         """For the positive class or, without one, the mean over each class against the rest."""
@@ -142,8 +178,8 @@ def error(
 ) -> float:
     """The mean loss per row, weighted by `sample_weight` and the tree's class weights.
 
-    `loss` is "mistakes" (the default) or "brier" for classes, and "squared_error" or "poisson"
-    for numbers. A Poisson tree's default is its mean deviance.
+    `loss` is "mistakes" or "brier" for classes, and "squared_error" or "poisson" for numbers.
+    The default is the first, but "brier" for a risk tree with no cut-off, and a Poisson tree's own.
     The Brier loss is summed over the classes, so it runs from 0 to 2.
 
     >>> tree = build({"age": [22, 35, 58, 64]}, ["no", "no", "yes", "yes"])

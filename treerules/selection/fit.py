@@ -10,7 +10,7 @@ from treerules import options
 from treerules.data.training import Request, read_training_set
 from treerules.growing import checked_settings
 from treerules.growing.forest import RankedSet, ranked_set
-from treerules.model import Direction, Floats, Name, Task, Value
+from treerules.model import Direction, Floats, Name, Task, Value, WeightsAre
 from treerules.model.criteria import DEVIANCES, Criterion, Loss
 from treerules.model.tree import Tree
 from treerules.options import Progress, portion, reporting
@@ -47,6 +47,7 @@ def fit(
     min_samples_leaf: float | None = None,
     min_gain: float = 0.0,
     sample_weight: Any = None,
+    weights_are: WeightsAre | None = None,
     class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
     positive: Value | None = None,
     categorical: Iterable[Name] | None = None,
@@ -142,14 +143,14 @@ class _Attempts:
         self._request, self._prepared, self._data = request, prepared, data
         self._progress, self._share = progress, 0.0
         self._max_leaves = options.optional_whole_number("max_leaves", request.max_leaves, 1)
-        self._settings = checked_settings(data.training.n_rows, *request.limits)
+        self._settings = checked_settings(data.training.n_cases, *request.limits)
         self._folds = make_folds(request.folds, request.seed, prepared)
 
     def ranking_risk(self) -> Sized:
         """Score probabilities. Where a class is rare, Gini would cut off a few lucky rows."""
         schema, training = self._data.training.schema, self._data.training
         criterion: Any = self._request.criterion or "entropy"
-        schema = attrs.evolve(schema, criterion=criterion, ranks_risk=schema.positive is not None)
+        schema = attrs.evolve(schema, criterion=criterion, ranks_risk=len(schema.class_codes) > 1)
         data = self._data._replace(training=training._replace(schema=schema))
         return self.run(data, "brier", TUNING.least_rows_for_mean)
 

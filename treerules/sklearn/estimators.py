@@ -13,7 +13,7 @@ from treerules.data.tables import read_table
 from treerules.data.targets import known_target, read_target
 from treerules.data.training import chosen_names
 from treerules.errors import missing_extra
-from treerules.model import Array, Direction, Floats, Ints, Name, Task, Value
+from treerules.model import Array, Direction, Floats, Ints, Name, Task, Value, WeightsAre
 from treerules.model.criteria import Criterion, Loss
 from treerules.model.tree import Tree
 from treerules.reading.explaining import feature_importance
@@ -37,6 +37,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     seed: int = 0
     min_samples_split: float = 2
     min_samples_leaf: float | None = None
+    weights_are: WeightsAre | None = None
     class_weight: Mapping[Any, float] | Literal["balanced"] | None = None
     positive: Value | None = None
     categorical: Iterable[Name] | None = None

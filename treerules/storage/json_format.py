@@ -18,18 +18,18 @@ from treerules.model.nodes import Branch, Leaf, Node, Override, from_parts
 from treerules.model.schema import Schema
 from treerules.model.splits import SIDES, AllOf, InSet, IsMissing, Split, Threshold, UpTo
 from treerules.model.summaries import ClassCounts, Moments, Summary
-from treerules.model.tree import Tree
+from treerules.model.tree import Tree, checked_figures
 from treerules.model.validation import check_leaf, fitting_override, fitting_split, with_positive
 
 FORMAT = "treerules"
-VERSION = 2
+VERSION = 3
 MOST_CHARACTERS = 2**28
 
-SCHEMA_KEYS = ("target", "criterion", "classes", "class_weight")
+SCHEMA_KEYS = ("target", "criterion", "classes", "class_weight", "weights_are")
 FEATURE_KEYS = ("name", "type", "categories", "has_missing")
 # These are written only where they are set. A positive class may be 0, False or empty text.
 SCHEMA_EXTRAS = ("positive", "ranks_risk", "cutoff", "class_order", "from_training")
-FEATURE_EXTRAS = ("takes_booleans", "zoned", "exact", "monotone", "left_out")
+FEATURE_EXTRAS = ("takes_booleans", "zoned", "exact", "monotone", "left_out", "is_binary")
 _encode = json.JSONEncoder(allow_nan=False, default=lambda end: scale_of(end).saved(end)).encode
 _TOP_KEYS = {"format", "version", "features", "nodes", *SCHEMA_KEYS}
 _COUNTS_KEYS = {"depth", "rows", "labels", "weights"}
@@ -46,6 +46,8 @@ def to_json(tree: Tree) -> str:
     """
     flat, schema = flatten(tree), tree.schema
     header = {"format": FORMAT, "version": VERSION, **_record(schema, SCHEMA_KEYS, SCHEMA_EXTRAS)}
+    if tree.cross_validated is not None:
+        header["cross_validated"] = dict(tree.cross_validated)
     features = [_record(feature, FEATURE_KEYS, FEATURE_EXTRAS) for feature in schema.features]
     nodes = list(map(_node_record, flat.nodes, flat.shape.depth.tolist(), strict=True))
     fields = [f'  "{key}": {_encode(value)}' for key, value in header.items()]
@@ -131,12 +133,13 @@ def from_json(text: str | bytes) -> Tree:
     for earlier in range(version, VERSION):
         _MIGRATIONS[earlier](document)
     try:
-        _check_keys(document, _TOP_KEYS, SCHEMA_EXTRAS)
+        _check_keys(document, _TOP_KEYS, (*SCHEMA_EXTRAS, "cross_validated"))
         features = _each("features", document["features"], _feature)
         given = document.keys() & {*SCHEMA_KEYS, *SCHEMA_EXTRAS}
         schema = Schema(features, **{key: document[key] for key in given})
         root = from_parts(_parts(document["nodes"], schema))
-        return rooted(root, with_positive(schema, lambda: getattr(root.summary, "counts", {})))
+        schema = with_positive(schema, lambda: getattr(root.summary, "counts", {}))
+        return rooted(root, schema, checked_figures(document.get("cross_validated")))
     except TreeRulesError as fault:
         raise InvalidTreeError(f"The saved tree is damaged. {fault}") from None
 
@@ -293,5 +296,16 @@ def _from_version_1(document: dict[str, Any]) -> None:
             record["type"] = "number" if record.get("categories") is None else "category"
 
 
+def _from_version_2(document: dict[str, Any]) -> None:
+    """Version 3 says what weights are, and never keeps a cut-off's costs as the class weights."""
+    document["weights_are"] = "importance"
+    cutoff, costs = document.get("cutoff"), document.get("class_weight")
+    if isinstance(cutoff, float) and document.get("ranks_risk"):
+        classes = document["classes"] if isinstance(document.get("classes"), list) else []
+        positive = document.get("positive")
+        if costs == [1 - cutoff if label == positive else cutoff for label in classes]:
+            document["class_weight"] = None
+
+
 # Each brings a document of its version up to the next, in place.
-_MIGRATIONS = {1: _from_version_1}
+_MIGRATIONS = {1: _from_version_1, 2: _from_version_2}

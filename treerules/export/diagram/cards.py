@@ -34,7 +34,7 @@ class Card:
         self.rows = int(flat.node_stats.rows[step.node])
         self._share = self.rows / max(int(flat.node_stats.rows[0]), 1)
         self._node, self._holds_override = flat.nodes[step.node], flat.holds_override[step.node]
-        self._override = getattr(self._node, "override", None)
+        self._reason = getattr(self._node, "reason", None)
         first, last = flat.leaves_under(step.node)[[0, -1]] + 1
         self._rules = f"rule {first}" if first == last else f"rules {first}–{last}"
         without_any = "otherwise" if step.path else "all rows"
@@ -54,9 +54,9 @@ class Card:
         lines = figures.summary if isinstance(self._node, Branch) else figures.caption
         details = [markup.bar(figures.segments, 12), *[font(line, 14, width=30) for line in lines]]
         details.append(font(f"{self._rules} · {percent(self._share)} of rows", 12, MUTED))
-        if self._override:
-            details.append(font(f"override: {self._override.reason}", 13, bold=True, width=26))
-        elif self._holds_override:
+        if self._reason:
+            details.append(font(f"override: {self._reason}", 13, bold=True, width=26))
+        elif self._holds_override and isinstance(self._node, Branch):
             details.append(font("holds an override", 13, bold=True))
         return answer, list(map(cell, details))
 
@@ -70,8 +70,8 @@ class Card:
         if self.is_chosen:
             style.update(color=INK, penwidth="3.5", fillcolor="#FFF8DC")
         lines = [f"{self._rules}, path {self.path or '(root)'}", self._in_full]
-        if self._override:
-            lines.append(f"override: {self._override.reason}")
+        if self._reason:
+            lines.append(f"override: {self._reason}")
         return style | {"tooltip": markup.tooltip(lines)}
 
     def line_style(self, color: str | None = None) -> dict[str, str]:

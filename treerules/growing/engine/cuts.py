@@ -82,15 +82,24 @@ class Bounds:
 
 
 class CutFilter:
-    """Judges the cuts of one frontier by what lies on their left: rows, and then `amounts`."""
+    """Judges the cuts of one frontier by what lies on their left: rows, and then `amounts`.
+
+    A side needs `min_rows` rows or, if `counts` are given, that many of those.
+    """
 
     def __init__(
-        self, frontier: Frontier, min_rows: int, min_cost: float, bounds: Bounds | None
+        self,
+        frontier: Frontier,
+        min_rows: int = 1,
+        min_cost: float = 0.0,
+        bounds: Bounds | None = None,
+        counts: Amount | None = None,
     ) -> None:
         self._frontier, self._min_rows, self._bounds = frontier, min_rows, bounds
         self._min_weight = frontier.scale * (min_cost * (1 - 1e-9)) if min_cost else None
-        self.amounts = [] if frontier.weight is None else [frontier.weight]
-        self.weight_line = len(self.amounts)  # without weights, the rows stand for them
+        self._counts = counts
+        self.amounts = [each for each in (frontier.weight, counts) if each is not None]
+        self.weight_line = int(frontier.weight is not None)  # or else the rows stand for weights
         if bounds is not None:
             self.amounts.append(bounds.amount)
         self.allows_any = min_rows == 1 and not min_cost and bounds is None
@@ -104,7 +113,10 @@ class CutFilter:
         """
         frontier, rows = self._frontier, left[0]
         sides = rows, frontier.sizes.take(node) - rows
-        allowed = np.minimum(*sides) >= self._min_rows
+        counted = sides
+        if self._counts is not None:
+            counted = left[2], self._counts.total.take(node) - left[2]
+        allowed = np.minimum(*counted) >= self._min_rows
         if frontier.weight is not None:
             sides = left[1], frontier.weight.total.take(node) - left[1]
         cuts = Cuts(node, np.maximum(sides[0], 1.0), np.maximum(sides[1], 1.0), allowed)

@@ -14,7 +14,7 @@ from treerules.arrays import starts_of
 from treerules.data.targets import Outcomes
 from treerules.growing import Settings
 from treerules.growing.engine.cuts import FULL_SCORE, Bounds, CutFilter, last_codes, rounded_scores
-from treerules.growing.engine.frontier import Frontier
+from treerules.growing.engine.frontier import Amount, Frontier
 from treerules.growing.engine.journal import Journal
 from treerules.growing.engine.rankings import SAMPLE_MASK, along
 from treerules.growing.engine.scorers import ClassScorer, DivergenceScorer, MeanScorer
@@ -53,7 +53,15 @@ class Objective:
         if self._weight is None:
             self._min_rows = max(self._min_rows, math.ceil(settings.min_leaf_weight))
             self._min_cost = 0.0
-        self.fewest_to_split = max(settings.min_samples_split, 2 * self._min_rows)
+        self._fewest_to_split = max(settings.min_samples_split, 2 * self._min_rows)
+        counts = schema.counts(self._weight)
+        self._counts = None if counts is None else counts.astype(np.int64)
+
+    def are_large_enough(self, samples: Ints, sizes: Ints) -> Flags:
+        """Which runs of samples hold enough cases to split."""
+        if self._counts is not None:
+            sizes = np.add.reduceat(self._counts.take(samples), starts_of(sizes))
+        return sizes >= self._fewest_to_split
 
     def root_bounds(self, n_roots: int) -> Floats | None:
         """(2, roots): the range of each one's means, or None if means are free."""
@@ -78,7 +86,8 @@ class Objective:
         if self.settings.category_penalty:
             weight = sizes if self._weight is None else frontier.sum(self._weight.take(samples))
             penalty = self.settings.category_penalty / weight
-        cut_filter = CutFilter(frontier, self._min_rows, self._min_cost, limits)
+        counts = None if self._counts is None else Amount(frontier, self._counts.take(samples))
+        cut_filter = CutFilter(frontier, self._min_rows, self._min_cost, limits, counts)
         return Problem(frontier, self._scorer(frontier, spread), cut_filter, penalty)
 
     def _scorer(self, frontier: Frontier, spread: tuple[Any, Floats, Floats]) -> Scorer:
@@ -170,7 +179,7 @@ class Grower:
         target, starts = self._objective.target.take(samples), starts_of(sizes)
         lowest = np.minimum.reduceat(target, starts).astype(np.float64)
         extent = np.maximum.reduceat(target, starts) - lowest
-        may_split = (extent > 0) & (sizes >= self._objective.fewest_to_split)
+        may_split = (extent > 0) & self._objective.are_large_enough(samples, sizes)
         kept = may_split.nonzero()[0]
         if not len(kept):
             return None

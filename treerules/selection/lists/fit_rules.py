@@ -16,7 +16,7 @@ from treerules.data.training import Request, TrainingSet, read_training_set
 from treerules.errors import DataError
 from treerules.growing import checked_settings
 from treerules.growing.forest import grow_one, ranked_set
-from treerules.model import Floats, Name, Task, Value
+from treerules.model import Floats, Name, Task, Value, WeightsAre
 from treerules.model.criteria import likelihood_ratio
 from treerules.model.tree import Tree
 from treerules.options import Progress, portion, reporting
@@ -45,6 +45,7 @@ def fit_rules(
     min_samples_split: float = 2,
     min_samples_leaf: float | None = None,
     sample_weight: Any = None,
+    weights_are: WeightsAre | None = None,
     class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
     positive: Value | None = None,
     categorical: Iterable[Name] | None = None,
@@ -104,7 +105,7 @@ class _Lister:
         self._threads, self._progress = threads, progress
         self._schema = prepared.training.schema
         self._seed = options.whole_number("seed", request.seed, 0)
-        settings = checked_settings(prepared.training.n_rows, *request.limits)
+        settings = checked_settings(prepared.training.n_cases, *request.limits)
         self._settings = guarded(settings, request, prepared, TUNING.least_rows_for_label)
         most_rules = options.optional_whole_number("max_rules", request.max_rules, 1)
         self._limits = Limits(
