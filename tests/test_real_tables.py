@@ -20,14 +20,21 @@ def first_condition(tree):
 @learners
 def test_a_table_of_counts_gives_the_tree_of_its_rows(learn):
     assert (
-        learn({"plan": list("ppqq")}, ["no", "yes"] * 2, sample_weight=[50, 450, 400, 100]).n_leaves
+        learn(
+            {"plan": list("ppqq")},
+            ["no", "yes"] * 2,
+            sample_weight=[50, 450, 400, 100],
+            weights_are="counts",
+        ).n_leaves
         == 2
     )
     random = draws(0)
     rows = pd.DataFrame(random.integers(0, 4, (20_000, 3)), columns=list("abc"))
     rows["y"] = (rows["a"] + rows["b"] > 3) ^ (random.random(20_000) < 0.2)
     counts = rows.value_counts().reset_index()
-    tree = learn(counts[list("abc")], counts["y"], sample_weight=counts["count"])
+    tree = learn(
+        counts[list("abc")], counts["y"], sample_weight=counts["count"], weights_are="counts"
+    )
     assert tr.error(tree, rows, rows["y"]) == tr.error(
         learn(rows[list("abc")], rows["y"]), rows, rows["y"]
     )

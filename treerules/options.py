@@ -6,6 +6,7 @@ import reprlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
+from itertools import count
 from typing import Any, SupportsIndex, TypeGuard
 
 from treerules.errors import OptionError, WrongTypeError
@@ -106,6 +107,12 @@ def reporting(progress: object) -> Iterator[Progress | None]:
     yield callback
     if callback is not None:
         callback(1.0)
+
+
+def stages(progress: Progress | None) -> Iterator[Progress | None]:
+    """Callbacks for any number of stages. Each takes a fifth of what is left."""
+    for stage in count():
+        yield portion(progress, 1 - 0.8**stage, 1 - 0.8 ** (stage + 1))
 
 
 def portion(progress: Progress | None, start: float, stop: float) -> Progress | None:

@@ -16,8 +16,19 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import treerules as tr
 from treerules.sklearn import RuleListClassifier, TreeClassifier, TreeRegressor
 
+KINDS = TreeClassifier, TreeRegressor, RuleListClassifier
 
-@parametrize_with_checks([TreeClassifier(), TreeRegressor(), RuleListClassifier()])
+
+def not_meant_to_pass(estimator):
+    reason = "Only counts stand for repeated rows."
+    is_counts = estimator.weights_are == "counts"
+    return {} if is_counts else {"check_sample_weight_equivalence_on_dense_data": reason}
+
+
+@parametrize_with_checks(
+    [kind(weights_are=each) for kind in KINDS for each in ("counts", "importance")],
+    expected_failed_checks=not_meant_to_pass,
+)
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
 

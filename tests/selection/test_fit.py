@@ -105,24 +105,20 @@ def test_tiny_tables_and_lone_rows(y, max_leaves):
 
 
 @budgets
-def test_weights_count_as_rows_at_any_scale(max_leaves):
+def test_counts_are_repeated_rows_on_the_same_folds(max_leaves):
     X, y = noisy_step(150)
     y = y + X[:, 0]
+    y[3] = 50
     weights = np.random.default_rng(1).integers(0, 4, 150)
 
-    def splits(rows, sample_weight):
+    def curve(rows, **options):
         folds = [(np.flatnonzero(rows % 3 != k), np.flatnonzero(rows % 3 == k)) for k in range(3)]
-        tree = tr.fit(
-            X[rows], y[rows], folds=folds, sample_weight=sample_weight, max_leaves=max_leaves
-        )
-        return [rule.when for rule in tr.rules(tree)]
+        found = tr.cross_validate(X[rows], y[rows], folds=folds, max_leaves=max_leaves, **options)
+        losses = [(point.leaves, round(point.validation_loss, 9)) for point in found]
+        return losses, [(rule.when, rule.rows) for rule in tr.rules(found.tree_at(found.chosen))]
 
     every = np.arange(150)
-    assert (
-        splits(every, weights)
-        == splits(every.repeat(weights), None)
-        == splits(every, weights / 700)
-    )
+    assert curve(every, sample_weight=weights, weights_are="counts") == curve(every.repeat(weights))
 
 
 @budgets

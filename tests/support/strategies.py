@@ -205,6 +205,7 @@ def training_sets(draw, most_rows=24):
     options = (
         {"sample_weight": column(st.sampled_from([1, 2, 3, 0.5]))} if draw(st.booleans()) else {}
     )
+    options["weights_are"] = "importance"
     if draw(st.integers(0, 2)) == 0:
         y, options["task"] = column(quarters), "regression"
     else:

@@ -61,6 +61,11 @@ class TrainingSet(NamedTuple):
         counts = self.schema.counts(self.outcomes.weight)
         return self.n_rows if counts is None else int(counts.sum())
 
+    @property
+    def weight_of_a_case(self) -> float:
+        weight = self.outcomes.weight
+        return 1.0 if weight is None else float(weight.sum()) / self.n_cases
+
 
 def read_training_set(request: Request, *, guards_against_leaks: bool) -> TrainingSet:
     """Check all that is given about the data. `fit` guards against leaks; `build` does not."""

@@ -21,7 +21,10 @@ class Settings(NamedTuple):
     min_gain: float = 0.0
     # The range that the root's mean or positive rate, and so every node's, must stay within.
     bounds: tuple[float, float] = (-math.inf, math.inf)
-    min_leaf_weight: float = 0.0
+    # Whether a Poisson leaf may have no events, which makes any later one all but impossible.
+    allows_zero_rate: bool = False
+    # When columns are compared, a monotone one's gain counts at this share.
+    monotone_share: float = 1.0
     # A node with less than this share of its root's impurity is not split.
     min_impurity_share: float = 0.0
     # A cut through categories pays the impurity of this much weight for each category past two.

@@ -5,7 +5,7 @@ The last two take columns that `ranked_set` has ranked once, for any number of c
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -94,19 +94,23 @@ def grow_one(
 
 
 class Subset(NamedTuple):
-    """The rows that one tree grows from, and their weights if those are not the table's own."""
+    """The rows that one tree grows from, with any weights and targets that are not the table's."""
 
     rows: Ints
     weight: Floats | None = None
+    target: Floats | None = None
 
 
 def joined_outcomes(subsets: Sequence[Subset], of_table: Outcomes) -> Outcomes:
-    """The targets and weights of several subsets, end to end."""
-    target = np.concatenate([of_table.target[each.rows] for each in subsets])
-    if of_table.weight is None:
-        return Outcomes(target, None)
-    weights = [of_table.weight[rows] if own is None else own for rows, own in subsets]
-    return Outcomes(target, np.concatenate(weights))
+    """The targets and weights of several subsets, end to end. All or none have their own."""
+
+    def joined(whole: Array | None, own: list[Any]) -> Any:
+        if own[0] is not None:
+            return np.concatenate(own)
+        return None if whole is None else np.concatenate([whole[each.rows] for each in subsets])
+
+    target = joined(of_table.target, [each.target for each in subsets])
+    return Outcomes(target, joined(of_table.weight, [each.weight for each in subsets]))
 
 
 def grow_many(

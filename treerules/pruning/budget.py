@@ -115,13 +115,13 @@ class Knapsack:
         for team, best in zip(teams.tolist(), stand_ins, strict=True):
             self._stand_ins.update(dict.fromkeys(team, best))
 
-    def _least(self, node: int) -> Floats:
+    def least(self, node: int) -> Floats:
         """The node's least loss, by number of leaves."""
         return self._losses[self._start[node] : self._start[node] + self._width[node]]
 
     def best(self, root: int, most: int) -> Pruning:
         """The smallest of the best prunings of `root` that have at most `most` leaves."""
-        n_leaves = _first_of_least(self._least(root)[:most]) + 1
+        n_leaves = _first_of_least(self.least(root)[:most]) + 1
         pending = [(self._stand_in(root, n_leaves), n_leaves)]
         found = Pruning(pending[0][0], [], {})
         while pending:
@@ -130,7 +130,7 @@ class Knapsack:
                 found.leaves.append(node)
                 continue
             left, right = int(self._shape.left[node]), int(self._shape.right[node])
-            share = _left_share(self._least(left), self._least(right), n_leaves)
+            share = _left_share(self.least(left), self.least(right), n_leaves)
             left, right = self._stand_in(left, share), self._stand_in(right, n_leaves - share)
             found.children[node] = left, right
             pending += (left, share), (right, n_leaves - share)

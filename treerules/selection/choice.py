@@ -1,85 +1,112 @@
-"""Whether a tree is worth having, and which size a cross-validated curve favours."""
+"""Which candidate and size the folds favour, for any learner that can give its held-out losses."""
 
-import math
+from collections.abc import Callable, Sequence
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Protocol
 
 import numpy as np
 
-from treerules.arrays.stats import NumberStats
-from treerules.model import Floats, Ints
+from treerules.arrays import sum_by
+from treerules.model import Array, Flags, Floats
 from treerules.model.criteria import Loss
-from treerules.pruning.cost_complexity import Curve, last_of_least
-from treerules.selection.tuning import TUNING
+from treerules.selection.folds import HeldOut
+from treerules.selection.tuning import SIGNIFICANCE, SMALL_SHARE
 
-# The cuts of one numeric column overlap so much that they are worth about this many separate tries.
-TRIES_OF_A_NUMBER = 100
-_FEWEST_ROWS_FOR_A_MEAN = 30
+LEAST_Z_SCORE = NormalDist().inv_cdf(1 - SIGNIFICANCE)
 
 
-class Estimate(NamedTuple):
-    """Cross-validated losses, by size."""
+class Tested(Protocol):
+    """One candidate's models in every fold, at points of rising size. Point 0 is a single leaf."""
 
-    loss: Floats
-    standard_error: Floats
-    # The standard error of the gain over a single leaf, where that is less. An outlier makes every
-    # size's loss uncertain, but not the differences between them.
-    gain_error: Floats
+    held_out: HeldOut
+    loss: Loss
+    sizes: Floats  # by point: the mean over the folds
+    mean_losses: Floats  # by point
 
+    def losses(self, point: int, loss: Loss) -> Floats:
+        """The loss of each held-out row."""
 
-class Sized(NamedTuple):
-    curve: Curve
-    z_score: float  # by how many standard errors its best tree beats a single leaf
-    stopped_too_soon: bool = False  # whether the chosen tree might have been larger
-
-    @property
-    def is_single_leaf(self) -> bool:
-        return self.curve.chosen == len(self.curve) - 1
+    def predictions(self, point: int) -> Array:
+        """The answer for each held-out row: a number, or the position of a class."""
 
 
-def z_score_of(estimate: Estimate) -> float:
-    """By how many standard errors the best size beats the last, which is a single leaf."""
-    best = last_of_least(estimate.loss)
-    removed, error = float(estimate.loss[-1] - estimate.loss[best]), estimate.gain_error[best]
-    return removed / float(error) if error else math.inf if removed > 0 else 0.0
+def best_point(tested: Tested) -> int:
+    return _first_of_least(tested.mean_losses)
 
 
-def chosen_size(
-    leaves: Ints, estimate: Estimate, loss_name: Loss, penalty: float, is_plain: bool
-) -> int:
-    """The point with the least `loss + price * log(leaves)`. The last point is a single leaf.
+def choose[Each: Tested](tried: Sequence[Each], price: float) -> tuple[Each, int, Floats]:
+    """The candidate and point with the least `loss + price * log(size)`, and those sums by point.
 
-    Readers feel a tree's size by ratios, so each doubling must earn the same amount. The price is
-    scaled by the geometric mean of the loss that the best tree removes and the loss that it leaves.
-    It vanishes when data has no noise, so an exact rule is found whole, and when there is little to
-    gain, so a weak but certain pattern is kept. `penalty` scales it, for a tree worth having.
-    `is_plain` says that the first split is significant by itself.
+    Readers feel size by ratios, so each doubling must earn the same. The price is scaled by the
+    loss that the best point removes, so that a weak but certain pattern is kept, and by the root of
+    the share that it leaves, so that an exact rule is found whole.
     """
-    loss, best, single = estimate.loss, last_of_least(estimate.loss), len(leaves) - 1
-    # A plain pattern need not change any label, so counting mistakes it must still show a gain.
-    if_plain = 1.0 if loss_name == "mistakes" else -math.inf
-    if not single or z_score_of(estimate) <= (if_plain if is_plain else TUNING.least_z_score):
-        return single
-    removed = loss[-1] - loss[best]
-    price = TUNING.price_of_growth * np.sqrt(removed) * np.sqrt(loss[best])
-    price = min(price, TUNING.highest_price * removed)
-    price += TUNING.price_of_standard_error * estimate.gain_error[best]
-    return last_of_least((loss + penalty * price * np.log(leaves))[:-1])
+    best = _most_accurate(tried)
+    single, least = best.mean_losses[0], best.mean_losses.min()
+    price *= (single - least) * (least / (single or 1.0)) ** 0.75
+    costs = [each.mean_losses + price * np.log(each.sizes) for each in tried]
+    for each, cost in zip(tried, costs, strict=True):
+        cost[0] = np.inf
+        if each.loss == "mistakes":
+            cost[_drops_a_class(each, best)] = np.inf
+    winner = _first_of_least([cost.min() for cost in costs])
+    return tried[winner], _first_of_least(costs[winner]), costs[winner]
 
 
-def is_significant(chi_square: float, freedom: int, log_tries: float) -> bool:
-    """Whether a chi-square statistic would be rare even as the best of `exp(log_tries)`."""
-    chance = max(TUNING.significance * math.exp(-log_tries), 1e-300)
-    z, spread = -NormalDist().inv_cdf(chance), 2 / (9 * freedom)
-    if freedom == 1:
-        return chi_square > NormalDist().inv_cdf(chance / 2) ** 2
-    return chi_square > freedom * (1 - spread + z * math.sqrt(spread)) ** 3  # Wilson and Hilferty
+def _first_of_least(values: Sequence[float] | Floats) -> int:
+    """Ties, but for rounding, go to the first."""
+    found = np.asarray(values)
+    return int((found <= found.min() * (1 + 1e-9)).argmax())
 
 
-def difference_of_means(sides: NumberStats, row_weight: float) -> float:
-    """The squared t statistic of two sides, by the more cautious of its two usual forms."""
-    rows, squares = sides.amount / row_weight, sides.squared_error / row_weight
-    if rows.min() < _FEWEST_ROWS_FOR_A_MEAN:  # a few rows from a long tail would pass for a pattern
-        return 0.0
-    variance = max((squares / rows**2).sum(), squares.sum() / rows.sum() * (1 / rows).sum())
-    return float(np.square(np.ptp(sides.mean)) / variance) if variance else math.inf
+def _most_accurate[Each: Tested](tried: Sequence[Each]) -> Each:
+    return tried[_first_of_least([each.mean_losses.min() for each in tried])]
+
+
+def beats_a_single_leaf(tried: Sequence[Tested], is_plain: Callable[[], bool]) -> bool:
+    """Whether some model gains more than noise would: in the folds or, if `is_plain`, by a test."""
+    tested = _most_accurate(tried)
+    point, loss = best_point(tested), tested.loss
+    if loss == "mistakes":
+        if _z_score(tested, point, loss) <= 1:  # a real pattern need not change any label
+            return False
+        # By its mistakes a split of noise is as good as none, but by its probabilities it is worse.
+        loss = "brier"
+        point = _first_of_least(
+            [tested.held_out.mean(tested.losses(each, loss)) for each in range(point + 1)]
+        )
+    return _z_score(tested, point, loss) > LEAST_Z_SCORE or is_plain()
+
+
+def _z_score(tested: Tested, point: int, loss: Loss) -> float:
+    """The gain over a single leaf, in standard errors of the paired differences.
+
+    One huge gain is its own standard error, and would hide all others. So the gains are also taken
+    with their highest pulled down, which can only understate their mean.
+    """
+    gains, z_scores = tested.losses(0, loss) - tested.losses(point, loss), [0.0]
+    for each in (gains, gains.clip(max=np.quantile(gains, 1 - SMALL_SHARE))):
+        if (gain := tested.held_out.mean(each)) > 0:
+            error = tested.held_out.standard_error(each)
+            z_scores.append(gain / error if error else np.inf)
+    return max(z_scores)
+
+
+def _drops_a_class(tested: Tested, best: Tested) -> Flags:
+    """Which points miss most of a class that the best point plainly gets right.
+
+    However rare, such a class is worth its rule, though it moves the mean loss too little to pay.
+    """
+    held_out, target = best.held_out, best.held_out.outcomes.target
+    predicted, dropped = best.predictions(best_point(best)), np.zeros(len(tested.sizes), np.bool_)
+    if target.max() < 2:
+        return dropped
+    is_right, n_classes = predicted == target, max(target.max(), predicted.max()) + 1
+    cases = held_out.cases
+    right = sum_by(target, cases * is_right, n_classes)
+    wrong = sum(sum_by(each, cases * ~is_right, n_classes) for each in (target, predicted))
+    is_plain = right - wrong > LEAST_Z_SCORE * np.sqrt(right + wrong)
+    for point in range(len(dropped)):
+        found = sum_by(target, cases * (tested.predictions(point) == target), n_classes)
+        dropped[point] = (2 * found < right)[is_plain].any()
+    return dropped

@@ -1,34 +1,28 @@
-"""`fit` and `cross_validate`: what they try, and what they try next if that finds nothing."""
+"""`fit` and `cross_validate`: prepare, grow candidates in every fold, draw their curves, choose."""
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any, Literal
 
 import attrs
+import numpy as np
 
 from treerules import options
 from treerules.data.training import Request, read_training_set
-from treerules.growing import checked_settings
-from treerules.growing.forest import RankedSet, ranked_set
-from treerules.model import Direction, Floats, Name, Task, Value, WeightsAre
+from treerules.growing.forest import ranked_set
+from treerules.model import Direction, Name, Task, Value, WeightsAre
 from treerules.model.criteria import DEVIANCES, Criterion, Loss
 from treerules.model.tree import Tree
-from treerules.options import Progress, portion, reporting
+from treerules.options import Progress, reporting, stages
 from treerules.pruning.cost_complexity import Curve
-from treerules.selection import preparing
-from treerules.selection.choice import Sized
+from treerules.selection import choice, tuning
+from treerules.selection.candidates import FoldTrees, Job, candidates_for
 from treerules.selection.folds import make_folds
-from treerules.selection.preparing import Prepared
-from treerules.selection.sizing import sized_by_budget, sized_by_price
-from treerules.selection.trial import Job
-from treerules.selection.tuning import TUNING
+from treerules.selection.preparing import against_the_rest, prepare, winsorised
+from treerules.selection.search import Chosen
+from treerules.selection.significance import first_split_is_significant
 from treerules.threads import thread_count
-
-# With a gain of this many standard errors, a target's tails have hidden nothing that matters.
-_AMPLE_Z_SCORE = 4.0
-_FLOOR_STEP = 30
-# Each run of the builder takes this share of the progress that is left, as more may follow.
-_SHARE_OF_PROGRESS = 0.8
 
 
 def fit(
@@ -63,15 +57,15 @@ def fit(
         X: A data frame, a 2-D array, a list of rows, a list of dicts or a dict of columns.
         y: One target for each row.
         max_leaves: Search for the most accurate tree with at most this many leaves.
-        loss: "mistakes" for labels, or "brier" to rank risk by probability. By default it counts
-            mistakes, and ranks risk if that leaves one leaf. For numbers it is "squared_error",
-            or "poisson" for rates.
+        loss: "mistakes" for labels, or "brier" to rank risk by probability. By default it ranks
+            risk if `positive` is given, or if counting mistakes leaves one leaf. For numbers it is
+            "squared_error", or "poisson" for rates.
         folds: A number, or (train, test) pairs of row positions, as for rows in order of time.
         groups: A column's name, or one value a row, where several rows are of one subject.
             A group stays in one fold, and its column is never split on.
         seed: Decides which rows go in which fold.
-        min_samples_leaf: By default a leaf weighs at least 2 rows, or 6 if its mean or its
-            probabilities are what is scored.
+        min_samples_leaf: The fewest rows in a leaf, or their share. The folds may choose more.
+        weights_are: As for `build`. Whole weights that may be either are refused until you say.
 
     The other options are those of `build`. Identifiers are left out, where `build` refuses them.
 
@@ -80,8 +74,7 @@ def fit(
     >>> [(rule.when, rule.prediction) for rule in rules(tree)]
     [('age <= 50', 'no'), ('age > 50', 'yes')]
     """
-    curve = choose_curve(Request(**locals()))
-    return curve.tree_at(curve.chosen or 0)
+    return _fitted(Request(**locals()), Chosen.tree)
 
 
 def _taking_options_of[**Options](
@@ -108,88 +101,67 @@ def cross_validate(X: Any, y: Any, **given: Any) -> Curve:
     """
     call = inspect.signature(fit).bind(X, y, **given)
     call.apply_defaults()
-    return choose_curve(Request(**call.arguments))
+    return _fitted(Request(**call.arguments), Chosen.curve)
 
 
-def choose_curve(request: Request) -> Curve:
+def _fitted[Result](request: Request, finish: Callable[[Chosen], Result]) -> Result:
     threads = thread_count(request.threads)
+    max_leaves = options.optional_whole_number("max_leaves", request.max_leaves, 1)
     if request.criterion is None and isinstance(request.loss, str) and request.loss in DEVIANCES:
         request.criterion = request.loss
     with reporting(request.progress) as progress:
-        prepared = preparing.prepare(read_training_set(request, guards_against_leaks=True))
-        schema = prepared.training.schema
-        loss = schema.loss(request.loss)
-        with ranked_set(prepared.training, threads) as data:
-            attempts = _Attempts(request, prepared, data, progress)
-            if loss == schema.criterion == "squared_error":
-                return attempts.winsorised().curve
-            if loss == "brier":
-                return attempts.ranking_risk().curve
-            if loss != "mistakes":
-                return attempts.run(data, loss, TUNING.least_rows_for_mean).curve
-            sized = attempts.run(data, loss, TUNING.least_rows_for_label)
-            if sized.is_single_leaf and request.loss is None:
-                risk = attempts.ranking_risk()
-                sized = sized if risk.is_single_leaf else risk
-            return sized.curve
+        training = read_training_set(request, guards_against_leaks=True)
+        prepared = prepare(training, request, least_for_category=2)  # one row cannot be tested
+        truth, loss = prepared.training, training.schema.loss(request.loss)
+        folds = make_folds(request.folds, request.seed, prepared)
+        with ranked_set(against_the_rest(truth), threads) as data:
+            job = Job(
+                data,
+                truth,
+                folds,
+                prepared.settings,
+                prepared.event_size,
+                loss,
+                max_leaves,
+                stages(progress),
+            )
+            chosen = _choose(job, request.criterion)
+            if chosen.is_single_leaf and request.loss is None and loss == "mistakes":
+                risk = _choose(job._replace(loss="brier"), request.criterion)
+                chosen = chosen if risk.is_single_leaf else risk
+            return finish(chosen)
 
 
-class _Attempts:
-    """Fits of one table on the same folds, under different losses or targets."""
+def _choose(job: Job, criterion: Criterion | None) -> Chosen:
+    """The candidate and the penalty for a leaf that do best in the folds."""
+    if job.loss == "brier":  # class weights change labels, and leave probabilities alone
+        job = job.seeing(schema=attrs.evolve(job.seen.schema, class_weight=None))
+    candidates = candidates_for(job, criterion)
+    if job.seen.schema.criterion == "squared_error":
+        job = _without_outliers(FoldTrees(job, candidates[0])) if _has_outliers(job) else job
+    has_room = job.max_leaves is not None or job.loss == "brier"
+    price = tuning.LOW_PRICE_OF_SIZE if has_room else tuning.PRICE_OF_SIZE
+    is_plain = partial(first_split_is_significant, job, candidates[0])
+    for floor in tuning.IMPURITY_FLOORS:
+        tried = [FoldTrees(job, each.with_floor(floor)) for each in candidates]
+        if job.max_leaves == 1 or not choice.beats_a_single_leaf(tried, is_plain):
+            return Chosen(tried[0], 0, tried[0].mean_losses)
+        trees, point, costs = choice.choose(tried, price)
+        if not trees.stopped_too_soon(point):
+            break
+        candidates = [trees.candidate]
+    return Chosen(trees, point, costs)
 
-    def __init__(
-        self, request: Request, prepared: Prepared, data: RankedSet, progress: Progress | None
-    ) -> None:
-        self._request, self._prepared, self._data = request, prepared, data
-        self._progress, self._share = progress, 0.0
-        self._max_leaves = options.optional_whole_number("max_leaves", request.max_leaves, 1)
-        self._settings = checked_settings(data.training.n_cases, *request.limits)
-        self._folds = make_folds(request.folds, request.seed, prepared)
 
-    def ranking_risk(self) -> Sized:
-        """Score probabilities. Where a class is rare, Gini would cut off a few lucky rows."""
-        schema, training = self._data.training.schema, self._data.training
-        criterion: Any = self._request.criterion or "entropy"
-        schema = attrs.evolve(schema, criterion=criterion, ranks_risk=len(schema.class_codes) > 1)
-        data = self._data._replace(training=training._replace(schema=schema))
-        return self.run(data, "brier", TUNING.least_rows_for_mean)
+def _has_outliers(job: Job) -> bool:
+    return bool((winsorised(job.seen) != job.seen.outcomes.target).any())
 
-    def winsorised(self) -> Sized:
-        """Pull in any outliers and then, if little is found, heavy tails as a whole."""
-        data, outcomes = self._data, self._data.training.outcomes
-        clipped = preparing.without_outliers(outcomes, self._prepared.row_weight)
-        sized = self.run(data, "squared_error", TUNING.least_rows_for_mean, clipped, True)
-        if (
-            sized.z_score >= _AMPLE_Z_SCORE
-            or (clipped := preparing.without_heavy_tails(outcomes)) is None
-        ):
-            return sized
-        other = self.run(data, "squared_error", TUNING.least_rows_under_heavy_tails, clipped)
-        is_only_tree = sized.is_single_leaf and not other.is_single_leaf
-        return other if is_only_tree or other.z_score > _AMPLE_Z_SCORE else sized
 
-    def run(
-        self,
-        data: RankedSet,
-        loss: Loss,
-        least_leaf: int,
-        clipped: Floats | None = None,
-        charges_distortion: bool = False,
-    ) -> Sized:
-        """Grow and size a tree. Most keep few leaves, so small nodes are split only if need be."""
-        settings = preparing.guarded(self._settings, self._request, self._prepared, least_leaf)
-        truth, outcomes = None, data.training.outcomes
-        if clipped is not None:
-            truth, outcomes = outcomes.target, outcomes._replace(target=clipped)
-        data = data._replace(training=data.training._replace(outcomes=outcomes))
-        charges = charges_distortion and clipped is not None
-        while True:
-            start, self._share = self._share, self._share + _SHARE_OF_PROGRESS * (1 - self._share)
-            stage = portion(self._progress, start, self._share)
-            job = Job(data, truth, self._prepared, self._folds, settings, loss, stage, charges)
-            if self._max_leaves is not None:
-                return sized_by_budget(job, self._max_leaves)
-            if not (sized := sized_by_price(job)).stopped_too_soon:
-                return sized
-            floor = settings.min_impurity_share / _FLOOR_STEP
-            settings = settings._replace(min_impurity_share=floor if floor > 1e-5 else 0.0)
+def _without_outliers(trees: FoldTrees) -> Job:
+    """Winsorise the outliers that the folds cannot predict. The others are a real segment."""
+    job, rows = trees.job, trees.held_out.rows
+    target, pulled_in = job.seen.outcomes.target, winsorised(job.seen)
+    predicted = trees.predictions(choice.best_point(trees))
+    is_predicted = np.abs(predicted - target[rows]) < np.abs(predicted - pulled_in[rows])
+    pulled_in[rows[is_predicted]] = target[rows[is_predicted]]
+    return job.seeing(outcomes=job.seen.outcomes._replace(target=pulled_in))

@@ -1,15 +1,19 @@
-"""Which rows train each fold's tree, and which test it."""
+"""Which cases train each fold's model and which test it, and what their losses add up to."""
 
 import numbers
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from treerules import options
+from treerules.arrays import sum_by
 from treerules.data.training import TrainingSet
-from treerules.errors import OptionError
-from treerules.growing.forest import Subset
-from treerules.model import Ints
+from treerules.errors import DataError, OptionError
+from treerules.growing.forest import Subset, joined_outcomes
+from treerules.model import Floats, Ints
+from treerules.model.summaries import MOST_ROWS
+from treerules.model.target_types import Rate
 from treerules.selection.preparing import Prepared
 
 MOST_FOLDS = 1000
@@ -20,16 +24,52 @@ class Fold(NamedTuple):
     test: Subset
 
 
+class HeldOut:
+    """The test rows of all the folds, end to end. Losses come in that order."""
+
+    def __init__(self, folds: list[Fold], training: TrainingSet) -> None:
+        tests, schema = [fold.test for fold in folds], training.schema
+        self.rows = np.concatenate([each.rows for each in tests])
+        self.fold = np.arange(len(tests)).repeat([len(each.rows) for each in tests])
+        self.outcomes = joined_outcomes(tests, training.outcomes)
+        cost = self.outcomes.cost_or_ones(schema)
+        self.share: Floats = cost / cost.sum()
+        counts = schema.counts(self.outcomes.weight)
+        self.cases = np.ones(len(cost)) if counts is None else counts
+        # A unit is what is independent of the others: a group, a row, or a fold's part of a row.
+        # A row that several folds test is still one.
+        self._unit = self.rows if training.groups is None else training.groups[self.rows]
+        counts = schema.counts(training.outcomes.weight)
+        if tests[0].weight is not None:
+            self._unit, counts = np.arange(len(cost)), self.outcomes.weight
+        is_rate = isinstance(schema.target_type, Rate)
+        self._cases_in_unit = None if is_rate or training.groups is not None else counts  # by unit
+        self._shares_events = tests[0].target is not None
+
+    def mean(self, losses: Floats) -> float:
+        return float((losses * self.share).sum())
+
+    def standard_error(self, losses: Floats) -> float:
+        """That of the mean, from the spread of the units. Weights and groups widen it."""
+        centre: float | Floats = self.mean(losses)
+        if (
+            self._shares_events
+        ):  # the rows are given, and chance lies in how each one's parts differ
+            centre = (sum_by(self.rows, losses, 0) / (self.fold[-1] + 1))[self.rows]
+        sums = sum_by(self._unit, (losses - centre) * self.share, 0)
+        if self._cases_in_unit is not None:
+            sums /= np.sqrt(self._cases_in_unit[: len(sums)])
+        if not (largest := np.abs(sums).max()):
+            return 0.0
+        return float(largest * np.sqrt(np.square(sums / largest).sum()))  # no square overflows
+
+
 def make_folds(folds: object, seed: object, prepared: Prepared) -> list[Fold]:
     seed, training = options.whole_number("seed", seed, 0), prepared.training
     if isinstance(folds, numbers.Number):
         count = options.whole_number("folds", folds, 2)
-        if prepared.is_counts:
-            dealt = _dealt_counts(_at_most(count), seed, training)
-        else:
-            dealt = _stratified(_at_most(min(count, training.n_rows)), seed, training)
-        every = Subset(np.arange(training.n_rows))  # one row or group leaves nothing to hold out
-        return _usable(dealt) or [Fold(every, every)]
+        every = Subset(np.arange(training.n_rows))  # one case leaves nothing to hold out
+        return _usable(_dealt(count, seed, prepared)) or [Fold(every, every)]
     if hasattr(folds, "get_n_splits"):
         raise OptionError("folds takes index pairs, not a splitter: pass splitter.split(X, y).")
     pairs = options.items("folds, unless it is a number,", folds)
@@ -48,16 +88,44 @@ def random_state(seed: int) -> np.random.RandomState:
     return np.random.RandomState(divmod(seed, 2**32))
 
 
-def _dealt_counts(count: int, seed: int, training: TrainingSet) -> list[Fold]:
-    """Each row's count is shared out at random, as its repeated rows would be."""
-    weight, random = np.asarray(training.outcomes.weight), random_state(seed)
-    left, folds = weight.astype(np.int64), []
+def _dealt(count: int, seed: int, prepared: Prepared) -> list[Fold]:
+    training = prepared.training
+    if prepared.event_size:
+        return list(_shared_events(_at_most(count), seed, training, prepared.event_size))
+    if training.groups is None:
+        counts = training.schema.counts(training.outcomes.weight)
+        if counts is not None and not isinstance(training.schema.target_type, Rate):
+            return list(_shared_counts(_at_most(count), seed, counts))
+    elif training.n_rows > 1 and not np.ptp(training.groups):
+        raise DataError("groups has only one value, which leaves no group to hold out.")
+    return _stratified(_at_most(min(count, training.n_rows)), seed, training)
+
+
+def _shares(count: int, seed: int, whole: Floats) -> Iterator[Ints]:
+    """Whole numbers shared out at random between `count` folds."""
+    left, random = whole.astype(np.int64), random_state(seed)
     for remaining in range(count, 0, -1):
-        tested = random.binomial(left, 1 / remaining)
-        left -= tested
-        sides = weight - tested, tested.astype(np.float64)
-        folds.append(Fold(*[Subset(np.flatnonzero(side), side[side > 0]) for side in sides]))
-    return folds
+        yield (taken := np.asarray(random.binomial(left, 1 / remaining)))
+        left -= taken
+
+
+def _shared_counts(count: int, seed: int, counts: Floats) -> Iterator[Fold]:
+    """Each row's cases go their own ways, as its repeated rows would."""
+    for tested in _shares(count, seed, counts):
+        sides = counts - tested, tested.astype(np.float64)
+        yield Fold(*[Subset(np.flatnonzero(side), side[side > 0]) for side in sides])
+
+
+def _shared_events(count: int, seed: int, training: TrainingSet, size: float) -> Iterator[Fold]:
+    """Each fold tests an equal part of every row's exposure, and the events that fall in it."""
+    rows, rate = np.arange(training.n_rows), training.outcomes.target
+    exposure = training.outcomes.cost_or_ones(training.schema)
+    events = np.rint(rate * exposure / size).clip(1, MOST_ROWS)
+    for tested in _shares(count, seed, events):
+        sides = (1 - 1 / count, events - tested), (1 / count, tested)
+        yield Fold(
+            *[Subset(rows, exposure * part, rate * own / events / part) for part, own in sides]
+        )
 
 
 def _at_most(count: int) -> int:

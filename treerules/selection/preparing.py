@@ -1,44 +1,23 @@
-"""A training set made ready for the folds: its weights, copied rows, rare categories and outliers.
+"""A training set made ready for the folds: what its rows are worth, and what the search sees."""
 
-Winsorised targets only choose splits and sizes. Leaves count the true ones.
-"""
-
-import math
+from collections.abc import Sequence
 from itertools import compress
 from typing import NamedTuple
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
 from treerules.arrays import sum_by
-from treerules.data.leaks import is_varied
-from treerules.data.targets import Outcomes
+from treerules.data.leaks import LEAST_ROWS_TO_JUDGE, is_varied
 from treerules.data.training import Request, TrainingSet
-from treerules.growing import Settings
+from treerules.errors import OptionError
+from treerules.growing import Settings, checked_settings
 from treerules.model import Array, Floats, Ints
 from treerules.model.feature import Input
-from treerules.model.target_types import Rate
-from treerules.selection.tuning import TUNING
+from treerules.model.target_types import FEW_ROWS, Rate, event_size
+from treerules.selection.tuning import DEEPEST, IMPURITY_FLOORS, OVERSAMPLING, SMALL_SHARE
 
-# Larger whole weights, such as a survey's, say how much rows matter, not how often they were seen.
-_MOST_MEAN_REPEATS = 10
-# On tiny tables, a least number of rows is no more than one part in this many.
-_LARGEST_LEAST_SHARE = 10
-# Copying is taken to have happened when this share of the table, or of a class, repeats other rows,
-_LEAST_REPEATS = 0.3
-_FEWEST_ROWS = 20
-# and a row would have fewer twins than this if the columns were independent.
-_MOST_TWINS_BY_CHANCE = 0.01
-# A row that makes up more of the table than this is a common case, such as all zeros.
-_LARGEST_SHARE = 0.02
-FEWEST_ROWS_TO_SHOW_COPIES = 2 / _LARGEST_SHARE
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
-_MOST_OUTLIERS = 5
-_ROWS_AN_OUTLIER = 50
-_TAIL = 0.01
-# Tails are heavy if cutting them off removes this share of the variance.
-_HEAVY = 0.3
+_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Prepared(NamedTuple):
@@ -48,74 +27,152 @@ class Prepared(NamedTuple):
     """
 
     training: TrainingSet
-    is_counts: bool
-    row_weight: float  # the sample weight that stands for one row
-    design_effect: float  # how many rows are worth one independent row
-
-    def at_most_a_tenth(self, rows: int) -> int:
-        """A least number of rows, lowered for a tiny table."""
-        weight = self.training.outcomes.weight
-        n_rows = self.training.n_rows if weight is None else round(weight.sum() / self.row_weight)
-        return min(rows, n_rows // _LARGEST_LEAST_SHARE)
+    settings: Settings  # the user's limits, and guards against overfitting and needless work
+    event_size: float  # of a Poisson table whose events the folds share out, and otherwise 0
 
 
-def prepare(training: TrainingSet) -> Prepared:
-    """What a training set is worth."""
-    if is_table_of_counts(training):
-        prepared = Prepared(training, True, 1.0, 1.0)
-    else:
+def prepare(training: TrainingSet, request: Request, least_for_category: int) -> Prepared:
+    """Check what the weights are, find any copies, and pool categories of too few cases."""
+    cases, size = training.schema.counts(training.outcomes.weight), 0.0
+    is_rate = isinstance(training.schema.target_type, Rate)
+    if is_rate and training.groups is None and (size := _size_of_shared_events(training)):
+        expected = _expected_events(training, np.zeros(training.n_rows, np.int64))
+        cases = np.maximum(expected / size, 1)
+    elif cases is None:
+        alike = _rows_alike(list(training.columns.values()), training.n_rows)
+        if request.weights_are is None and not is_rate:
+            _refuse_undeclared_counts(training.outcomes.weight, alike)
         if training.groups is None:
-            training = training._replace(groups=original_rows(training))
-        row_weight = _row_weight(training.outcomes.weight)
-        prepared = Prepared(training, False, row_weight, _design_effect(training, row_weight))
-    least = max(2, prepared.at_most_a_tenth(TUNING.least_rows_for_category)) * prepared.row_weight
-    return prepared._replace(training=_with_rare_categories_pooled(training, least * (1 - 1e-9)))
+            training = training._replace(groups=_copies(training, alike))
+    settings = checked_settings(training.n_cases, *request.limits)
+    settings = settings._replace(
+        max_depth=DEEPEST if settings.max_depth is None else settings.max_depth,
+        min_impurity_share=IMPURITY_FLOORS[0],
+        category_penalty=0.0 if size else _category_penalty(training),
+    )
+    training = _with_rare_categories_pooled(training, cases, least_for_category)
+    return Prepared(training, settings, size)
 
 
-def _row_weight(weight: Floats | None) -> float:
-    """Small multiples of one unit count as repeated rows, and others go by their mean."""
-    if weight is None:
-        return 1.0
-    for unit in (float(weight.min()), 1.0):
-        repeats = weight / unit
-        is_whole = np.allclose(repeats, np.rint(repeats), rtol=1e-9, atol=0)
-        if is_whole and repeats.mean() <= _MOST_MEAN_REPEATS:
-            return unit
-    return float(weight.mean())
+class Alike(NamedTuple):
+    """By row: the first row with the same values in some columns, and how many have them."""
+
+    first: Ints
+    rows: Ints
+
+    @property
+    def are_most(self) -> bool:
+        """Whether most rows are like another."""
+        return bool(2 * np.count_nonzero(self.rows > 1) > len(self.rows))
 
 
-def _design_effect(training: TrainingSet, row_weight: float) -> float:
-    """The design effect: how much uneven weights and groups raise the variance of a mean."""
-    target, weight = training.outcomes
-    if weight is None and training.groups is None:
-        return 1.0
-    rows = np.ones(len(target)) if weight is None else weight / row_weight
-    if training.groups is None and rows.sum() < FEWEST_ROWS_TO_SHOW_COPIES and not (rows % 1).any():
-        return 1.0  # as for the repeated rows that these weights stand for
+def _rows_alike(columns: Sequence[Array], n_rows: int) -> Alike:
+    hashes = np.zeros(n_rows, np.uint64)
+    for column in columns:
+        hashes ^= np.asarray(column, np.float64).view(np.uint64)
+        hashes ^= hashes >> np.uint64(32)
+        hashes *= _HASH_MULTIPLIER
+    _, first, kind, rows = np.unique(hashes, True, True, True)
+    return Alike(first[kind], rows[kind])
+
+
+def _refuse_undeclared_counts(weight: Floats | None, alike: Alike) -> None:
+    if weight is not None and np.ptp(weight) and not (weight % 1).any() and alike.are_most:
+        raise OptionError(
+            "sample_weight holds whole numbers, and most rows share all their columns with "
+            'another, so it may count cases. Pass weights_are="counts" if a row stands for that '
+            'many cases, or weights_are="importance" if each row is one case, as in a survey.'
+        )
+
+
+def _copies(training: TrainingSet, alike: Alike) -> Ints | None:
+    """For each row, the first of which it is a copy, or itself. None if there are no copies.
+
+    A copy in one fold and its original in another would make memorising look like skill. But rows
+    also match by chance, or by a join, and those are real data. So is a very common row.
+    """
+    own, target = np.arange(training.n_rows), training.outcomes.target
+    if (alike.first == own).all():
+        return None
     if training.schema.classes is not None:
-        target = target == sum_by(target, rows, 0).argmax()
-    residual = target - np.average(target, weights=rows)
-    residual /= np.abs(residual).max() or 1.0
-    sums = rows * residual
-    if training.groups is not None:
-        sums = sum_by(training.groups, sums, 0)
-    return max(1.0, float(np.square(sums).sum() / ((rows * np.square(residual)).sum() or 1.0)))
+        rows, distinct = np.bincount(target), sum_by(target, 1 / alike.rows, 0)
+        share = distinct / rows
+        if share[distinct.argmax()] - share.min() > OVERSAMPLING:
+            is_common = alike.rows * LEAST_ROWS_TO_JUDGE > rows[share.argmin()]
+            return np.where(is_common, own, alike.first)
+    # A table that was stacked on itself has rows that could not match by chance, targets and all.
+    first = np.where(alike.rows > SMALL_SHARE * len(own), own, alike.first)
+    differing = np.count_nonzero(target != target[first])
+    by_chance = np.count_nonzero(first != own) * (1 - _chance_of_a_match(target))
+    if differing >= SMALL_SHARE * by_chance:
+        return None
+    twins = len(own) * np.prod(list(map(_chance_of_a_match, training.columns.values())))
+    return first if twins < SMALL_SHARE else None
 
 
-def _with_rare_categories_pooled(training: TrainingSet, least_weight: float) -> TrainingSet:
+def _chance_of_a_match(values: Array) -> float:
+    return float(np.square(np.unique(values, return_counts=True)[1] / len(values)).sum())
+
+
+def _size_of_shared_events(training: TrainingSet) -> float:
+    """What one independent event amounts to, if rows are cells that gather several. Otherwise 0.
+
+    Events may vary more than Poisson's do, as money does. Rows that differ in only one column bound
+    that dispersion from above, if there are enough of them to tell it from that column's effect.
+    """
+    events = training.outcomes.cost_or_ones(training.schema) * training.outcomes.target
+    if (size := event_size(events)) > events.mean():
+        return 0.0
+    columns, dispersions = list(training.columns.values()), []
+    for place in range(len(columns)):
+        alike = _rows_alike(columns[:place] + columns[place + 1 :], len(events))
+        expected = _expected_events(training, alike.first)
+        if alike.are_most and (freedom := (1 - 1 / alike.rows) @ (expected > 0)):
+            pearson = np.square(events - expected) / np.where(expected > 0, expected, 1)
+            dispersions.append(pearson.sum() / freedom if len(events) >= FEW_ROWS else 0.0)
+    size = max(size, min(dispersions, default=np.inf))
+    return float(size) if size <= events.mean() else 0.0
+
+
+def _expected_events(training: TrainingSet, group: Ints) -> Floats:
+    """Each row's exposure times the rate of its group."""
+    exposure = training.outcomes.cost_or_ones(training.schema)
+    events = sum_by(group, exposure * training.outcomes.target, 0)
+    return np.asarray(exposure * events[group] / sum_by(group, exposure, 0)[group])
+
+
+def _category_penalty(training: TrainingSet) -> float:
+    """Even noise gains about one case's impurity for each category that it can be split by.
+
+    Noise in many classes points many ways, and one split can gain from only some of it.
+    """
+    if all(each.scale for each in training.schema.features):
+        return 0.0
+    if training.schema.classes is None:
+        return training.weight_of_a_case
+    weights = sum_by(*training.outcomes, 0)
+    effective_classes = 1 / np.square(weights / weights.sum()).sum()
+    return training.weight_of_a_case / float(np.sqrt(max(1, effective_classes - 1)))
+
+
+def _with_rare_categories_pooled(
+    training: TrainingSet, cases: Floats | None, least: int
+) -> TrainingSet:
     """Give rare categories the code of an unseen one, so that no split can list them."""
     schema, columns = training.schema, dict(training.columns)
     features = list(schema.features)
     for position, codes in training.columns.items():
         if (feature := features[position]).scale:
             continue
-        weights = sum_by(codes, training.outcomes.weight, len(feature.codes) + 1)
-        common = frozenset(compress(feature.codes, weights[1:] >= least_weight))
-        if len(common) == len(feature.codes):
+        sizes = sum_by(codes, cases, len(feature.codes) + 1)[1:]
+        # Values that seldom repeat may be names or addresses, which a saved tree should not hold.
+        is_private = is_varied(len(feature.codes), int(sizes.sum()))
+        is_common = sizes >= (LEAST_ROWS_TO_JUDGE if is_private else least)
+        if is_common.all():
             continue
-        if common and is_varied(len(feature.codes), int(np.count_nonzero(codes))):
-            # One-off values may be names or addresses, which a saved tree should not hold. Those
-            # stay that `predict` would otherwise refuse, as near misses.
+        common = frozenset(compress(feature.codes, is_common))
+        if common and is_private:
+            # Those stay that `predict` would otherwise refuse, as near misses.
             near = set(Input(feature, common).known).intersection(feature.codes)
             features[position] = feature = attrs.evolve(feature, categories=common | near)
         unseen, old_categories = len(feature.codes) + 1, schema.features[position].codes
@@ -126,115 +183,25 @@ def _with_rare_categories_pooled(training: TrainingSet, least_weight: float) -> 
     return training._replace(schema=schema, columns=columns)
 
 
-def guarded(settings: Settings, request: Request, prepared: Prepared, least_leaf: int) -> Settings:
-    """A user's settings, with guards against overfitting and against needless work."""
-    least_leaf = prepared.at_most_a_tenth(least_leaf) if request.min_samples_leaf is None else 0
-    return settings._replace(
-        max_depth=TUNING.deepest if settings.max_depth is None else settings.max_depth,
-        min_leaf_weight=least_leaf * prepared.row_weight if least_leaf > 1 else 0,
-        category_penalty=_category_penalty(prepared.training) * prepared.row_weight,
-        min_impurity_share=TUNING.first_floor,
-    )
+def against_the_rest(training: TrainingSet) -> TrainingSet:
+    """The positive class and all others, if there are over two. Otherwise the same rows."""
+    schema, target = training.schema, training.outcomes.target
+    if len(schema.class_codes) <= 2 or (code := schema.target_type.positive_code) is None:
+        return training
+    costs = schema.class_weight
+    costs = costs and (float(np.delete(costs, code).mean()), costs[code])
+    schema = attrs.evolve(schema, classes=(0, 1), positive=1, class_weight=costs, class_order=None)
+    outcomes = training.outcomes._replace(target=(target == code).astype(np.int64))
+    return training._replace(schema=schema, outcomes=outcomes)
 
 
-def _category_penalty(training: TrainingSet) -> float:
-    """Noise in many classes points many ways, and one split can gain from only some of it."""
-    if all(each.scale for each in training.schema.features):
-        return 0.0
-    if training.schema.classes is None:
-        return TUNING.category_penalty
-    weights = sum_by(*training.outcomes, 0)
-    effective_classes = 1 / np.square(weights / weights.sum()).sum()
-    return float(TUNING.category_penalty / np.sqrt(max(1, effective_classes - 1)))
-
-
-def original_rows(training: TrainingSet) -> Ints | None:
-    """For each row, the first row of which it is a copy, or itself. None if there are no copies.
-
-    A copy in one fold and its original in another would make memorising look like skill. But equal
-    rows also arise by chance in tables of few values, where they are real data and must stay apart.
-    """
-    target = training.outcomes.target
-    own = np.arange(len(target))
-    fingerprints = _fingerprints([*training.columns.values(), target])
-    if _are_distinct(fingerprints):
-        return None
-    _, first, kind, count = np.unique(fingerprints, True, True, True)
-    original: Ints = np.where(count[kind] <= _LARGEST_SHARE * len(own), first[kind], own)
-    group = np.zeros_like(own) if training.schema.classes is None else target
-    rows, repeats = np.bincount(group), np.bincount(group, original != own)
-    if not ((rows >= _FEWEST_ROWS) & (repeats >= _LEAST_REPEATS * rows)).any():
-        return None
-    counts = [np.unique(column, return_counts=True)[1] for column in training.columns.values()]
-    chance = np.prod([np.square(each / len(own)).sum() for each in counts])  # that two rows match
-    return original if len(own) * chance < _MOST_TWINS_BY_CHANCE else None
-
-
-def is_table_of_counts(training: TrainingSet) -> bool:
-    """Whether each row stands for as many independent rows as its weight says.
-
-    Such a table has whole weights, and no two rows alike. Most rows share their columns with one of
-    another target, or the classified rows fill a grid of few values. A survey's does neither.
-    """
-    (target, weight), columns = training.outcomes, list(training.columns.values())
-    is_exposure = isinstance(training.schema.target_type, Rate)
-    if weight is None or is_exposure or training.groups is not None:
-        return False
-    is_whole = (weight == np.rint(weight)).all() and weight.max() <= 2**53
-    if not (is_whole and _are_distinct(_fingerprints([*columns, target]))):
-        return False
-    _, kind, count = np.unique(_fingerprints(columns), return_inverse=True, return_counts=True)
-    if 2 * max(np.mean(count[kind] > 1), np.average(count[kind] > 1, weights=weight)) > 1:
-        return True
-    n_values = [len(np.unique(column)) for column in columns]
-    is_grid = max(n_values) <= _FEWEST_ROWS and math.prod(n_values) <= 4 * len(target)
-    return is_grid and training.schema.classes is not None
-
-
-def _are_distinct(fingerprints: NDArray[np.uint64]) -> bool:
-    return bool(np.diff(np.sort(fingerprints)).all())
-
-
-def _fingerprints(columns: list[Array]) -> NDArray[np.uint64]:
-    prints = np.zeros(len(columns[0]), np.uint64)
-    for column in columns:
-        prints ^= np.asarray(column, np.float64).view(np.uint64)
-        prints ^= prints >> np.uint64(32)
-        prints *= _MIXER
-    return prints
-
-
-def _inner_range(target: Floats, weight: Floats | None, outer: float) -> tuple[float, float]:
-    """The lowest and highest values once a weight of `outer` is set aside at each end."""
-    if weight is None:
-        low, high = np.sort(target)[[int(outer), -1 - int(outer)]]
-        return low, high
-    order = target.argsort()
-    low, high = (
-        target[rows[weight[rows].cumsum().searchsorted(outer * (1 + 1e-9), "right")]]
-        for rows in (order, order[::-1])
-    )
-    return low, high
-
-
-def without_outliers(outcomes: Outcomes, row_weight: float) -> Floats | None:
-    """The target with a few values that stand far from all others pulled in, if there are any."""
-    target, weight = outcomes
-    n_rows = len(target) if weight is None else round(weight.sum() / row_weight)
-    if n_rows < _ROWS_AN_OUTLIER / 2:
-        return None
-    n_outliers = min(_MOST_OUTLIERS, round(n_rows / _ROWS_AN_OUTLIER) or 1)
-    low, high = _inner_range(target, weight, n_outliers * row_weight)
-    is_outlier = np.abs(target - (low / 2 + high / 2)) > high - low
-    if low < high and is_outlier.any():
-        return np.where(is_outlier, target.clip(low, high), target)
-    return None
-
-
-def without_heavy_tails(outcomes: Outcomes) -> Floats | None:
-    """The target with its outer hundredths pulled in, if they hold much of its variance."""
-    target, weight = outcomes
-    total = len(target) if weight is None else weight.sum()
-    low, high = _inner_range(target, weight, _TAIL * total)
-    clipped: Floats = target.clip(low, high)
-    return clipped if low < high and clipped.var() < (1 - _HEAVY) * target.var() else None
+def winsorised(training: TrainingSet) -> Floats:
+    """The target with its outliers pulled in: those that stand far from all but a few values."""
+    target, counts = training.outcomes.target, training.schema.counts(training.outcomes.weight)
+    order, outer = target.argsort(), round(SMALL_SHARE * training.n_cases)
+    places = np.array([outer, training.n_cases - 1 - outer])
+    if counts is not None:
+        places = counts[order].cumsum().searchsorted(places, "right")
+    low, high = target[order[places]]
+    is_outlier = (low < high) & (np.abs(target - (low / 2 + high / 2)) > high - low)
+    return np.where(is_outlier, target.clip(low, high), target)

@@ -1,60 +1,39 @@
-"""The constants behind `fit` and `fit_rules`. docs/algorithms.md says what each one is for."""
+"""The tuned constants of `fit`, each with its reason. docs/algorithms.md has the method."""
 
-from typing import NamedTuple
+# Candidates for the least leaf of a mean or a rate. The first suits exact data, the last noisy.
+LEAST_LEAVES = (1, 7, 20)
+# One candidate counts a monotone column's gains at this share, so that it is split on late. Split
+# on early, it bounds the means below it, and so may hide the effects of other columns.
+LATE_MONOTONE = 0.05
+# How many columns are tried at the root and, under a budget, at its children. The greedy choice is
+# often not the best for a small tree: trying others gave 1.5% less error, and 4% under a budget.
+STARTS = (5,)
+STARTS_IN_BUDGET = (8, 4)
+# Above this, other least leaves and criteria gain little, and half of the starts are enough.
+MANY_ROWS = 50_000
 
-from treerules.data.leaks import LEAST_ROWS_TO_JUDGE
+# Nodes with under this share of the root's impurity are not split, which makes noisy tables several
+# times as fast. The next floor is tried if such nodes hold `MOST_UNSPLIT` of the chosen impurity.
+IMPURITY_FLOORS = (1e-3, 3e-5, 0.0)
+MOST_UNSPLIT = 0.1
+# No one reads a longer rule, and a periodic target would take time as the square of its rows.
+DEEPEST = 60
+# Each penalty that is tried is this share of the last. Finer steps choose no better.
+PENALTY_STEP = 0.8
 
+# What multiplying the leaves by e must gain, as a share of all that the best size gains. This gives
+# the accuracy of a grid search with under 0.6 times its leaves.
+PRICE_OF_SIZE = 0.12
+# The same where a budget keeps the tree readable, or each leaf is another grade of risk.
+LOW_PRICE_OF_SIZE = 0.015
+# A tree must beat a single leaf at this level, so noise gives one in about this share of tables.
+SIGNIFICANCE = 0.02
 
-class Tuning(NamedTuple):
-    """Amounts of data are in rows."""
-
-    # The least leaf. A label needs fewer rows behind it than a mean or a probability does.
-    least_rows_for_label: int = 2
-    least_rows_for_mean: int = 6
-    least_rows_under_heavy_tails: int = 20
-    least_rows_for_category: int = LEAST_ROWS_TO_JUDGE
-    # Even noise gains about one row's impurity for each category that it can be split by.
-    category_penalty: float = 1
-    # On a table of up to so many rows, trees start from this many columns, and the best is kept.
-    starts: int = 5
-    most_rows_for_starts: int = 10_000
-    # Growing stops at nodes with this share of the root's impurity, unless that proves too soon.
-    first_floor: float = 2e-3
-    deepest: int = 60
-    # The price of multiplying the leaves by e: a share of the loss, but no more than a share of
-    # what the tree gains, and a share of the standard error.
-    price_of_growth: float = 0.057
-    highest_price: float = 0.1
-    price_of_standard_error: float = 0.3
-    # A tree must beat a single leaf by this many standard errors, unless its first split is
-    # significant at this level, allowing for all the splits that were tried.
-    least_z_score: float = 2.4
-    significance: float = 0.02
-    # Each leaf is a grade of risk, so people who rank it gain more from a longer list.
-    penalty_for_risk: float = 0.25
-    # A budget already keeps the tree readable, so size only settles near ties.
-    penalty_in_budget: float = 0.15
-    # Folds test greedy trees. What a wider search gains counts past this many standard errors.
-    margin_of_search: float = 2.0
-
-    # In a rule list a condition costs this many standard deviations of the count of mistakes.
-    price_of_condition: float = 0.44
-    least_mistakes: float = 4
-    # As shares of that: a rule, each further listed category, and each of a column of many.
-    price_of_rule: float = 0.7
-    price_of_value: float = 0.15
-    price_of_value_among_many: float = 0.5
-    # A list that ranks risk is fitted to far fewer rows that count, so it pays more.
-    price_factor_for_risk: float = 3.0
-    # A budget already keeps a list short.
-    price_factor_in_budget: float = 0.4
-    # A node joins the pool if it is worth this share of the price.
-    price_factor_for_pool: float = 0.3
-    # The search runs once at each of these shares of the price.
-    price_steps: tuple[float, ...] = (0.5, 1.0, 0.3, 1.0)
-    # The pool has the nodes of this many trees, and numbers are cut at their cuts and these.
-    pool_trees: int = 6
-    quantiles: int = 20
-
-
-TUNING = Tuning()
+# A share of the rows too small to be typical: an outlying tail, or what chance leaves among copies.
+SMALL_SHARE = 0.02
+# What outliers do to a mean is charged no more than this share of the loss at the root. Otherwise
+# one row could prune a whole tree away.
+MOST_DISTORTION = 0.1
+# A class is oversampled if its share of distinct rows is this much lower than another's. Doubling
+# lowers it by about a half.
+OVERSAMPLING = 0.4

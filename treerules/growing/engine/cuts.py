@@ -91,18 +91,16 @@ class CutFilter:
         self,
         frontier: Frontier,
         min_rows: int = 1,
-        min_cost: float = 0.0,
         bounds: Bounds | None = None,
         counts: Amount | None = None,
     ) -> None:
         self._frontier, self._min_rows, self._bounds = frontier, min_rows, bounds
-        self._min_weight = frontier.scale * (min_cost * (1 - 1e-9)) if min_cost else None
         self._counts = counts
         self.amounts = [each for each in (frontier.weight, counts) if each is not None]
         self.weight_line = int(frontier.weight is not None)  # or else the rows stand for weights
         if bounds is not None:
             self.amounts.append(bounds.amount)
-        self.allows_any = min_rows == 1 and not min_cost and bounds is None
+        self.allows_any = min_rows == 1 and bounds is None
 
     def cuts(self, node: Ints, left: Any, direction: Any = 0, unknown_side: Any = None) -> Cuts:
         """The cuts with these sums on their left.
@@ -120,8 +118,6 @@ class CutFilter:
         if frontier.weight is not None:
             sides = left[1], frontier.weight.total.take(node) - left[1]
         cuts = Cuts(node, np.maximum(sides[0], 1.0), np.maximum(sides[1], 1.0), allowed)
-        if self._min_weight is not None:
-            allowed = allowed & (np.minimum(cuts.left, cuts.right) >= self._min_weight.take(node))
         if self._bounds is not None:
             allowed = allowed & self._bounds.allow(cuts, left[len(self.amounts)], direction)
         if unknown_side is not None:

@@ -43,17 +43,14 @@ class Objective:
         if self._n_classes:
             self.target = self.target.astype(np.min_scalar_type(self._n_classes))
         low, high = settings.bounds
-        self._range = max(low, getattr(self._criterion, "lowest_mean", low)), high
+        if not settings.allows_zero_rate:
+            low = max(low, getattr(self._criterion, "lowest_mean", low))
+        self._range = low, high
         self._values: Floats | None = None  # by sample, unless means are free
         if self._range != Settings().bounds or any(each.monotone for each in schema.features):
             positive = target_type.positive_code
             self._values = (bounded if positive is None else bounded == positive).astype(np.float64)
-        self._min_rows = settings.min_samples_leaf
-        self._min_cost = settings.min_leaf_weight * min(schema.costs or [1.0])
-        if self._weight is None:
-            self._min_rows = max(self._min_rows, math.ceil(settings.min_leaf_weight))
-            self._min_cost = 0.0
-        self._fewest_to_split = max(settings.min_samples_split, 2 * self._min_rows)
+        self._fewest_to_split = max(settings.min_samples_split, 2 * settings.min_samples_leaf)
         counts = schema.counts(self._weight)
         self._counts = None if counts is None else counts.astype(np.int64)
 
@@ -87,7 +84,7 @@ class Objective:
             weight = sizes if self._weight is None else frontier.sum(self._weight.take(samples))
             penalty = self.settings.category_penalty / weight
         counts = None if self._counts is None else Amount(frontier, self._counts.take(samples))
-        cut_filter = CutFilter(frontier, self._min_rows, self._min_cost, limits, counts)
+        cut_filter = CutFilter(frontier, self.settings.min_samples_leaf, limits, counts)
         return Problem(frontier, self._scorer(frontier, spread), cut_filter, penalty)
 
     def _scorer(self, frontier: Frontier, spread: tuple[Any, Floats, Floats]) -> Scorer:
@@ -146,7 +143,7 @@ class Grower:
                 progress(1 - self._work(frontier.sizes, depth) / self._work(sizes, 0))
             scores = self._search.score(opened.problem)
             pick = None if picks is None or depth >= picks.shape[1] else picks[opened.roots, depth]
-            choice = self._search.choose(scores, pick)
+            choice = self._search.choose(scores, pick, self._settings.monotone_share)
             if self._settings.min_gain or self._settings.min_impurity_share:
                 impurity = self._objective.impurity(opened.problem.scorer)
                 if depth == 0:

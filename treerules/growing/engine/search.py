@@ -12,7 +12,7 @@ from treerules.growing.engine.cuts import CutFilter, charged, last_codes, make_k
 from treerules.growing.engine.frontier import Cells, Frontier
 from treerules.growing.engine.rankings import CODE_SHIFT, SAMPLE_MASK, Rankings, along, spans
 from treerules.growing.engine.subsets import CellSearch, Scorer
-from treerules.model import Flags, Floats, Ints
+from treerules.model import Array, Flags, Floats, Ints
 from treerules.threads import Mapper, in_turn
 
 _LEFT, _RIGHT = 1, 2  # and 0 for a sample whose node has become a leaf
@@ -132,7 +132,7 @@ class Search:
                 keys = charged(keys, n_charged * problem.category_penalty.take(cells.node_of_group))
         scores.keys[n_sorted:][span, nodes] = keys.reshape(-1, span.stop - span.start).T
 
-    def choose(self, scores: Scores, pick: Ints | None = None) -> Choice:
+    def choose(self, scores: Scores, pick: Ints | None = None, monotone_share: float = 1) -> Choice:
         """Each node's best cut or, with `pick`, the best in its runner-up column.
 
         Ties go to the first column.
@@ -142,10 +142,14 @@ class Search:
         has_twins = len(best) < len(keys)
         if has_twins:
             np.maximum(best, keys.take(rankings.twin[rankings.by_feature], axis=0), out=best)
+        merit: Array = rounded_scores(best)
+        if monotone_share != 1:
+            is_monotone = rankings.direction[rankings.by_feature, None] != 0
+            merit = merit * np.where(is_monotone, monotone_share, 1)
         if pick is None:
-            which = rounded_scores(best).argmax(axis=0)
+            which = merit.argmax(axis=0)
         else:
-            which = np.argsort(-rounded_scores(best), axis=0, kind="stable")[pick, node]
+            which = np.argsort(-merit, axis=0, kind="stable")[pick, node]
         ranking, key = rankings.by_feature[which], best[which, node]
         if has_twins:
             ranking = np.where(keys[ranking, node] == key, ranking, rankings.twin[ranking])

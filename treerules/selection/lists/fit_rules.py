@@ -10,23 +10,23 @@ import numpy as np
 
 from treerules import options
 from treerules.arrays import sum_by
+from treerules.data.leaks import LEAST_ROWS_TO_JUDGE
 from treerules.data.tables import read_table
 from treerules.data.targets import read_target, read_weights
 from treerules.data.training import Request, TrainingSet, read_training_set
 from treerules.errors import DataError
-from treerules.growing import checked_settings
 from treerules.growing.forest import grow_one, ranked_set
 from treerules.model import Floats, Name, Task, Value, WeightsAre
 from treerules.model.criteria import likelihood_ratio
 from treerules.model.tree import Tree
 from treerules.options import Progress, portion, reporting
-from treerules.selection.choice import is_significant
 from treerules.selection.lists import pool
 from treerules.selection.lists.search import Limits, Listing, ListSearch
 from treerules.selection.lists.space import Space
+from treerules.selection.lists.tuning import TUNING
 from treerules.selection.lists.writing import list_as_tree
-from treerules.selection.preparing import Prepared, guarded, prepare
-from treerules.selection.tuning import TUNING
+from treerules.selection.preparing import against_the_rest, prepare
+from treerules.selection.significance import is_significant, weight_of_evidence
 from treerules.threads import thread_count
 
 # More whole numbers than this are probably amounts, unless the user says that they are classes.
@@ -64,7 +64,7 @@ def fit_rules(
         y: One class for each row.
         max_rules: Search for the best list of at most this many rules, counting "otherwise".
         max_conditions: The most conditions in any one rule.
-        positive: Of two classes, the one that every rule picks out.
+        positive: The class that every rule picks out from the rest.
         seed: Decides which rows the candidate rules are drawn from.
 
     The other options are those of `fit`.
@@ -77,7 +77,7 @@ def fit_rules(
     request = Request(**locals())
     threads = thread_count(threads)
     with reporting(progress) as callback:
-        return _Lister(request, prepare(_read_classes(request)), threads, callback).tree()
+        return _Lister(request, _read_classes(request), threads, callback).tree()
 
 
 def _read_classes(request: Request) -> TrainingSet:
@@ -99,32 +99,36 @@ class _Lister:
     """Gathers candidate rules once, and searches them for labels and then, if need be, for risk."""
 
     def __init__(
-        self, request: Request, prepared: Prepared, threads: int, progress: Progress | None
+        self, request: Request, training: TrainingSet, threads: int, progress: Progress | None
     ) -> None:
-        self._request, self._prepared = request, prepared
-        self._threads, self._progress = threads, progress
-        self._schema = prepared.training.schema
+        self._request, self._threads, self._progress = request, threads, progress
+        tenth = training.n_cases // 10  # tiny tables get lower floors
+        self._truth, settings, _ = prepare(
+            training, request, max(2, min(LEAST_ROWS_TO_JUDGE, tenth))
+        )
+        self._training = against_the_rest(self._truth)
+        self._schema, self._evidence = self._training.schema, weight_of_evidence(self._training)
         self._seed = options.whole_number("seed", request.seed, 0)
-        settings = checked_settings(prepared.training.n_cases, *request.limits)
-        self._settings = guarded(settings, request, prepared, TUNING.least_rows_for_label)
+        least_leaf = max(settings.min_samples_leaf, min(TUNING.least_leaf, tenth))
+        self._settings = settings._replace(min_samples_leaf=least_leaf)
         most_rules = options.optional_whole_number("max_rules", request.max_rules, 1)
         self._limits = Limits(
             math.inf if most_rules is None else most_rules - 1,
             options.optional_whole_number("max_conditions", request.max_conditions, 1) or math.inf,
-            self._settings.min_samples_leaf,
-            self._settings.min_samples_split,
+            settings.min_samples_leaf,
+            settings.min_samples_split,
             None,
         )
 
     def tree(self) -> Tree:
-        schema, outcomes = self._schema, self._prepared.training.outcomes
+        schema, outcomes = self._schema, self._training.outcomes
         positive = schema.target_type.positive_code if len(schema.class_codes) == 2 else None
         factor = 1.0 if self._request.max_rules is None else TUNING.price_factor_in_budget
         costs = np.array(schema.class_weight or [1.0] * len(schema.class_codes))
         label = None if self._request.positive is None else positive
         space, listing = self._search(costs, label, factor, portion(self._progress, 0, 0.7))
         if any(self._are_significant(listing, space)):
-            return list_as_tree(listing.bodies, space, schema)
+            return list_as_tree(listing.bodies, space, self._truth)
 
         # With the classes in balance, a rule pays if its rows are at a higher risk than the rest.
         costs = 1 / sum_by(*outcomes, len(costs))
@@ -132,14 +136,15 @@ class _Lister:
         stage = portion(self._progress, 0.7, 1)
         space, listing = self._search(costs / costs.min(), positive, factor, stage)
         bodies = list(compress(listing.bodies, self._are_significant(listing, space)))
-        ranks_risk = schema.ranks_risk or bool(bodies and schema.positive is not None)
-        return list_as_tree(bodies, space, attrs.evolve(schema, ranks_risk=ranks_risk))
+        schema = self._truth.schema
+        schema = attrs.evolve(schema, ranks_risk=schema.ranks_risk or bool(bodies))
+        return list_as_tree(bodies, space, self._truth._replace(schema=schema))
 
     def _search(
         self, costs: Floats, label: int | None, factor: float, progress: Progress | None
     ) -> tuple[Space, Listing]:
         """The best list that can be found for these class costs, at `factor` times the price."""
-        training, limits = self._prepared.training, self._limits._replace(label=label)
+        training, limits = self._training, self._limits._replace(label=label)
         is_even = costs.min() == costs.max()
         schema = attrs.evolve(self._schema, class_weight=None if is_even else costs.tolist())
         training = training._replace(schema=schema)
@@ -173,18 +178,20 @@ class _Lister:
         search.best = min(finished, key=search.cost)
         search.reorder()
         search.end_on_the_commoner()
+        if len(costs) > 2:
+            search.add_plain_classes(self._evidence)
         return space, search.best
 
     def _price(self, squared_mistakes: float, costs: Floats) -> float:
         """A share of the standard deviation of the mistakes, from their summed squared costs."""
-        row_weight = self._prepared.row_weight * self._prepared.design_effect
+        row_weight = self._evidence
         # Without a floor, data that has no noise would be memorised.
         left = max(squared_mistakes, TUNING.least_mistakes * row_weight * costs.min() ** 2)
         return TUNING.price_of_condition * math.sqrt(left * row_weight)
 
     def _are_significant(self, listing: Listing, space: Space) -> Iterator[bool]:
         """Whether each rule's rows plainly differ from those that it leaves."""
-        rows = listing.weights / (self._prepared.row_weight * self._prepared.design_effect)
+        rows = listing.weights / self._evidence
         for rule, body in enumerate(listing.bodies):
             # Any rule of the list could pass, and in any place.
             tries = [math.log(len(space.codes)) + space.log_tries(*pair) for pair in body]

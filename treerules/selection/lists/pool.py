@@ -15,7 +15,7 @@ from treerules.options import Progress
 from treerules.pruning.cost_complexity import branch_prices
 from treerules.selection.folds import random_state
 from treerules.selection.lists.space import BLANK, Body, Space, test_of, up_to
-from treerules.selection.tuning import TUNING
+from treerules.selection.lists.tuning import TUNING
 
 _SHARE_OF_ROWS = 0.7
 _DEEPEST = 7

@@ -14,6 +14,7 @@ import numpy as np
 
 from treerules.growing.forest import RankedSet, best_cuts
 from treerules.model import Floats, Ints
+from treerules.selection.choice import LEAST_Z_SCORE
 from treerules.selection.lists.space import Bits, Body, Space, test_of
 
 _MOST_SWEEPS = 4
@@ -78,7 +79,7 @@ class ListSearch:
         covered: Bits = np.array([*[each[0] for each in found], everything])
         reaching: Bits = np.bitwise_and.accumulate(np.concatenate([[everything], ~covered[:-1]]))
         counts = self._sets.counts(covered & reaching)
-        weights, rows = self._sets.by_class(counts), counts.sum(axis=1)
+        weights, rows = self._sets.by_class(counts), self._sets.cases(counts)
         costs = weights * self._costs
         labels = costs.argmax(axis=1)
         if limits.label is not None:
@@ -135,7 +136,7 @@ class ListSearch:
         if stop == len(now) and label is None:  # "otherwise" may change its label
             rest = self.best.weights[start:].sum(axis=0) * self._costs - right
             gains += rest.max(axis=1) - rest[:, self.best.labels[-1]]
-        is_allowed = counts.sum(axis=1) >= self._limits.least_rows
+        is_allowed = sets.cases(counts) >= self._limits.least_rows
         gains = np.where(is_allowed, gains - self.price * lengths, -np.inf)
         for index in np.argsort(-gains, kind="stable")[:_TRIES].tolist():
             if gains[index] <= 0 or now[start:stop] == (bodies[index],):
@@ -176,6 +177,24 @@ class ListSearch:
             ((position, test),) = last
             if position not in self._space.edges or self._space.is_one_sided(position, test):
                 self._try((*earlier, self._space.narrowed((), position, ~test)), -1e-9)
+
+    def add_plain_classes(self, evidence: float) -> None:
+        """Lead with a rule for each class that none predicts, if one plainly picks most of it out.
+
+        Such a class may be too rare to pay the price. `evidence` is the weight of one case.
+        """
+        bodies, rows, lengths = self._pool
+        taken = self._sets.by_class(self._sets.counts(rows)) / evidence  # (bodies, classes)
+        whole, reach = self.best.weights.sum(axis=0) / evidence, taken.sum(axis=1)
+        for label in sorted({*range(len(whole))} - {*self.best.labels.tolist()}):
+            net = 2 * taken[:, label] - reach  # its cases, less the others
+            is_plain = net - (whole[label] - taken[:, label]) > LEAST_Z_SCORE * np.sqrt(
+                whole[label]
+            )
+            if is_plain.any() and len(self.best.bodies) < self._limits.most_rules:
+                body = bodies[np.where(is_plain, net - lengths, -np.inf).argmax()]
+                longer = self._without_idle_rules((body, *self.best.bodies))
+                self.best = longer if longer.mistakes < self.best.mistakes else self.best
 
     def _shorten(self) -> None:
         """From the last rule up, drop it or have it say less."""

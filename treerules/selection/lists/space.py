@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 from treerules.arrays import starts_of, sum_by
 from treerules.data.training import TrainingSet
 from treerules.model import Array, Flags, Floats, Ints
-from treerules.selection.choice import TRIES_OF_A_NUMBER
-from treerules.selection.tuning import TUNING
+from treerules.selection.lists.tuning import TRIES_OF_A_NUMBER, TUNING
 
 Body = tuple[tuple[int, int], ...]
 
@@ -50,7 +49,8 @@ class Space:
         self.training, self.features = training, training.schema.features
         label, weight = training.outcomes
         weight = np.ones(len(label)) if weight is None else weight
-        self.sets = RowSets(label, weight, len(training.schema.class_codes))
+        are_counts = training.schema.weights_are == "counts"
+        self.sets = RowSets(label, weight, len(training.schema.class_codes), are_counts)
         self.edges: dict[int, Floats] = {}  # by numeric feature: the highest value of each code
         self.codes: dict[int, Array] = {}
         self.any: dict[int, int] = {}  # by feature: the test that every row passes
@@ -156,10 +156,19 @@ class RowSets:
     """Sets of rows as bits, so that thousands of candidate rules can be weighed in one call.
 
     Rows are laid out in *strata*, each of one class and one weight, and each in whole words.
+    A count is kept exact: its row is in the stratum of each power of two that adds up to it.
     """
 
-    def __init__(self, label: Ints, weight: Floats, n_classes: int) -> None:
-        doublings = np.log2(weight.max() / weight).clip(max=_MOST_DOUBLINGS)
+    def __init__(self, label: Ints, weight: Floats, n_classes: int, are_counts: bool) -> None:
+        self._are_counts, rows = are_counts, np.arange(len(label))
+        if are_counts:
+            counts = weight.astype(np.int64)
+            powers = 1 << np.arange(int(counts.max()).bit_length())
+            rows, power = (counts[:, None] & powers).nonzero()
+            label, weight = label[rows], powers[power].astype(np.float64)
+        doublings = np.log2(weight.max() / weight).clip(
+            max=np.inf if are_counts else _MOST_DOUBLINGS
+        )
         step = np.rint(doublings * _STEPS_A_DOUBLING).astype(np.int64)
         stride = int(step.max()) + 1
         keys = label * stride + step
@@ -171,7 +180,7 @@ class RowSets:
         # By bit: its row. Padding points to row 0, and is never in `everything`.
         self.row = np.zeros(n_words.sum() * _WORD, np.int64)
         bits = np.arange(len(label)) + (self._first_word * _WORD - starts_of(sizes)).repeat(sizes)
-        self.row[bits] = stratum.argsort(kind="stable")
+        self.row[bits] = rows[stratum.argsort(kind="stable")]
         is_row = np.zeros(len(self.row), np.bool_)
         is_row[bits] = True
         self.everything = packed(is_row)
@@ -181,6 +190,10 @@ class RowSets:
         """The number of rows in each stratum, for sets of any leading shape."""
         return np.add.reduceat(np.bitwise_count(sets), self._first_word, axis=-1, dtype=np.int32)
 
+    def cases(self, counts: Ints) -> Array:
+        """The number of cases, from `counts`."""
+        return np.asarray((counts * self._weight if self._are_counts else counts).sum(axis=-1))
+
     def by_class(self, counts: Ints) -> Floats:
         """The weight of each class, from `counts`."""
         weights: Floats = counts * self._weight
@@ -189,7 +202,8 @@ class RowSets:
         return np.add.reduceat(weights, self._first_of_class, axis=-1)
 
     def rows(self, members: Bits) -> Ints:
-        return self.row.compress(np.unpackbits(members.view(np.uint8)).view(np.bool_))
+        rows = self.row.compress(np.unpackbits(members.view(np.uint8)).view(np.bool_))
+        return np.unique(rows) if self._are_counts else rows
 
 
 def packed(flags: Flags) -> Bits:

@@ -8,18 +8,18 @@ import numpy as np
 
 from treerules.arrays.stats import tally
 from treerules.arrays.to_nodes import make_leaves
+from treerules.data.training import TrainingSet
 from treerules.model import Flags, Ints
 from treerules.model.conditions import Condition, Interval, Membership, Presence
 from treerules.model.nodes import Branch, Node
-from treerules.model.schema import Schema
 from treerules.model.splits import AllOf
 from treerules.model.tree import Tree
 from treerules.selection.lists.space import BLANK, Body, Space, codes_of
 
 
-def list_as_tree(bodies: Sequence[Body], space: Space, schema: Schema) -> Tree:
+def list_as_tree(bodies: Sequence[Body], space: Space, training: TrainingSet) -> Tree:
     """The chain of `AllOf` splits, with leaves that count the training rows exactly."""
-    training = space.training
+    schema = training.schema
     rule_of_row, reaching = np.full(training.n_rows, len(bodies)), np.arange(training.n_rows)
     splits = []
     for number, body in enumerate(bodies):
@@ -46,11 +46,12 @@ def _conditions(body: Body, space: Space, rows: Ints) -> tuple[list[Condition], 
         decided = np.logical_and.reduce(np.delete(passes, place, axis=0))
         condition, passes[place] = _on_a_scale(col, test, space, rows, passes[place], decided)
         conditions.append(condition)
-    label = space.training.outcomes.target[rows]
-    is_own = label == np.bincount(label[passes.all(axis=0)]).argmax()
-    telling = passes[:, is_own].mean(axis=1)
+    label, weight = space.training.outcomes.take(rows)
+    weight = np.ones(len(rows)) if weight is None else weight
+    is_own = label == np.bincount(label, weight * passes.all(axis=0)).argmax()
+    telling = np.average(passes, 1, weight * is_own)
     if not is_own.all():
-        telling -= passes[:, ~is_own].mean(axis=1)
+        telling -= np.average(passes, 1, weight * ~is_own)
     order = np.argsort(-telling, kind="stable")
     return [conditions[place] for place in order], np.logical_and.reduce(passes)
 
