@@ -174,7 +174,7 @@ class FoldTrees(Grown):
         at_root = impurity[self.root_of_node]
         is_unsplit = impurity < self.candidate.settings.min_impurity_share * at_root
         unsplit, left = impurity[ends] @ is_unsplit[ends], impurity[ends].sum()
-        return bool(unsplit > tuning.MOST_UNSPLIT * left + ROUNDING * at_root[0])
+        return bool(2 * unsplit > left + ROUNDING * at_root[0])
 
 
 def _penalties(prices: Floats) -> tuple[Floats, Ints]:

@@ -10,7 +10,7 @@ from treerules.arrays import sum_by
 from treerules.model import Array, Flags, Floats
 from treerules.model.criteria import Loss
 from treerules.selection.folds import HeldOut
-from treerules.selection.tuning import SIGNIFICANCE, SMALL_SHARE
+from treerules.selection.tuning import POWER_OF_LOSS_LEFT, SIGNIFICANCE, SMALL_SHARE
 
 LEAST_Z_SCORE = NormalDist().inv_cdf(1 - SIGNIFICANCE)
 
@@ -38,12 +38,12 @@ def choose[Each: Tested](tried: Sequence[Each], price: float) -> tuple[Each, int
     """The candidate and point with the least `loss + price * log(size)`, and those sums by point.
 
     Readers feel size by ratios, so each doubling must earn the same. The price is scaled by the
-    loss that the best point removes, so that a weak but certain pattern is kept, and by the root of
-    the share that it leaves, so that an exact rule is found whole.
+    loss that the best point removes, so that a weak but certain pattern is kept, and by the share
+    that it leaves, so that an exact rule is found whole.
     """
     best = _most_accurate(tried)
     single, least = best.mean_losses[0], best.mean_losses.min()
-    price *= (single - least) * (least / (single or 1.0)) ** 0.75
+    price *= (single - least) * (least / (single or 1.0)) ** POWER_OF_LOSS_LEFT
     costs = [each.mean_losses + price * np.log(each.sizes) for each in tried]
     for each, cost in zip(tried, costs, strict=True):
         cost[0] = np.inf

@@ -158,10 +158,10 @@ def _has_outliers(job: Job) -> bool:
 
 
 def _without_outliers(trees: FoldTrees) -> Job:
-    """Winsorise the outliers that the folds cannot predict. The others are a real segment."""
+    """Winsorise outliers, unless the folds predict that they lie in the tail. Those are real."""
     job, rows = trees.job, trees.held_out.rows
     target, pulled_in = job.seen.outcomes.target, winsorised(job.seen)
     predicted = trees.predictions(choice.best_point(trees))
-    is_predicted = np.abs(predicted - target[rows]) < np.abs(predicted - pulled_in[rows])
+    is_predicted = (predicted - pulled_in[rows]) * np.sign(target - pulled_in)[rows] > 0
     pulled_in[rows[is_predicted]] = target[rows[is_predicted]]
     return job.seeing(outcomes=job.seen.outcomes._replace(target=pulled_in))

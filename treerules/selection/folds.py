@@ -1,5 +1,6 @@
 """Which cases train each fold's model and which test it, and what their losses add up to."""
 
+import math
 import numbers
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from treerules.growing.forest import Subset, joined_outcomes
 from treerules.model import Floats, Ints
 from treerules.model.summaries import MOST_ROWS
 from treerules.model.target_types import Rate
+from treerules.selection import tuning
 from treerules.selection.preparing import Prepared
 
 MOST_FOLDS = 1000
@@ -98,7 +100,9 @@ def _dealt(count: int, seed: int, prepared: Prepared) -> list[Fold]:
             return list(_shared_counts(_at_most(count), seed, counts))
     elif training.n_rows > 1 and not np.ptp(training.groups):
         raise DataError("groups has only one value, which leaves no group to hold out.")
-    return _stratified(_at_most(min(count, training.n_rows)), seed, training)
+    count, source = _at_most(min(count, training.n_rows)), np.random.PCG64(seed)
+    rounds = max(1, math.isqrt(tuning.ROWS_FOR_ONE_ROUND // training.n_rows))
+    return [fold for _ in range(rounds) for fold in _stratified(count, source, training)]
 
 
 def _shares(count: int, seed: int, whole: Floats) -> Iterator[Ints]:
@@ -134,14 +138,14 @@ def _at_most(count: int) -> int:
     return count
 
 
-def _stratified(count: int, seed: int, training: TrainingSet) -> list[Fold]:
+def _stratified(count: int, source: np.random.PCG64, training: TrainingSet) -> list[Fold]:
     """Rows in order of target are dealt out in turn, so every fold gets its share of each class."""
     dealt = group = np.arange(training.n_rows)
     if training.groups is not None:  # a group goes where its first row goes
         _, dealt, group = np.unique(training.groups, return_index=True, return_inverse=True)
     target, count = training.outcomes.target[dealt], min(count, len(dealt))
     # A bit generator's raw output, unlike a shuffle, is the same in every release of NumPy.
-    noise = np.random.PCG64(seed).random_raw((2, len(target)))
+    noise = source.random_raw((2, len(target)))
     shuffled = noise[0].argsort()
     by_target = shuffled[target[shuffled].argsort(kind="stable")]
     turn = np.arange(len(target))

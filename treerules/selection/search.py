@@ -21,9 +21,8 @@ class Search(Grown):
     """Trees that start from the best few columns. A knapsack takes the best at each size."""
 
     def __init__(self, job: Job, candidate: Candidate) -> None:
-        widths = np.array(tuning.STARTS if job.max_leaves is None else tuning.STARTS_IN_BUDGET)
-        widths //= 1 if job.seen.n_rows <= tuning.MANY_ROWS else 2
-        self._widths = widths.clip(max=len(job.seen.columns)).tolist()
+        width = tuning.STARTS // (1 if job.seen.n_rows <= tuning.MANY_ROWS else 2)
+        self._widths = [min(width, len(job.seen.columns))] * (1 if job.max_leaves is None else 2)
         picks = np.array(list(product(*map(range, self._widths))), np.int64)
         if job.max_leaves is not None:
             deepest = min(job.max_leaves - 1, candidate.settings.max_depth or 0)
