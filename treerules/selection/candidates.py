@@ -22,6 +22,7 @@ from treerules.pruning.cost_complexity import branch_prices, gone_at
 from treerules.routing.router import Router
 from treerules.selection import tuning
 from treerules.selection.folds import Fold, HeldOut
+from treerules.selection.preparing import Prepared
 
 
 class Job(NamedTuple):
@@ -31,10 +32,8 @@ class Job(NamedTuple):
     """
 
     data: RankedSet
-    truth: TrainingSet
+    prepared: Prepared
     folds: list[Fold]
-    settings: Settings
-    event_size: float
     loss: Loss
     max_leaves: int | None
     stages: Iterator[Progress | None]
@@ -42,6 +41,10 @@ class Job(NamedTuple):
     @property
     def seen(self) -> TrainingSet:
         return self.data.training
+
+    @property
+    def truth(self) -> TrainingSet:
+        return self.prepared.training
 
     def seeing(self, **changes: Any) -> Job:
         return self._replace(data=self.data._replace(training=self.seen._replace(**changes)))
@@ -58,20 +61,21 @@ class Candidate(NamedTuple):
         return self._replace(settings=self.settings._replace(**changes))
 
     def with_floor(self, share: float) -> Candidate:
-        return self.but(min_impurity_share=share)
+        return self.but(min_impurity_share=min(share, self.settings.min_impurity_share))
 
 
 def candidates_for(job: Job, criterion: Criterion | None) -> list[Candidate]:
     """What the data cannot say beforehand. Ties go to the first."""
-    schema, least = job.seen.schema, job.settings.min_samples_leaf
+    schema, settings = job.seen.schema, job.prepared.settings
     # Where a class is rare, Gini would cut off a few lucky rows.
     usual = "entropy" if job.loss == "brier" else schema.criterion
-    found = [first := Candidate(criterion or usual, job.settings)]
+    found = [first := Candidate(criterion or usual, settings)]
     if job.seen.n_rows <= tuning.MANY_ROWS:
         if job.loss == "mistakes":  # a label gains nothing from a larger leaf
-            found.append(Candidate(criterion or "entropy", job.settings))
+            found.append(Candidate(criterion or "entropy", settings))
         else:
-            found += [first.but(min_samples_leaf=max(least, each)) for each in tuning.LEAST_LEAVES]
+            larger = [each for each in tuning.LEAST_LEAVES if each > settings.min_samples_leaf]
+            found += [first.but(min_samples_leaf=each) for each in larger]
     if any(feature.monotone for feature in schema.features):
         found.append(first.but(monotone_share=tuning.LATE_MONOTONE))
     if isinstance(schema.target_type, Rate) and not job.seen.outcomes.target.all():
@@ -89,14 +93,12 @@ class Grown:
         data = job.grown_by(candidate.criterion)
         target = job.truth.outcomes.target
         is_winsorised = job.seen.schema.classes is None and job.seen.outcomes.target is not target
-        bounded = target if is_winsorised else None
+        bounded = target if is_winsorised else None  # a monotone promise is about the true means
         stage = next(job.stages)
         self.forest = grow_many(data, subsets, candidate.settings, stage, picks, bounded)
         self.shape, self.roots = self.forest.shape, np.array(self.forest.roots)
-        self.stats, self.root_of_node = (
-            self.forest.stats.rolled_up(self.shape),
-            self.shape.root_of_nodes(),
-        )
+        self.stats = self.forest.stats.rolled_up(self.shape)
+        self.root_of_node = self.shape.root_of_nodes()
         # A few rows of a rare class lower the Brier loss by luck far more than they lower entropy.
         cost = self.stats.impurity() if job.loss == "brier" else self.stats.training_loss(job.loss)
         if is_winsorised:
@@ -152,7 +154,7 @@ class FoldTrees(Grown):
         return router.route(Rows(columns, len(rows)), nodes, roots=roots)
 
     def nodes(self, point: int, prices: Floats | None = None) -> Ints:
-        """The node that answers each held-out row."""
+        """The node that answers each held-out row, by these branches' prices or by others."""
         parent = self.shape.parent
         is_gone = gone_at(self.prices if prices is None else prices, self.penalties[point])
         answering = np.where((parent != NONE) & is_gone[parent], parent, np.arange(len(parent)))

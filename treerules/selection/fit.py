@@ -17,7 +17,7 @@ from treerules.model.tree import Tree
 from treerules.options import Progress, reporting, stages
 from treerules.pruning.cost_complexity import Curve
 from treerules.selection import choice, tuning
-from treerules.selection.candidates import FoldTrees, Job, candidates_for
+from treerules.selection.candidates import Candidate, FoldTrees, Job, candidates_for
 from treerules.selection.folds import make_folds
 from treerules.selection.preparing import against_the_rest, prepare, winsorised
 from treerules.selection.search import Chosen
@@ -112,19 +112,10 @@ def _fitted[Result](request: Request, finish: Callable[[Chosen], Result]) -> Res
     with reporting(request.progress) as progress:
         training = read_training_set(request, guards_against_leaks=True)
         prepared = prepare(training, request, least_for_category=2)  # one row cannot be tested
-        truth, loss = prepared.training, training.schema.loss(request.loss)
+        loss = training.schema.loss(request.loss)
         folds = make_folds(request.folds, request.seed, prepared)
-        with ranked_set(against_the_rest(truth), threads) as data:
-            job = Job(
-                data,
-                truth,
-                folds,
-                prepared.settings,
-                prepared.event_size,
-                loss,
-                max_leaves,
-                stages(progress),
-            )
+        with ranked_set(against_the_rest(prepared.training), threads) as data:
+            job = Job(data, prepared, folds, loss, max_leaves, stages(progress))
             chosen = _choose(job, request.criterion)
             if chosen.is_single_leaf and request.loss is None and loss == "mistakes":
                 risk = _choose(job._replace(loss="brier"), request.criterion)
@@ -138,7 +129,7 @@ def _choose(job: Job, criterion: Criterion | None) -> Chosen:
         job = job.seeing(schema=attrs.evolve(job.seen.schema, class_weight=None))
     candidates = candidates_for(job, criterion)
     if job.seen.schema.criterion == "squared_error":
-        job = _without_outliers(FoldTrees(job, candidates[0])) if _has_outliers(job) else job
+        job = _without_outliers(job, candidates[0])
     has_room = job.max_leaves is not None or job.loss == "brier"
     price = tuning.LOW_PRICE_OF_SIZE if has_room else tuning.PRICE_OF_SIZE
     is_plain = partial(first_split_is_significant, job, candidates[0])
@@ -153,15 +144,13 @@ def _choose(job: Job, criterion: Criterion | None) -> Chosen:
     return Chosen(trees, point, costs)
 
 
-def _has_outliers(job: Job) -> bool:
-    return bool((winsorised(job.seen) != job.seen.outcomes.target).any())
-
-
-def _without_outliers(trees: FoldTrees) -> Job:
+def _without_outliers(job: Job, candidate: Candidate) -> Job:
     """Winsorise outliers, unless the folds predict that they lie in the tail. Those are real."""
-    job, rows = trees.job, trees.held_out.rows
     target, pulled_in = job.seen.outcomes.target, winsorised(job.seen)
-    predicted = trees.predictions(choice.best_point(trees))
-    is_predicted = (predicted - pulled_in[rows]) * np.sign(target - pulled_in)[rows] > 0
-    pulled_in[rows[is_predicted]] = target[rows[is_predicted]]
+    if (pulled_in == target).all():
+        return job
+    trees = FoldTrees(job, candidate)
+    rows, predicted = trees.held_out.rows, trees.predictions(choice.best_point(trees))
+    real = rows[(predicted - pulled_in[rows]) * np.sign(target - pulled_in)[rows] > 0]
+    pulled_in[real] = target[real]
     return job.seeing(outcomes=job.seen.outcomes._replace(target=pulled_in))

@@ -14,9 +14,8 @@ from treerules.errors import DataError, OptionError
 from treerules.growing.forest import Subset, joined_outcomes
 from treerules.model import Floats, Ints
 from treerules.model.summaries import MOST_ROWS
-from treerules.model.target_types import Rate
 from treerules.selection import tuning
-from treerules.selection.preparing import Prepared
+from treerules.selection.preparing import Prepared, independent_counts
 
 MOST_FOLDS = 1000
 
@@ -36,17 +35,18 @@ class HeldOut:
         self.outcomes = joined_outcomes(tests, training.outcomes)
         cost = self.outcomes.cost_or_ones(schema)
         self.share: Floats = cost / cost.sum()
-        counts = schema.counts(self.outcomes.weight)
-        self.cases = np.ones(len(cost)) if counts is None else counts
-        # A unit is what is independent of the others: a group, a row, or a fold's part of a row.
-        # A row that several folds test is still one.
-        self._unit = self.rows if training.groups is None else training.groups[self.rows]
-        counts = schema.counts(training.outcomes.weight)
-        if tests[0].weight is not None:
-            self._unit, counts = np.arange(len(cost)), self.outcomes.weight
-        is_rate = isinstance(schema.target_type, Rate)
-        self._cases_in_unit = None if is_rate or training.groups is not None else counts  # by unit
         self._shares_events = tests[0].target is not None
+        # A unit is independent of the others: a group, a row, or a fold's part of a shared row.
+        self._unit, self._unit_counts = self.rows, independent_counts(training)
+        weight = None if self._unit_counts is None else self.outcomes.weight
+        self.cases: Floats = np.ones(len(cost)) if weight is None else weight
+        if tests[0].weight is not None:
+            self._unit = np.arange(len(cost))
+            self._unit_counts = None if self._shares_events else self.cases
+            return
+        self.cases = self.cases / np.bincount(self.rows)[self.rows]  # several folds may test a row
+        if training.groups is not None:
+            self._unit, self._unit_counts = training.groups[self.rows], None
 
     def mean(self, losses: Floats) -> float:
         return float((losses * self.share).sum())
@@ -54,13 +54,11 @@ class HeldOut:
     def standard_error(self, losses: Floats) -> float:
         """That of the mean, from the spread of the units. Weights and groups widen it."""
         centre: float | Floats = self.mean(losses)
-        if (
-            self._shares_events
-        ):  # the rows are given, and chance lies in how each one's parts differ
+        if self._shares_events:  # the rows are given, so only how their parts differ is chance
             centre = (sum_by(self.rows, losses, 0) / (self.fold[-1] + 1))[self.rows]
         sums = sum_by(self._unit, (losses - centre) * self.share, 0)
-        if self._cases_in_unit is not None:
-            sums /= np.sqrt(self._cases_in_unit[: len(sums)])
+        if self._unit_counts is not None:
+            sums /= np.sqrt(self._unit_counts[: len(sums)])
         if not (largest := np.abs(sums).max()):
             return 0.0
         return float(largest * np.sqrt(np.square(sums / largest).sum()))  # no square overflows
@@ -95,8 +93,7 @@ def _dealt(count: int, seed: int, prepared: Prepared) -> list[Fold]:
     if prepared.event_size:
         return list(_shared_events(_at_most(count), seed, training, prepared.event_size))
     if training.groups is None:
-        counts = training.schema.counts(training.outcomes.weight)
-        if counts is not None and not isinstance(training.schema.target_type, Rate):
+        if (counts := independent_counts(training)) is not None:
             return list(_shared_counts(_at_most(count), seed, counts))
     elif training.n_rows > 1 and not np.ptp(training.groups):
         raise DataError("groups has only one value, which leaves no group to hold out.")

@@ -47,11 +47,25 @@ def prepare(training: TrainingSet, request: Request, least_for_category: int) ->
     settings = checked_settings(training.n_cases, *request.limits)
     settings = settings._replace(
         max_depth=DEEPEST if settings.max_depth is None else settings.max_depth,
-        min_impurity_share=IMPURITY_FLOORS[0],
+        min_impurity_share=min(IMPURITY_FLOORS[0], _share_of_rarest_class(training)),
         category_penalty=0.0 if size else _category_penalty(training),
     )
     training = _with_rare_categories_pooled(training, cases, least_for_category)
     return Prepared(training, settings, size)
+
+
+def independent_counts(training: TrainingSet) -> Floats | None:
+    """The weights, if they count independent cases. A rate's evidence is its events instead."""
+    is_rate = isinstance(training.schema.target_type, Rate)
+    return None if is_rate else training.schema.counts(training.outcomes.weight)
+
+
+def _share_of_rarest_class(training: TrainingSet) -> float:
+    """About the least impurity of a node that holds a whole class, as a share of the root's."""
+    if len(training.schema.class_codes) <= 2:
+        return 1.0
+    cases = sum_by(training.outcomes.target, independent_counts(training), 0)
+    return float((cases / cases.sum()).min(where=cases >= LEAST_ROWS_TO_JUDGE, initial=1))
 
 
 class Alike(NamedTuple):

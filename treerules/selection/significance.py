@@ -16,6 +16,7 @@ from treerules.model.criteria import likelihood_ratio
 from treerules.model.target_types import FEW_ROWS
 from treerules.selection import tuning
 from treerules.selection.candidates import Candidate, Job
+from treerules.selection.preparing import independent_counts
 
 
 def is_significant(chi_square: float, freedom: int, log_tries: float) -> bool:
@@ -30,7 +31,7 @@ def is_significant(chi_square: float, freedom: int, log_tries: float) -> bool:
 def weight_of_evidence(training: TrainingSet) -> float:
     """The weight of one independent case. The design effect of weights and groups raises it."""
     target, weight = training.outcomes
-    if training.groups is None and (weight is None or training.schema.weights_are == "counts"):
+    if training.groups is None and (weight is None or independent_counts(training) is not None):
         return 1.0
     cases = np.ones(len(target)) if weight is None else weight / training.weight_of_a_case
     if training.schema.classes is not None:
@@ -46,8 +47,8 @@ def weight_of_evidence(training: TrainingSet) -> float:
 
 def first_split_is_significant(job: Job, candidate: Candidate) -> bool:
     """Whether the best split of all the rows passes a G test or, for numbers, a t test."""
-    training, settings = job.seen, candidate.settings
-    if training.schema.classes is None and not job.event_size:
+    training, settings, event_size = job.seen, candidate.settings, job.prepared.event_size
+    if training.schema.classes is None and not event_size:
         # A few rows from a long tail would pass for a pattern.
         settings = settings._replace(min_samples_leaf=max(settings.min_samples_leaf, FEW_ROWS))
     every, no_picks = Subset(np.arange(training.n_rows)), np.zeros((1, 0), np.int64)
@@ -61,8 +62,8 @@ def first_split_is_significant(job: Job, candidate: Candidate) -> bool:
     if isinstance(sides, ClassStats):
         counts = sides.probabilities() * sides.sample_weight()[:, None] / weight
         statistic, freedom = likelihood_ratio(counts)
-    elif job.event_size:
-        statistic = float(stump.shape.gains(stats.training_loss("poisson"))[0]) / job.event_size
+    elif event_size:
+        statistic = float(stump.shape.gains(stats.training_loss("poisson"))[0]) / event_size
     else:
         statistic = _squared_t(sides, weight)
     feature, tries = training.schema.features[stump.table.feature[0]], float(len(training.columns))

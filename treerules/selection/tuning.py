@@ -21,11 +21,11 @@ LATE_MONOTONE = 0.05
 # often not the best for a small tree: this gave 1.5% less error, and more columns gave no less.
 STARTS = 5
 # Above this, other least leaves and criteria gain little, and half of the starts are enough.
-MANY_ROWS = 50_000
+MANY_ROWS = 10_000
 
 # Nodes with under this share of the root's impurity are not split, which makes noisy tables several
 # times as fast. The next floor is tried if such nodes hold most of the chosen trees' impurity.
-IMPURITY_FLOORS = (1e-3, 3e-5, 0.0)
+IMPURITY_FLOORS = (3e-3, 1e-4, 0.0)
 # No one reads a longer rule, and a periodic target would take time as the square of its rows.
 DEEPEST = 60
 # Penalties that are closer than this ratio are tried as one, which leaves some dozens to score.
@@ -35,7 +35,7 @@ PENALTY_STEP = 0.8
 SIGNIFICANCE = 0.02
 # What multiplying the leaves by e must gain, as a share of all that the best size gains. This gives
 # the accuracy of a grid search with under 0.6 times its leaves.
-PRICE_OF_SIZE = 0.115
+PRICE_OF_SIZE = 0.11
 # The same where a budget keeps the tree readable, or each leaf is another grade of risk.
 LOW_PRICE_OF_SIZE = 0.015
 # The price falls as this power of the share of the loss that is left. At a half, nearly exact
