@@ -28,7 +28,7 @@ MUTATIONS = {
     ],
     ("model/target_types.py", "export/test_report.py"): [
         ("[12.706, 4.303, 3.182]", "[6.314, 2.920, 2.353]"),
-        ("sample.mean * sample.weight", "sample.mean * sample.rows"),
+        ("sample.mean * exposure", "sample.mean * sample.rows"),
     ],
     ("arrays/stats.py", "growing/test_build.py"): [
         ("np.minimum.at(stats.prediction,", "np.maximum.at(stats.prediction,")
@@ -104,8 +104,17 @@ MUTATIONS = {
     ("selection/lists/search.py", "selection/test_rule_lists.py"): [
         ("if listing.mistakes < math.inf:", "if True:")
     ],
-    ("selection/preparing.py", "selection/test_fit.py"): [
-        ("groups=original_rows(training)", "groups=None")
+    ("selection/preparing.py", "selection"): [
+        ("groups=_copies(training, alike)", "groups=None"),
+        ("min(dispersions, default=np.inf)", "0"),
+    ],
+    ("selection/candidates.py", "selection"): [
+        ("found.append(first.but(allows_zero_rate=True))", "pass"),
+        ("first.but(monotone_share=share)", "first"),
+    ],
+    ("selection/choice.py", "selection"): [
+        ("cost[_drops_a_class(each, best)] = np.inf", "pass"),
+        (" or is_plain()", ""),
     ],
     ("export/code/python.py", "test_agreement.py"): [("signs[test.negated]", "signs[False]")],
     ("export/report.py", "export/test_report.py"): [

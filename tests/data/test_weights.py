@@ -75,6 +75,12 @@ def test_text_with_many_cases_a_value_is_no_identifier():
         tr.build(X, y, sample_weight=[50] * 80)
 
 
+def test_a_number_with_many_cases_a_value_is_no_identifier():
+    X, y = {"store_id": range(20)}, [0] * 10 + [1] * 10
+    for weights_are, n_leaves in [("counts", 2), ("importance", 1)]:
+        assert tr.fit(X, y, sample_weight=[50] * 20, weights_are=weights_are).n_leaves == n_leaves
+
+
 def test_a_claim_on_no_exposure_is_refused():
     X, years = {"x": [1, 2, 3, 4]}, pd.Series([1.0, 0.0, 2.0, 0.0])
     options = {"criterion": "poisson", "sample_weight": years}

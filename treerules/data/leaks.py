@@ -39,13 +39,13 @@ def is_saved_index(name: Name, column: Column) -> bool:
     return bool(re.fullmatch(UNNAMED, str(name))) and length(column) > 10 and is_numbering(column)
 
 
-def is_numbering(column: Column) -> bool:
+def is_numbering(column: Column, counts: Floats | None = None) -> bool:
     """Whether the values, as numbers or as digits, are whole and seldom repeat."""
     if isinstance(column, Times):
         return False
     codes, levels, _ = as_categories(column)
     is_whole = all(str(level).lstrip("-").removesuffix(".0").isdigit() for level in levels)
-    return is_whole and seldom_repeat(len(levels), int(np.count_nonzero(codes)))
+    return is_whole and seldom_repeat(len(levels), int(np.bincount(codes, counts)[1:].sum()))
 
 
 def seldom_repeat(n_values: int, n_rows: int) -> bool:

@@ -61,7 +61,8 @@ def screen(
                 return Feature(name, left_out="identifier"), None
             raise
         is_saved_index = is_free and leaks.is_saved_index(name, column)
-        if (is_saved_index and may_drop) or (is_named_so and leaks.is_numbering(column)):
+        is_identifier = is_named_so and leaks.is_numbering(column, declared.counts)
+        if is_identifier or (is_saved_index and may_drop):
             return Feature(name, left_out="identifier"), None
         if is_saved_index:
             raise ColumnError(

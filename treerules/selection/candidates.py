@@ -77,7 +77,7 @@ def candidates_for(job: Job, criterion: Criterion | None) -> list[Candidate]:
             larger = [each for each in tuning.LEAST_LEAVES if each > settings.min_samples_leaf]
             found += [first.but(min_samples_leaf=each) for each in larger]
     if any(feature.monotone for feature in schema.features):
-        found.append(first.but(monotone_share=tuning.LATE_MONOTONE))
+        found += [first.but(monotone_share=share) for share in tuning.LATE_MONOTONE]
     if isinstance(schema.target_type, Rate) and not job.seen.outcomes.target.all():
         found.append(first.but(allows_zero_rate=True))
     return list(dict.fromkeys(found))
@@ -172,6 +172,8 @@ class FoldTrees(Grown):
 
     def stopped_too_soon(self, point: int) -> bool:
         """Whether the impurity floor, and not the penalty, has limited the trees at a point."""
+        if self.job.max_leaves is not None:  # larger trees than that do not matter
+            point = min(point, int(self.sizes.searchsorted(self.job.max_leaves)))
         ends, impurity = np.unique(self.nodes(point)), self.stats.impurity()
         at_root = impurity[self.root_of_node]
         is_unsplit = impurity < self.candidate.settings.min_impurity_share * at_root

@@ -14,9 +14,9 @@ MOST_DISTORTION = 0.1
 
 # Candidates for the least leaf of a mean or a rate. The first suits exact data, the last noisy.
 LEAST_LEAVES = (1, 7, 20)
-# One candidate counts a monotone column's gains at this share, so that it is split on late. Split
-# on early, it bounds the means below it, and so may hide the effects of other columns.
-LATE_MONOTONE = 0.05
+# Candidates count a monotone column's gains at these shares, so that it is split on later. Split on
+# early, it bounds the means below it, and so may hide other effects. The last suits rare ones.
+LATE_MONOTONE = (0.4, 0.05)
 # How many columns are tried at the root and, under a budget, at its children. The greedy choice is
 # often not the best for a small tree: this gave 1.5% less error, and more columns gave no less.
 STARTS = 5
