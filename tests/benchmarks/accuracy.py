@@ -46,6 +46,11 @@ def main():
         results.append(found := measure(table, arguments.seeds, arguments.budgets))
         cells = ["{:.3f} | {:.1f}".format(*found[None, tool]) for tool in ("ours", "theirs")]
         print(f"| {table.name} | {' | '.join(cells)} |", flush=True)
+    # A hundredth is added to both errors, since a ratio of two near zero says little.
+    worst = max(
+        (each[None, "ours"][0] + 0.01) / (each[None, "theirs"][0] + 0.01) for each in results
+    )
+    print(f"\nThe worst table has {worst:.2f} times the grid search's error.")
     print("\n| Budget | Error | scikit-learn's | Ratio | Leaves | scikit-learn's | Ratio |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     for budget in (None, *arguments.budgets):

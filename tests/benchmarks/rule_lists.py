@@ -92,7 +92,7 @@ def ours(learn, X, y, train, test, folder):
     tree = work()
     conditions = [each for rule in tr.rules(tree) for each in rule.conditions]
     listed = sum(len(each.values) for each in conditions if isinstance(each, tr.Membership))
-    mistakes = tr.error(tree, X.iloc[test], y.iloc[test])
+    mistakes = tr.error(tree, X.iloc[test], y.iloc[test], loss="mistakes")
     return mistakes, tree.n_leaves, len(conditions), listed, seconds(work, patience=0.05)
 
 
