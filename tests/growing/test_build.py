@@ -242,7 +242,7 @@ def test_a_weak_split_that_gains_exactly_min_gain_is_made(seed):
     assert [tr.build(X, y, min_gain=gain * each).n_leaves for each in (1, 1.01)] == [2, 1]
 
 
-@pytest.mark.parametrize("learn", [tr.build, tr.fit_rules])
+@pytest.mark.parametrize("learn", [tr.build, tr.fit, tr.fit_rules])
 def test_few_categories_are_searched_whole_when_the_least_leaf_binds(learn):
     X = {"channel": ["broker"] * 300 + ["branch"] * 9400 + ["staff"] * 300}
     y = [at % 10 > 0 for at in range(300)] + [at % 10 == 0 for at in range(9400)]

@@ -23,6 +23,28 @@ def test_a_small_segment_of_huge_values_is_no_outlier(n_rows, noise, max_leaves)
     )
 
 
+def test_a_small_segment_at_the_end_of_a_scale_is_found():
+    found = 0
+    for random in map(draws, range(20)):
+        X, y = random.random((250, 3)), 50 + random.normal(size=250)
+        y[X[:, 0].argsort()[-6:]] = 5000
+        found += tr.predict(tr.fit(X, y), [[1, 0.5, 0.5]])[0] > 4000
+    assert found >= 18
+
+
+def test_a_mistyped_target_among_few_rows_hides_nothing():
+    X = np.arange(24)[:, None]
+    y = 10 * (X[:, 0] >= 12) + draws(0).normal(size=24)
+    y[15] = 1e5
+    assert tr.fit(X, y).root.split.value == 11
+
+
+def test_a_leaf_just_above_the_least_size_can_be_tested():
+    x = np.arange(1000) < 110
+    assert tr.fit({"x": x * 2}, x, min_samples_leaf=100).n_leaves == 2
+    assert tr.fit({"x": x * 2}, x, min_samples_leaf=111).n_leaves == 1
+
+
 def test_a_mistyped_target_beside_a_real_segment_gets_no_leaf_of_its_own():
     random = draws(0)
     X = random.random((2000, 3))

@@ -97,10 +97,16 @@ def test_oversampled_noise_gives_one_leaf(learn, n_rows, n_scores, times):
         assert learn(X[rows], y[rows]).n_leaves == 1
 
 
-def test_a_table_stacked_on_itself_is_no_more_evidence():
+@pytest.mark.parametrize("kind", ["fractions", "whole numbers", "in part"])
+def test_a_table_stacked_on_itself_is_no_more_evidence(kind):
     random = draws(0)
-    X = random.random((500, 4))
-    y, rows = (X[:, 0] > 0.5) + random.normal(size=500), np.tile(np.arange(500), 3)
+    X = (
+        random.integers(0, [60, 100, 4], (1000, 3)) / 60
+        if kind == "whole numbers"
+        else random.random((1000, 3))
+    )
+    y = (X[:, 0] > 0.5) + random.normal(size=1000)
+    rows = np.arange(1700 if kind == "in part" else 3000) % 1000
     assert tr.fit(X[rows], y[rows]).n_leaves == 2
 
 
@@ -146,6 +152,25 @@ def test_two_cells_are_enough_if_their_events_are():
     X, years = {"band": ["a", "b"]}, np.array([1000, 1000])
     assert rates(X, np.array([50, 100]), years).n_leaves == 2
     assert rates(X, np.array([5, 10]), years).n_leaves == 1
+
+
+@pytest.mark.parametrize("unit", [1, 1000, 1e5])
+def test_a_few_cells_of_noise_give_one_leaf_in_any_usual_unit(unit):
+    years = draws(0).integers(20_000, 90_000, 12)
+    assert rates({"band": range(12)}, unit * draws(1).poisson(years / 1000), years).n_leaves == 1
+
+
+def test_counts_of_whole_events_are_their_repeated_rows():
+    random = draws(0)
+    rows = pd.DataFrame({"a": random.integers(0, 4, 5000), "b": random.integers(0, 3, 5000)})
+    rows["y"] = random.poisson(0.3 + 0.15 * (rows["a"] > 1))
+    table, found = rows.value_counts().reset_index(), []
+    for each, weights in [(rows, None), (table, table["count"])]:
+        X, y = each[["a", "b"]], each["y"]
+        tree = tr.fit(X, y, criterion="poisson", sample_weight=weights, weights_are="counts")
+        assert conditions(tree) == ["a <= 1", "a > 1"]
+        found.append(tr.report(tree, X, y, sample_weight=weights).to_dicts()[0]["held_out_low"])
+    assert found[0] == pytest.approx(found[1])
 
 
 def cells(random):

@@ -18,6 +18,7 @@ from treerules.model import Array, Flags, Floats, Task, Value
 from treerules.model.criteria import DEVIANCES
 from treerules.model.schema import MOST_CLASSES, Schema
 from treerules.model.summaries import MOST_ROWS
+from treerules.model.target_types import Rate
 from treerules.model.values import LARGEST_MAGNITUDE, kind_of, normalized, plain, plain_form
 
 _LARGEST_WEIGHT = 1e60
@@ -41,6 +42,14 @@ class Outcomes(NamedTuple):
         """`cost`, as an array even where all rows count alike."""
         cost = self.cost(schema)
         return np.ones(len(self.target)) if cost is None else cost
+
+    def independent_counts(self, schema: Schema) -> Floats | None:
+        """The weights, if they count cases that each have their row's target.
+
+        A rate with a fraction is not one case's events, but the mean of a cell.
+        """
+        is_cell = isinstance(schema.target_type, Rate) and (self.target % 1).any()
+        return None if is_cell else schema.counts(self.weight)
 
     def take(self, rows: Array) -> Outcomes:
         return Outcomes(self.target[rows], None if self.weight is None else self.weight[rows])

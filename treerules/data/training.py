@@ -19,7 +19,7 @@ from treerules.data.tables import Table, column_name, each_column, read_table, r
 from treerules.data.targets import Labels, Outcomes
 from treerules.data.text import tidied_unless_codes
 from treerules.errors import ColumnError, DataError, OptionError, TreeRulesError
-from treerules.model import Array, Flags, Ints, Name, WeightsAre
+from treerules.model import Array, Flags, Floats, Ints, Name, WeightsAre
 from treerules.model.feature import DIRECTIONS, Feature
 from treerules.model.schema import Schema
 from treerules.model.target_types import Rate
@@ -60,6 +60,10 @@ class TrainingSet(NamedTuple):
         """The rows or, where weights are counts, the cases that they stand for."""
         counts = self.schema.counts(self.outcomes.weight)
         return self.n_rows if counts is None else int(counts.sum())
+
+    @property
+    def independent_counts(self) -> Floats | None:
+        return self.outcomes.independent_counts(self.schema)
 
     @property
     def weight_of_a_case(self) -> float:

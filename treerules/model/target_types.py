@@ -109,11 +109,13 @@ class Amount:
 def event_size(amounts: Floats) -> float:
     """What one event adds to a row's rate times its exposure, or 0 if those are not counts.
 
-    It is 1, unless many rows are all multiples of their least, as for a rate per 100,000.
+    It is 1, unless chance cannot explain a common factor, as in a rate per 100,000.
     """
     above_zero = amounts[amounts > 0]
-    has_many = len(amounts) >= FEW_ROWS and len(above_zero) > 0
-    for size in (float(above_zero.min()), 1.0) if has_many else (1.0,):
+    sizes = [float(above_zero.min())] if len(amounts) >= FEW_ROWS and len(above_zero) else []
+    # People type a few round numbers, but not ones of five noughts, nor ten noughts in all.
+    sizes += [10.0**power for power in range(5, 0, -1) if power * max(2, len(above_zero)) >= 10]
+    for size in (*sizes, 1.0) if len(above_zero) else (1.0,):
         events = above_zero / size
         if np.allclose(events, np.rint(events), rtol=1e-6, atol=0):
             return size

@@ -124,7 +124,9 @@ class Tally(RoutedRows):
 
     def _sample_of_rates(self, rate: Floats, residual: Floats) -> Sample:
         """A rule's dispersion is the greatest of its own, that of all rules, and Poisson's."""
-        exposure = np.ones(len(residual)) if self.weight is None else self.weight
+        exposure = np.ones(len(residual))  # of each case
+        if self.weight is not None and self.outcomes.independent_counts(self.tree.schema) is None:
+            exposure = self.weight
         weight, poisson = self.totals(), event_size(self.target * exposure)
         rows = weight**2 / self.totals(exposure)
         freedom = np.where(rows > 1 + 1e-9, rows - 1, 0)

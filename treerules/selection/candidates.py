@@ -138,7 +138,9 @@ class FoldTrees(Grown):
 
     def __init__(self, job: Job, candidate: Candidate) -> None:
         subsets = [fold.train for fold in job.folds]
-        super().__init__(job, candidate, subsets, np.zeros((len(subsets), 0), np.int64))
+        no_picks = np.zeros((len(subsets), 0), np.int64)
+        super().__init__(job, _scaled(candidate, job.seen, subsets), subsets, no_picks)
+        self.candidate = candidate
         self.loss, self.held_out = job.loss, HeldOut(job.folds, job.seen)
         self._leaves = self._routed()
         self.penalties, n_splits = _penalties(self.prices[self.shape.is_branch])
@@ -179,6 +181,16 @@ class FoldTrees(Grown):
         is_unsplit = impurity < self.candidate.settings.min_impurity_share * at_root
         unsplit, left = impurity[ends] @ is_unsplit[ends], impurity[ends].sum()
         return bool(2 * unsplit > left + ROUNDING * at_root[0])
+
+
+def _scaled(candidate: Candidate, training: TrainingSet, subsets: list[Subset]) -> Candidate:
+    """Least sizes in proportion, or a leaf that all the rows allow could form in no fold."""
+    outcomes = joined_outcomes(subsets, training.outcomes)
+    share = training._replace(outcomes=outcomes).n_cases / len(subsets) / training.n_cases
+    return candidate.but(
+        min_samples_leaf=max(1, int(share * candidate.settings.min_samples_leaf)),
+        min_samples_split=int(share * candidate.settings.min_samples_split),
+    )
 
 
 def _penalties(prices: Floats) -> tuple[Floats, Ints]:

@@ -82,12 +82,15 @@ def _z_score(tested: Tested, point: int, loss: Loss) -> float:
     """The gain over a single leaf, in standard errors of the paired differences.
 
     One huge gain is its own standard error, and would hide all others. So the gains are also taken
-    with their highest pulled down, which can only understate their mean.
+    with their highest pulled down, which can only understate their mean. Nor is a gain less sure
+    than the loss that it leaves.
     """
-    gains, z_scores = tested.losses(0, loss) - tested.losses(point, loss), [0.0]
+    held_out, losses = tested.held_out, tested.losses(point, loss)
+    gains, error_of_loss = tested.losses(0, loss) - losses, held_out.standard_error(losses)
+    z_scores = [0.0]
     for each in (gains, gains.clip(max=np.quantile(gains, 1 - SMALL_SHARE))):
-        if (gain := tested.held_out.mean(each)) > 0:
-            error = tested.held_out.standard_error(each)
+        if (gain := held_out.mean(each)) > 0:
+            error = min(held_out.standard_error(each), error_of_loss)
             z_scores.append(gain / error if error else np.inf)
     return max(z_scores)
 

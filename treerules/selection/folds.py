@@ -15,7 +15,7 @@ from treerules.growing.forest import Subset, joined_outcomes
 from treerules.model import Floats, Ints
 from treerules.model.summaries import MOST_ROWS
 from treerules.selection import tuning
-from treerules.selection.preparing import Prepared, independent_counts
+from treerules.selection.preparing import Prepared
 
 MOST_FOLDS = 1000
 
@@ -37,7 +37,7 @@ class HeldOut:
         self.share: Floats = cost / cost.sum()
         self._shares_events = tests[0].target is not None
         # A unit is independent of the others: a group, a row, or a fold's part of a shared row.
-        self._unit, self._unit_counts = self.rows, independent_counts(training)
+        self._unit, self._unit_counts = self.rows, training.independent_counts
         weight = None if self._unit_counts is None else self.outcomes.weight
         self.cases: Floats = np.ones(len(cost)) if weight is None else weight
         if tests[0].weight is not None:
@@ -93,7 +93,7 @@ def _dealt(count: int, seed: int, prepared: Prepared) -> list[Fold]:
     if prepared.event_size:
         return list(_shared_events(_at_most(count), seed, training, prepared.event_size))
     if training.groups is None:
-        if (counts := independent_counts(training)) is not None:
+        if (counts := training.independent_counts) is not None:
             return list(_shared_counts(_at_most(count), seed, counts))
     elif training.n_rows > 1 and not np.ptp(training.groups):
         raise DataError("groups has only one value, which leaves no group to hold out.")

@@ -1,5 +1,6 @@
 """A training set made ready for the folds: what its rows are worth, and what the search sees."""
 
+import math
 from collections.abc import Sequence
 from itertools import compress
 from typing import NamedTuple
@@ -35,7 +36,8 @@ def prepare(training: TrainingSet, request: Request, least_for_category: int) ->
     """Check what the weights are, find any copies, and pool categories of too few cases."""
     cases, size = training.schema.counts(training.outcomes.weight), 0.0
     is_rate = isinstance(training.schema.target_type, Rate)
-    if is_rate and training.groups is None and (size := _size_of_shared_events(training)):
+    may_be_cells = is_rate and training.groups is None and training.independent_counts is None
+    if may_be_cells and (size := _size_of_shared_events(training)):
         expected = _expected_events(training, np.zeros(training.n_rows, np.int64))
         cases = np.maximum(expected / size, 1)
     elif cases is None:
@@ -54,17 +56,11 @@ def prepare(training: TrainingSet, request: Request, least_for_category: int) ->
     return Prepared(training, settings, size)
 
 
-def independent_counts(training: TrainingSet) -> Floats | None:
-    """The weights, if they count independent cases. A rate's evidence is its events instead."""
-    is_rate = isinstance(training.schema.target_type, Rate)
-    return None if is_rate else training.schema.counts(training.outcomes.weight)
-
-
 def _share_of_rarest_class(training: TrainingSet) -> float:
     """About the least impurity of a node that holds a whole class, as a share of the root's."""
     if len(training.schema.class_codes) <= 2:
         return 1.0
-    cases = sum_by(training.outcomes.target, independent_counts(training), 0)
+    cases = sum_by(training.outcomes.target, training.independent_counts, 0)
     return float((cases / cases.sum()).min(where=cases >= LEAST_ROWS_TO_JUDGE, initial=1))
 
 
@@ -114,14 +110,21 @@ def _copies(training: TrainingSet, alike: Alike) -> Ints | None:
         if share[distinct.argmax()] - share.min() > OVERSAMPLING:
             is_common = alike.rows * LEAST_ROWS_TO_JUDGE > rows[share.argmin()]
             return np.where(is_common, own, alike.first)
-    # A table that was stacked on itself has rows that could not match by chance, targets and all.
+    return _repeated_rows(training, alike)
+
+
+def _repeated_rows(training: TrainingSet, alike: Alike) -> Ints | None:
+    """The same for rows that match more often than independent columns would, targets and all."""
+    own, target = np.arange(training.n_rows), training.outcomes.target
     first = np.where(alike.rows > SMALL_SHARE * len(own), own, alike.first)
-    differing = np.count_nonzero(target != target[first])
-    by_chance = np.count_nonzero(first != own) * (1 - _chance_of_a_match(target))
-    if differing >= SMALL_SHARE * by_chance:
+    chance_matches = len(own) * np.prod(list(map(_chance_of_a_match, training.columns.values())))
+    times_stacked = int(np.gcd.reduce(alike.rows))  # if all rows repeat alike, less proof will do
+    chance_matches /= times_stacked
+    if chance_matches >= (SMALL_SHARE if times_stacked == 1 else 1 / 2):
         return None
-    twins = len(own) * np.prod(list(map(_chance_of_a_match, training.columns.values())))
-    return first if twins < SMALL_SHARE else None
+    could_differ = np.count_nonzero(first != own) * (1 - _chance_of_a_match(target))
+    differing = np.count_nonzero(target != target[first])
+    return first if differing < (SMALL_SHARE + chance_matches) * could_differ else None
 
 
 def _chance_of_a_match(values: Array) -> float:
@@ -212,7 +215,8 @@ def against_the_rest(training: TrainingSet) -> TrainingSet:
 def winsorised(training: TrainingSet) -> Floats:
     """The target with its outliers pulled in: those that stand far from all but a few values."""
     target, counts = training.outcomes.target, training.schema.counts(training.outcomes.weight)
-    order, outer = target.argsort(), round(SMALL_SHARE * training.n_cases)
+    order = target.argsort()
+    outer = min(math.ceil(SMALL_SHARE * training.n_cases), training.n_cases // 2)
     places = np.array([outer, training.n_cases - 1 - outer])
     if counts is not None:
         places = counts[order].cumsum().searchsorted(places, "right")

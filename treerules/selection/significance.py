@@ -16,7 +16,6 @@ from treerules.model.criteria import likelihood_ratio
 from treerules.model.target_types import FEW_ROWS
 from treerules.selection import tuning
 from treerules.selection.candidates import Candidate, Job
-from treerules.selection.preparing import independent_counts
 
 
 def is_significant(chi_square: float, freedom: int, log_tries: float) -> bool:
@@ -31,7 +30,7 @@ def is_significant(chi_square: float, freedom: int, log_tries: float) -> bool:
 def weight_of_evidence(training: TrainingSet) -> float:
     """The weight of one independent case. The design effect of weights and groups raises it."""
     target, weight = training.outcomes
-    if training.groups is None and (weight is None or independent_counts(training) is not None):
+    if training.groups is None and (weight is None or training.independent_counts is not None):
         return 1.0
     cases = np.ones(len(target)) if weight is None else weight / training.weight_of_a_case
     if training.schema.classes is not None:
