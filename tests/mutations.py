@@ -106,12 +106,16 @@ MUTATIONS = {
     ],
     ("selection/preparing.py", "selection"): [
         ("groups=_copies(training, alike)", "groups=None"),
+        ("mean()), costs[code])", "mean()), costs[code])[::-1]"),
         ("min(dispersions, default=np.inf)", "0"),
     ],
     ("selection/candidates.py", "selection"): [
         ("found.append(first.but(allows_zero_rate=True))", "pass"),
+        ("target if is_winsorised else None", "None"),
         ("first.but(monotone_share=share)", "first"),
     ],
+    ("selection/search.py", "selection"): [("job.folds, job.truth", "job.folds, job.seen")],
+    ("selection/lists/space.py", "selection"): [("np.unique(rows) if", "rows if")],
     ("selection/choice.py", "selection"): [
         ("cost[_drops_a_class(each, best)] = np.inf", "pass"),
         (" or is_plain()", ""),

@@ -132,6 +132,21 @@ def test_one_of_many_classes_is_sought_against_the_rest(learn, seed):
     assert tree.root.summary.counts == pd.Series(y).value_counts().to_dict()
 
 
+def test_the_positive_class_keeps_its_cost_against_the_rest():
+    X, y = {"x": [0] * 100 + [2] * 100}, list("ab" * 85 + "c" * 30)
+    tree = tr.fit(X, y, positive="c", loss="mistakes", class_weight={"c": 5})
+    assert tr.predict(tree, {"x": [0, 2]}).tolist() == ["a", "c"]
+
+
+def test_constraints_and_the_curve_are_about_the_true_target():
+    x = np.repeat([0, 1, 2], 100)
+    y = x + draws(0).normal(0, 0.1, 300)
+    y[0] = 300
+    curve = tr.cross_validate({"x": x}, y, monotone={"x": "up"})
+    assert (np.diff(tr.predict(curve.tree_at(0), {"x": [0, 1, 2]})) >= 0).all()
+    assert curve[-1].validation_loss == pytest.approx(y.var(), rel=0.02)
+
+
 @budgets
 @pytest.mark.parametrize("flags", [["late"], ["late", "moved"]])
 def test_a_true_monotone_constraint_hides_no_other_effect(flags, max_leaves):

@@ -139,7 +139,7 @@ class FoldTrees(Grown):
     def __init__(self, job: Job, candidate: Candidate) -> None:
         subsets = [fold.train for fold in job.folds]
         no_picks = np.zeros((len(subsets), 0), np.int64)
-        super().__init__(job, _scaled(candidate, job.seen, subsets), subsets, no_picks)
+        super().__init__(job, _scaled(candidate, job, subsets), subsets, no_picks)
         self.candidate = candidate
         self.loss, self.held_out = job.loss, HeldOut(job.folds, job.seen)
         self._leaves = self._routed()
@@ -183,14 +183,13 @@ class FoldTrees(Grown):
         return bool(2 * unsplit > left + ROUNDING * at_root[0])
 
 
-def _scaled(candidate: Candidate, training: TrainingSet, subsets: list[Subset]) -> Candidate:
-    """Least sizes in proportion, or a leaf that all the rows allow could form in no fold."""
-    outcomes = joined_outcomes(subsets, training.outcomes)
-    share = training._replace(outcomes=outcomes).n_cases / len(subsets) / training.n_cases
-    return candidate.but(
-        min_samples_leaf=max(1, int(share * candidate.settings.min_samples_leaf)),
-        min_samples_split=int(share * candidate.settings.min_samples_split),
-    )
+def _scaled(candidate: Candidate, job: Job, subsets: list[Subset]) -> Candidate:
+    """The user's least sizes in proportion, or a leaf that they allow could form in no fold."""
+    in_folds = job.seen._replace(outcomes=joined_outcomes(subsets, job.seen.outcomes))
+    share, given = in_folds.n_cases / len(subsets) / job.seen.n_cases, job.prepared.settings
+    if candidate.settings.min_samples_leaf == given.min_samples_leaf:
+        candidate = candidate.but(min_samples_leaf=max(1, int(share * given.min_samples_leaf)))
+    return candidate.but(min_samples_split=int(share * given.min_samples_split))
 
 
 def _penalties(prices: Floats) -> tuple[Floats, Ints]:
