@@ -66,8 +66,10 @@ def first_split_is_significant(job: Job, candidate: Candidate) -> bool:
     else:
         statistic = _squared_t(sides, weight)
     feature, tries = training.schema.features[stump.table.feature[0]], float(len(training.columns))
-    if feature.scale:  # its cuts overlap, and are worth about this many (Miller and Siegmund, 1982)
-        tries *= np.clip(statistic * math.log(training.n_rows), 1, training.n_rows)
+    if feature.scale:
+        # Cuts overlap. Those with the root of the rows or more a side are worth about this many
+        # tries (Miller and Siegmund's maximally selected chi-square).
+        tries *= np.clip(statistic * math.log(training.n_rows) / 2, 1, training.n_rows)
     else:
         freedom *= max(1, len(feature.codes) + feature.has_missing - 1)
     return is_significant(statistic, freedom, math.log(tries))
