@@ -92,13 +92,13 @@ def more_tables(half, most=60):
             continue
         shapes.add(len(frame))  # many tables stand in several packages
         if (zlib.crc32(name.encode()) % 2 == 0) == (half == "tuning"):
-            table = _as_problem(name, frame.drop(columns="rownames", errors="ignore"))
+            table = as_problem(name, frame.drop(columns="rownames", errors="ignore"))
             if table is not None and len(found[table.task]) < most // 2:
                 found[table.task].append(table)
     return found["classification"] + found["regression"]
 
 
-def _as_problem(name, frame):
+def as_problem(name, frame):
     text = [c for c in frame if frame[c].dtype.kind not in "biuf"]
     odd = [
         c
