@@ -1,5 +1,7 @@
 """`fit` and `fit_rules` as scikit-learn estimators."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +13,7 @@ from sklearn.model_selection import (
 )
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import estimator_checks_generator
 
 import treerules as tr
 from treerules.sklearn import RuleListClassifier, TreeClassifier, TreeRegressor
@@ -19,16 +21,16 @@ from treerules.sklearn import RuleListClassifier, TreeClassifier, TreeRegressor
 KINDS = TreeClassifier, TreeRegressor, RuleListClassifier
 
 
-def not_meant_to_pass(estimator):
-    reason = "Only counts stand for repeated rows."
-    is_counts = estimator.weights_are == "counts"
-    return {} if is_counts else {"check_sample_weight_equivalence_on_dense_data": reason}
+def own_checks():
+    for kind, weights_are in product(KINDS, ["counts", "importance"]):
+        for estimator, check in estimator_checks_generator(kind(weights_are=weights_are)):
+            name = check.func.__name__
+            # Only counts stand for repeated rows.
+            if weights_are == "counts" or "weight_equivalence" not in name:
+                yield pytest.param(estimator, check, id=f"{estimator}-{name}")
 
 
-@parametrize_with_checks(
-    [kind(weights_are=each) for kind in KINDS for each in ("counts", "importance")],
-    expected_failed_checks=not_meant_to_pass,
-)
+@pytest.mark.parametrize(("estimator", "check"), list(own_checks()))
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
 
