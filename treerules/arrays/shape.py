@@ -59,8 +59,9 @@ class Shape:
             layers.append(nodes)
         return np.concatenate(layers)
 
-    def root_of_nodes(self) -> Ints:
-        root = np.where(self.parent == NONE, np.arange(len(self.parent)), self.parent)
+    def root_of_nodes(self, joined: Flags | bool = True) -> Ints:
+        """The top of each node's tree, if only the `joined` nodes hang from their parents."""
+        root = np.where((self.parent != NONE) & joined, self.parent, np.arange(len(self.parent)))
         for _ in range(int(self.depth.max()).bit_length()):
             root = root.take(root)  # each step doubles the distance climbed
         return root

@@ -65,11 +65,11 @@ def gone_at(prices: Floats, alpha: float) -> Flags:
 
 
 class PruningPath:
-    """The nested prunings of the tree that is made of `nodes`, as the price per leaf rises."""
+    """The nested prunings of a tree, as the price per leaf rises."""
 
-    def __init__(self, shape: Shape, prices: Floats, nodes: Ints) -> None:
-        self.shape, self.leaves = shape, nodes[~shape.is_branch[nodes]]
-        branches = nodes[shape.is_branch[nodes] & (prices[nodes] < np.inf)]
+    def __init__(self, shape: Shape, prices: Floats) -> None:
+        self.shape, self.leaves = shape, np.flatnonzero(~shape.is_branch)
+        branches = np.flatnonzero(shape.is_branch & (prices < np.inf))
         self.branches = branches[prices[branches].argsort(kind="stable")]  # the first to go first
         self.prices = prices[self.branches]
 
@@ -207,7 +207,7 @@ def pruning_curve(
     loss = check_tree(tree).schema.loss(loss)
     rows = tally_if_given(tree, X, y, sample_weight)
     prices, stats = impurity_prices(tree), flatten(tree).node_stats
-    path = PruningPath(flatten(tree).shape, prices, np.arange(len(prices)))
+    path = PruningPath(flatten(tree).shape, prices)
     alphas = path.alphas()
     training = validation = chosen = None
     if rows is not None:

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from treerules.arrays.shape import NONE
 from treerules.arrays.stats import RowLoss, Stats, tally
 from treerules.data.encoding import Rows
 from treerules.data.training import TrainingSet
@@ -157,12 +156,8 @@ class FoldTrees(Grown):
 
     def nodes(self, point: int, prices: Floats | None = None) -> Ints:
         """The node that answers each held-out row, by these branches' prices or by others."""
-        parent = self.shape.parent
         is_gone = gone_at(self.prices if prices is None else prices, self.penalties[point])
-        answering = np.where((parent != NONE) & is_gone[parent], parent, np.arange(len(parent)))
-        for _ in range(int(self.shape.depth.max()).bit_length()):
-            answering = answering.take(answering)  # each step doubles the distance climbed
-        return answering.take(self._leaves)
+        return self.shape.root_of_nodes(is_gone[self.shape.parent]).take(self._leaves)
 
     def losses(self, point: int, loss: Loss) -> Floats:
         if loss not in self._scorers:

@@ -101,9 +101,10 @@ def _drops_a_class(tested: Tested, best: Tested) -> Flags:
     However rare, such a class is worth its rule, though it moves the mean loss too little to pay.
     """
     held_out, target = best.held_out, best.held_out.outcomes.target
-    predicted, dropped = best.predictions(best_point(best)), np.zeros(len(tested.sizes), np.bool_)
+    dropped = np.zeros(len(tested.sizes), np.bool_)
     if target.max() < 2:
         return dropped
+    predicted = best.predictions(best_point(best))
     is_right, n_classes = predicted == target, max(target.max(), predicted.max()) + 1
     cases = held_out.cases
     right = sum_by(target, cases * is_right, n_classes)
