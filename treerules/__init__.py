@@ -54,7 +54,7 @@ lazy from treerules.reading.view import Rule
 lazy from treerules.routing.predicting import apply, predict, predict_one, predict_proba
 lazy from treerules.routing.scoring import error
 lazy from treerules.selection.fit import cross_validate, fit
-lazy from treerules.selection.lists.fit_rules import fit_rules
+lazy from treerules.selection.lists.fit_rules import cross_validate_rules, fit_rules
 lazy from treerules.sklearn.importing import from_sklearn
 lazy from treerules.storage.json_format import from_json, to_json
 
@@ -63,7 +63,7 @@ __all__ = [
     "ExportError", "Feature", "InSet", "Interval", "InvalidTreeError", "IsMissing", "Leaf",
     "Membership", "MissingExtraError", "Moments", "OptionError", "Override", "Presence", "Report",
     "Rule", "Rules", "Schema", "Threshold", "Tree", "TreeRulesError", "UpTo", "WrongTypeError",
-    "apply", "best_splits", "build", "collapse", "cross_validate", "error", "example_rows",
+    "apply", "best_splits", "build", "collapse", "cross_validate", "cross_validate_rules", "error", "example_rows",
     "explain", "feature_importance", "fit", "fit_rules", "fold", "from_json", "from_sklearn",
     "node_at", "override", "plot_curve", "predict", "predict_one", "predict_proba", "prune",
     "prune_cost_complexity", "prune_to_leaves", "pruning_curve", "refit", "regrow", "rename",

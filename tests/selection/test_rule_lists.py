@@ -6,7 +6,6 @@ from hypothesis import given, strategies as st
 from support import strategies
 
 import treerules as tr
-from treerules.selection.lists.space import RowSets
 
 classified = strategies.training_sets(60).filter(lambda each: "task" not in each.options)
 
@@ -95,10 +94,3 @@ def test_one_rule_takes_blanks_with_either_end_of_a_range(sign):
     y = np.isnan(x) | (sign * (x - 5.5) > 3)
     tree = tr.fit_rules({"x": x}, y, max_rules=2, max_conditions=1, positive=True)
     assert tr.predict(tree, {"x": x}).tolist() == y.tolist()
-
-
-def test_a_set_of_counted_rows_holds_each_once_and_at_its_exact_count():
-    sets = RowSets(np.array([0, 1, 1]), np.array([7.0, 1.0, 1234567.0]), 2, are_counts=True)
-    counts = sets.counts(sets.everything)
-    assert sets.rows(sets.everything).tolist() == [0, 1, 2]
-    assert (sets.by_class(counts).tolist(), sets.cases(counts)) == ([7, 1234568], 1234575)

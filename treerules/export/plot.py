@@ -10,7 +10,7 @@ from treerules import options
 from treerules.errors import missing_extra
 from treerules.export.diagram.markup import BLUE, GREY, ORANGE
 from treerules.formatting import amount
-from treerules.model.criteria import CLASS_LOSS_LABELS, MEAN_CRITERIA
+from treerules.model.criteria import CLASS_LOSS_LABELS, GOAL_LOSS_LABELS, MEAN_CRITERIA
 from treerules.pruning.cost_complexity import Curve
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def plot_curve(curve: Curve, *, ax: "Axes | None" = None) -> "Figure":
-    """Plot error against leaves, marking the chosen size. Needs the `plot` extra.
+    """Plot error against leaves or rules, marking the chosen size. Needs the `plot` extra.
 
     It draws on `ax` or on a new figure, and returns the figure: call `.savefig(path)` on it.
 
@@ -27,9 +27,12 @@ def plot_curve(curve: Curve, *, ax: "Axes | None" = None) -> "Figure":
     >>> plot_curve(curve).axes[0].get_xlabel()
     'leaves'
     """
-    options.of_type("curve", curve, Curve, "from pruning_curve or cross_validate")
+    options.of_type(
+        "curve", curve, Curve, "from pruning_curve, cross_validate or cross_validate_rules"
+    )
     ax = _axes(ax)
     leaves, _, training, validation, errors = zip(*curve, strict=True)
+    one, many = ("rule", "rules") if curve.is_of_lists else ("leaf", "leaves")
     marker = "o" if len(curve) <= 40 else None
     if training[0] is not None:
         ax.plot(leaves, training, color=GREY, linestyle="--", label="training")
@@ -41,13 +44,14 @@ def plot_curve(curve: Curve, *, ax: "Axes | None" = None) -> "Figure":
         ax.fill_between(leaves, low, high, color=BLUE, alpha=0.15, linewidth=0)
     if curve.chosen is not None:
         size, loss = leaves[curve.chosen], validation[curve.chosen]
-        label = f"chosen: {size:,} {'leaf' if size == 1 else 'leaves'}, error {amount(loss)}"
+        label = f"chosen: {size:,} {one if size == 1 else many}, error {amount(loss)}"
         ax.axvline(size, color=ORANGE, linewidth=1, linestyle=":")
         ax.plot([size], [loss], "D", color=ORANGE, markersize=8, label=label)
     ax.set_xscale("log", base=2)
     ax.xaxis.set_major_formatter("{x:,g}")
-    loss_label = CLASS_LOSS_LABELS.get(curve.loss) or MEAN_CRITERIA[curve.loss].loss_label
-    ax.set(xlabel="leaves", ylabel=loss_label)
+    labels: dict[Any, str] = CLASS_LOSS_LABELS | GOAL_LOSS_LABELS
+    loss_label = labels.get(curve.loss) or MEAN_CRITERIA[curve.loss].loss_label
+    ax.set(xlabel=many, ylabel=loss_label)
     ax.set_ylim(bottom=0)
     ax.spines[["top", "right"]].set_visible(False)
     ax.legend(frameon=False)

@@ -174,6 +174,8 @@ def _broken_constraints(tree: Tree) -> dict[Name, tuple[int, int]]:
     if not any(feature.monotone for feature in tree.schema.features):
         return broken
     rate, listed = flat.leaf_stats.rate(), rules(tree)
+    if tree.is_list and tree.schema.classes:  # its promise is about labels
+        rate = 1.0 * (flat.leaf_stats.prediction == tree.schema.target_type.positive_code)
     branches = np.flatnonzero(flat.shape.is_branch).tolist()
     for node, conditions in zip(branches, questions(tree), strict=True):
         for condition in conditions:

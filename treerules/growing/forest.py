@@ -1,15 +1,11 @@
-"""The three ways into the engine: `grow_one`, `grow_many` and `best_cuts`.
+"""The two ways into the engine: `grow_one`, and `grow_many` on columns that are ranked once."""
 
-The last two take columns that `ranked_set` has ranked once, for any number of calls.
-"""
-
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from treerules.arrays import members_by_group
 from treerules.arrays.flat import SplitTable
 from treerules.arrays.shape import Shape
 from treerules.arrays.stats import Stats, tally
@@ -17,13 +13,10 @@ from treerules.arrays.to_nodes import make_tree
 from treerules.data.targets import Outcomes
 from treerules.data.training import TrainingSet
 from treerules.growing import Settings
-from treerules.growing.engine.cuts import CutFilter, last_codes
-from treerules.growing.engine.frontier import Frontier
 from treerules.growing.engine.grower import Grower, Objective
 from treerules.growing.engine.journal import Journal, describe
 from treerules.growing.engine.rankings import Rankings, rank_columns
-from treerules.growing.engine.scorers import NetGainScorer
-from treerules.growing.engine.search import FEWEST_FOR_THREADS, Problem, Search, chosen_cells
+from treerules.growing.engine.search import FEWEST_FOR_THREADS, Search
 from treerules.model import Array, Floats, Ints
 from treerules.model.schema import Schema
 from treerules.model.tree import Tree
@@ -59,13 +52,11 @@ class RankedSet(NamedTuple):
 
 
 @contextmanager
-def ranked_set(
-    training: TrainingSet, threads: int, most_bins: int | None = None
-) -> Iterator[RankedSet]:
+def ranked_set(training: TrainingSet, threads: int) -> Iterator[RankedSet]:
     """Rank the columns, and keep threads ready if the table is large enough to gain from them."""
     is_large = training.n_rows >= FEWEST_FOR_THREADS
     with shared_between(threads if is_large else 1) as run:
-        most_bins = most_bins or _most_bins(training)
+        most_bins = _most_bins(training)
         rankings = rank_columns(training.columns, training.schema.features, most_bins, run)
         yield RankedSet(training, rankings, run)
 
@@ -152,34 +143,3 @@ def _harvest(training: TrainingSet, rankings: Rankings, journal: Journal, y: Out
     weight = shape.totals(stats.sample_weight())
     shape, table = describe(shape, seen, weight, schema, rankings.is_whole)
     return Forest(schema, journal.roots, shape, table, stats, journal.leaf_of_sample)
-
-
-def best_cuts(
-    data: RankedSet, pairs: Sequence[tuple[Ints, Ints]], cost: Floats | None, n_columns: int
-) -> Iterator[tuple[int, int, Iterable[int]]]:
-    """For pairs of rows that are gained and lost, the cuts with the best net gain on one side.
-
-    Each pair has one in each of its best `n_columns`. This yields the pair, the column, and the
-    codes of a side: of categories, or the ranks of values from 1, with 0 for blanks. `cost` is by
-    row, and every column must be binned.
-    """
-    rankings, search = data.rankings, Search(data.rankings)
-    sizes = np.array([list(map(len, pair)) for pair in pairs])
-    rows = np.concatenate([*pair for pair in pairs])
-    frontier = Frontier(rows, sizes.sum(axis=1), cost, data.training.n_rows)
-    scorer = NetGainScorer(frontier, np.tile([True, False], len(pairs)).repeat(sizes.ravel()))
-    scores = search.score(Problem(frontier, scorer, CutFilter(frontier)))
-    for pick in range(min(n_columns, len(rankings.by_feature))):
-        ranking, key = search.choose(scores, np.full(len(pairs), pick))
-        last_left, column = last_codes(key), rankings.feature[ranking].tolist()
-        is_numeric = ranking < rankings.n_numeric
-        for pair in np.flatnonzero(is_numeric & (key > 0)).tolist():
-            blanks_go_left = rankings.twin[ranking[pair]] != ranking[pair]
-            yield pair, column[pair], range(0 if blanks_go_left else 1, last_left[pair] + 1)
-        if (lists := ~is_numeric & (key > 0)).any():
-            owner, bins, rank = chosen_cells(rankings, scores, np.where(lists, ranking, -1))
-            for pair, cells in members_by_group(owner):
-                codes, is_left = rankings.code_of_bin[bins[cells]], rank[cells] <= last_left[pair]
-                # Categories that these rows lack may go with either side, so both are given.
-                yield pair, column[pair], codes[is_left].tolist()
-                yield pair, column[pair], codes[~is_left].tolist()

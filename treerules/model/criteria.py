@@ -15,6 +15,7 @@ from treerules.model import Floats
 MeanName = Literal["squared_error", "poisson"]
 Criterion = Literal["gini", "entropy", MeanName]
 Loss = Literal["mistakes", "brier", MeanName]
+CurveLoss = Loss | Literal["missed", "false_alarms"]  # the last two are of lists with a goal
 _TINY = 1e-300
 
 
@@ -75,6 +76,10 @@ POISSON = MeanCriterion(
 # The first of each is the default.
 CLASS_CRITERIA: dict[Criterion, ClassCriterion] = {"gini": GINI, "entropy": ENTROPY}
 CLASS_LOSS_LABELS: dict[Loss, str] = {"mistakes": "share of mistakes", "brier": "Brier loss"}
+GOAL_LOSS_LABELS = {
+    "missed": "share of positives missed",
+    "false_alarms": "share of negatives flagged",
+}
 MEAN_CRITERIA: dict[Any, MeanCriterion] = {"squared_error": SQUARED_ERROR, "poisson": POISSON}
 # Leaves know these losses only if they were grown by them.
 DEVIANCES = [name for name, criterion in MEAN_CRITERIA.items() if criterion.term]

@@ -15,7 +15,7 @@ from treerules.arrays.shape import Shape
 from treerules.errors import OptionError
 from treerules.formatting import amount, text_table
 from treerules.model import ROUNDING, Array, Flags, Floats, Ints
-from treerules.model.criteria import DEVIANCES, Loss
+from treerules.model.criteria import DEVIANCES, CurveLoss, Loss
 from treerules.model.tree import Tree, check_tree, once_per_tree
 from treerules.pruning.collapsing import collapsed
 from treerules.routing.scoring import tally_if_given
@@ -117,7 +117,7 @@ def prune_cost_complexity(tree: Tree, alpha: float) -> Tree:
 class CurvePoint(NamedTuple):
     """One size of tree. Losses are means per row, as from `error`.
 
-    `pruning_curve` gives `alpha`, and `cross_validate` gives `standard_error`.
+    `pruning_curve` gives `alpha`, and cross-validation gives `standard_error`.
     """
 
     leaves: int
@@ -129,20 +129,22 @@ class CurvePoint(NamedTuple):
 
 @attrs.frozen(repr=False)
 class Curve:
-    """Trees of falling size and their losses, from `pruning_curve` or `cross_validate`.
+    """Trees of falling size and their losses, from `pruning_curve` or cross-validation.
 
     It is a sequence of `CurvePoint`, and prints as a table. `chosen` is the index of the point that
-    the validation loss favours, or None if there is no such loss.
+    the validation loss favours, or None if there is no such loss. A list's leaves are its rules.
+    Under a goal, its `loss` is the share of positives "missed", or of "false_alarms" among negatives.
 
     >>> curve = pruning_curve(build({"x": [1, 2, 3, 4, 5, 6]}, ["a", "a", "a", "b", "a", "b"]))
     >>> [point.leaves for point in curve], curve.tree_at(1).n_leaves
     ([4, 2, 1], 2)
     """
 
-    loss: Loss
+    loss: CurveLoss
     points: tuple[CurvePoint, ...]
     chosen: int | None
     _make_tree: Callable[[int], Tree] = attrs.field(eq=False)
+    is_of_lists: bool = attrs.field(default=False, kw_only=True)
 
     def tree_at(self, index: int) -> Tree:
         """The tree at a point. Negative indexes count from the smallest tree."""
@@ -174,6 +176,7 @@ class Curve:
 
     def _lines(self) -> list[str]:
         fields = [name for name, value in self.points[0]._asdict().items() if value is not None]
+        fields[0] = "rules" if self.is_of_lists else "leaves"
         rows = []
         for index, (leaves, *figures) in enumerate(self.points):
             shown = [amount(figure) for figure in figures if figure is not None]

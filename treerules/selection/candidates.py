@@ -13,7 +13,7 @@ from treerules.data.training import TrainingSet
 from treerules.growing import Settings
 from treerules.growing.forest import RankedSet, Subset, grow_many, joined_outcomes
 from treerules.model import ROUNDING, Array, Floats, Ints
-from treerules.model.criteria import Criterion, Loss
+from treerules.model.criteria import Criterion, CurveLoss, Loss
 from treerules.model.schema import Schema
 from treerules.model.target_types import Rate
 from treerules.options import Progress
@@ -140,7 +140,8 @@ class FoldTrees(Grown):
         no_picks = np.zeros((len(subsets), 0), np.int64)
         super().__init__(job, _scaled(candidate, job, subsets), subsets, no_picks)
         self.candidate = candidate
-        self.loss, self.held_out = job.loss, HeldOut(job.folds, job.seen)
+        self.loss: CurveLoss = job.loss
+        self.held_out = HeldOut(job.folds, job.seen)
         self._leaves = self._routed()
         self.penalties, n_splits = _penalties(self.prices[self.shape.is_branch])
         self.sizes: Floats = 1 + n_splits / len(subsets)

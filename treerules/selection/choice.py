@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from statistics import NormalDist
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from treerules.arrays import sum_by
 from treerules.model import Array, Flags, Floats
-from treerules.model.criteria import Loss
+from treerules.model.criteria import CurveLoss
 from treerules.selection.folds import HeldOut
 from treerules.selection.tuning import POWER_OF_LOSS_LEFT, SIGNIFICANCE, SMALL_SHARE
 
@@ -19,11 +19,11 @@ class Tested(Protocol):
     """One candidate's models in every fold, at points of rising size. Point 0 is a single leaf."""
 
     held_out: HeldOut
-    loss: Loss
+    loss: CurveLoss
     sizes: Floats  # by point: the mean over the folds
     mean_losses: Floats  # by point
 
-    def losses(self, point: int, loss: Loss) -> Floats:
+    def losses(self, point: int, loss: Any) -> Floats:
         """The loss of each held-out row."""
 
     def predictions(self, point: int) -> Array:
@@ -78,7 +78,7 @@ def beats_a_single_leaf(tried: Sequence[Tested], is_plain: Callable[[], bool]) -
     return _z_score(tested, point, loss) > LEAST_Z_SCORE or is_plain()
 
 
-def _z_score(tested: Tested, point: int, loss: Loss) -> float:
+def _z_score(tested: Tested, point: int, loss: CurveLoss) -> float:
     """The gain over a single leaf, in standard errors of the paired differences.
 
     One huge gain is its own standard error, and would hide all others. So the gains are also taken

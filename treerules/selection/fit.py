@@ -77,7 +77,7 @@ def fit(
     return _fitted(Request(**locals()), Chosen.tree)
 
 
-def _taking_options_of[**Options](
+def taking_options_of[**Options](
     model: Callable[Options, Tree],
 ) -> Callable[[Any], Callable[Options, Curve]]:
     """Show editors, type checkers and `help` another function's signature."""
@@ -89,7 +89,7 @@ def _taking_options_of[**Options](
     return decorate
 
 
-@_taking_options_of(fit)
+@taking_options_of(fit)
 def cross_validate(X: Any, y: Any, **given: Any) -> Curve:
     """The curve behind `fit`: the cross-validated loss at each size, and its standard error.
 
@@ -99,9 +99,13 @@ def cross_validate(X: Any, y: Any, **given: Any) -> Curve:
     >>> [point.leaves for point in curve], curve.chosen
     ([2, 1], 0)
     """
-    call = inspect.signature(fit).bind(X, y, **given)
+    return _fitted(request_to(fit, X, y, given), Chosen.curve)
+
+
+def request_to(function: Callable[..., Tree], X: Any, y: Any, given: dict[str, Any]) -> Request:
+    call = inspect.signature(function).bind(X, y, **given)
     call.apply_defaults()
-    return _fitted(Request(**call.arguments), Chosen.curve)
+    return Request(**call.arguments)
 
 
 def _fitted[Result](request: Request, finish: Callable[[Chosen], Result]) -> Result:
@@ -113,7 +117,7 @@ def _fitted[Result](request: Request, finish: Callable[[Chosen], Result]) -> Res
         training = read_training_set(request, guards_against_leaks=True)
         prepared = prepare(training, request, least_for_category=2)  # one row cannot be tested
         loss = training.schema.loss(request.loss)
-        folds = make_folds(request.folds, request.seed, prepared)
+        folds = make_folds(request.folds, request.seed, prepared, deals_again=True)
         with ranked_set(against_the_rest(prepared.training), threads) as data:
             job = Job(data, prepared, folds, loss, max_leaves, stages(progress))
             chosen = _choose(job, request.criterion)
@@ -132,7 +136,8 @@ def _choose(job: Job, criterion: Criterion | None) -> Chosen:
         job = _without_outliers(job, candidates[0])
     has_room = job.max_leaves is not None or job.loss == "brier"
     price = tuning.LOW_PRICE_OF_SIZE if has_room else tuning.PRICE_OF_SIZE
-    is_plain = partial(first_split_is_significant, job, candidates[0])
+    data, settings = job.grown_by(candidates[0].criterion), candidates[0].settings
+    is_plain = partial(first_split_is_significant, data, settings, job.prepared.event_size)
     for floor in tuning.IMPURITY_FLOORS:
         tried = [FoldTrees(job, each.with_floor(floor)) for each in candidates]
         if job.max_leaves == 1 or not choice.beats_a_single_leaf(tried, is_plain):

@@ -41,7 +41,7 @@ def prepare(training: TrainingSet, request: Request, least_for_category: int) ->
         expected = _expected_events(training, np.zeros(training.n_rows, np.int64))
         cases = np.maximum(expected / size, 1)
     elif cases is None:
-        alike = _rows_alike(list(training.columns.values()), training.n_rows)
+        alike = rows_alike(list(training.columns.values()), training.n_rows)
         if request.weights_are is None and not is_rate:
             _refuse_undeclared_counts(training.outcomes.weight, alike)
         if training.groups is None:
@@ -76,7 +76,7 @@ class Alike(NamedTuple):
         return bool(2 * np.count_nonzero(self.rows > 1) > len(self.rows))
 
 
-def _rows_alike(columns: Sequence[Array], n_rows: int) -> Alike:
+def rows_alike(columns: Sequence[Array], n_rows: int) -> Alike:
     hashes = np.zeros(n_rows, np.uint64)
     for column in columns:
         hashes ^= np.asarray(column, np.float64).view(np.uint64)
@@ -142,7 +142,7 @@ def _size_of_shared_events(training: TrainingSet) -> float:
         return 0.0
     columns, dispersions = list(training.columns.values()), []
     for place in range(len(columns)):
-        alike = _rows_alike(columns[:place] + columns[place + 1 :], len(events))
+        alike = rows_alike(columns[:place] + columns[place + 1 :], len(events))
         expected = _expected_events(training, alike.first)
         if alike.are_most and (freedom := (1 - 1 / alike.rows) @ (expected > 0)):
             pearson = np.square(events - expected) / np.where(expected > 0, expected, 1)

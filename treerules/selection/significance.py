@@ -11,14 +11,14 @@ import numpy as np
 from treerules.arrays import sum_by
 from treerules.arrays.stats import ClassStats, NumberStats
 from treerules.data.training import TrainingSet
-from treerules.growing.forest import Subset, grow_many
+from treerules.growing import Settings
+from treerules.growing.forest import RankedSet, Subset, grow_many
 from treerules.model.criteria import likelihood_ratio
 from treerules.model.target_types import FEW_ROWS
 from treerules.selection import tuning
-from treerules.selection.candidates import Candidate, Job
 
 
-def is_significant(chi_square: float, freedom: int, log_tries: float) -> bool:
+def _is_significant(chi_square: float, freedom: int, log_tries: float) -> bool:
     """Whether a chi-square statistic would be rare even as the best of `exp(log_tries)`."""
     chance = max(tuning.SIGNIFICANCE * math.exp(-log_tries), 1e-300)
     z, spread = -NormalDist().inv_cdf(chance), 2 / (9 * freedom)
@@ -27,7 +27,7 @@ def is_significant(chi_square: float, freedom: int, log_tries: float) -> bool:
     return chi_square > freedom * (1 - spread + z * math.sqrt(spread)) ** 3  # Wilson and Hilferty
 
 
-def weight_of_evidence(training: TrainingSet) -> float:
+def _weight_of_evidence(training: TrainingSet) -> float:
     """The weight of one independent case. The design effect of weights and groups raises it."""
     target, weight = training.outcomes
     if training.groups is None and (weight is None or training.independent_counts is not None):
@@ -44,20 +44,18 @@ def weight_of_evidence(training: TrainingSet) -> float:
     return training.weight_of_a_case * max(1.0, float(design_effect))
 
 
-def first_split_is_significant(job: Job, candidate: Candidate) -> bool:
+def first_split_is_significant(data: RankedSet, settings: Settings, event_size: float) -> bool:
     """Whether the best split of all the rows passes a G test or, for numbers, a t test."""
-    training, settings, event_size = job.seen, candidate.settings, job.prepared.event_size
+    training = data.training
     if training.schema.classes is None and not event_size:
         # A few rows from a long tail would pass for a pattern.
         settings = settings._replace(min_samples_leaf=max(settings.min_samples_leaf, FEW_ROWS))
     every, no_picks = Subset(np.arange(training.n_rows)), np.zeros((1, 0), np.int64)
-    stump = grow_many(
-        job.grown_by(candidate.criterion), [every], settings._replace(max_depth=1), None, no_picks
-    )
+    stump = grow_many(data, [every], settings._replace(max_depth=1), None, no_picks)
     if not stump.shape.is_branch[0]:
         return False
     stats, freedom = stump.stats.rolled_up(stump.shape), 1
-    sides, weight = stats.take(np.array([1, 2])), weight_of_evidence(training)
+    sides, weight = stats.take(np.array([1, 2])), _weight_of_evidence(training)
     if isinstance(sides, ClassStats):
         counts = sides.probabilities() * sides.sample_weight()[:, None] / weight
         statistic, freedom = likelihood_ratio(counts)
@@ -72,7 +70,7 @@ def first_split_is_significant(job: Job, candidate: Candidate) -> bool:
         tries *= np.clip(statistic * math.log(training.n_rows) / 2, 1, training.n_rows)
     else:
         freedom *= max(1, len(feature.codes) + feature.has_missing - 1)
-    return is_significant(statistic, freedom, math.log(tries))
+    return _is_significant(statistic, freedom, math.log(tries))
 
 
 def _squared_t(sides: NumberStats, weight: float) -> float:

@@ -34,6 +34,7 @@ except ImportError:
 class _Estimator(BaseEstimator):  # type: ignore[misc]
     """What all the estimators share. A dataclass has the `__init__` that scikit-learn reads."""
 
+    cv: Any = 5
     seed: int = 0
     min_samples_split: float = 2
     min_samples_leaf: float | None = None
@@ -42,6 +43,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     positive: Value | None = None
     categorical: Iterable[Name] | None = None
     ordered: Mapping[Any, Iterable[Value]] | None = None
+    monotone: Mapping[Any, Direction] | None = None
     threads: int | None = None
 
     def _learn(self, X: Any, y: Any, **given: Any) -> Tree:
@@ -53,6 +55,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             column_or_1d(y, warn=True)  # only for its warning: the result has lost any index
         self._check_target(y)
         given = self.get_params(deep=False)
+        folds = given.pop("cv")
+        folds = folds.split(X, y, groups) if hasattr(folds, "get_n_splits") else folds
+        given["folds"] = 5 if folds is None else folds
         tree = self._learn(X, y, sample_weight=sample_weight, groups=groups, **given)
         self.__dict__.pop("feature_names_in_", None)
         if hasattr(X, "shape"):
@@ -148,17 +153,12 @@ class _TreeEstimator(_Estimator):
     _task: ClassVar[Task]
     max_leaves: int | None = None
     loss: Loss | None = None
-    cv: Any = 5
     criterion: Criterion | None = None
     max_depth: int | None = None
     min_gain: float = 0.0
-    monotone: Mapping[Any, Direction] | None = None
 
     def _learn(self, X: Any, y: Any, **given: Any) -> Tree:
-        folds = given.pop("cv")
-        if hasattr(folds, "get_n_splits"):
-            folds = folds.split(X, y, given["groups"])
-        return fit(X, y, task=self._task, folds=5 if folds is None else folds, **given)
+        return fit(X, y, task=self._task, **given)
 
 
 class TreeClassifier(_Classifier, _TreeEstimator):
@@ -189,7 +189,7 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class RuleListClassifier(_Classifier):
-    """`treerules.fit_rules`, with its options. The fitted list is `tree_`.
+    """`treerules.fit_rules`, with its options, and `folds` named `cv`. The fitted list is `tree_`.
 
     >>> from treerules.sklearn import RuleListClassifier
     >>> RuleListClassifier().fit([[x] for x in range(40)], ["a"] * 20 + ["b"] * 20).tree_
@@ -198,6 +198,9 @@ class RuleListClassifier(_Classifier):
 
     max_rules: int | None = None
     max_conditions: int | None = None
+    max_flagged: float | None = None
+    min_recall: float | None = None
+    min_precision: float | None = None
 
     def _learn(self, X: Any, y: Any, **given: Any) -> Tree:
         return fit_rules(X, y, task="classification", **given)

@@ -7,7 +7,7 @@ import numpy as np
 from treerules.arrays import starts_of
 from treerules.growing.engine.cuts import FULL_SCORE, Cuts
 from treerules.growing.engine.frontier import FIXED_POINT, Amount, Cells, Frontier
-from treerules.model import Array, Flags, Floats, Ints
+from treerules.model import Array, Floats, Ints
 from treerules.model.criteria import ClassCriterion, MeanCriterion
 
 # Entropy terms of 1,000 classes sum to less than 10, which leaves room below 2**63.
@@ -83,22 +83,6 @@ class DivergenceScorer(MeanScorer):
         gain = cuts.left * self._divergence(np.maximum(mean + shift / cuts.left, 0), mean)
         gain += cuts.right * self._divergence(np.maximum(mean - shift / cuts.right, 0), mean)
         return np.asarray(np.clip(gain / self._whole.take(cuts.node), 0, 1) * FULL_SCORE)
-
-
-class NetGainScorer(MeanScorer):
-    """Scores a cut by the greater of its two sides' rows gained less rows lost."""
-
-    def __init__(self, frontier: Frontier, is_gained: Flags) -> None:
-        n_nodes = len(frontier.sizes)
-        super().__init__(frontier, is_gained, np.zeros(n_nodes), np.ones(n_nodes))
-        share = frontier.sum(frontier.weighted(is_gained.astype(np.float64))) / frontier.total
-        self._net, self._whole = 2 * share - 1, frontier.total
-        self._to_net = 2 * self.to_standard_units * np.sqrt(share * (1 - share))
-
-    def score(self, left: Array, cuts: Cuts) -> Floats:
-        net, shift = self._net.take(cuts.node), left[0] * self._to_net.take(cuts.node)
-        best = np.maximum(net * cuts.left + shift, net * cuts.right - shift)
-        return np.asarray((best / self._whole.take(cuts.node) + 1) * (FULL_SCORE / 2))
 
 
 class ClassScorer:

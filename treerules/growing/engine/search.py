@@ -174,7 +174,7 @@ class Search:
             return Sides(entries, goes_left, None)
         # Among categories, a sample goes the way of its cell.
         chosen = np.where(is_categorical, choice.ranking, -1)
-        cell_node, cell_bin, rank = chosen_cells(rankings, scores, chosen)
+        cell_node, cell_bin, rank = _chosen_cells(rankings, scores, chosen)
         is_left, n_bins = rank <= last_left.take(cell_node), rankings.first_bin[-1]
         these = is_categorical.take(node).nonzero()[0]
         cell = (cell_node * n_bins + cell_bin).searchsorted((node * n_bins + bins).take(these))
@@ -182,7 +182,7 @@ class Search:
         return Sides(entries, goes_left, (cell_node, rankings.code_of_bin.take(cell_bin), is_left))
 
 
-def chosen_cells(rankings: Rankings, scores: Scores, chosen: Ints) -> tuple[Ints, Ints, Ints]:
+def _chosen_cells(rankings: Rankings, scores: Scores, chosen: Ints) -> tuple[Ints, Ints, Ints]:
     """The node, bin and rank of the cells in the ranking that each node has chosen, in order."""
     node, bins, rank = map(np.concatenate, zip(*scores.categories, strict=True))
     kept = (rankings.ranking_of_bin.take(bins) == chosen.take(node)).nonzero()[0]

@@ -1,33 +1,20 @@
-"""The constants behind `fit_rules`. docs/algorithms.md says what each one is for."""
+"""The tuned constants of `fit_rules`, each with its reason. docs/algorithms.md has the method."""
 
-from typing import NamedTuple
-
-# The cuts of one numeric column overlap so much that they are worth about this many separate tries.
-TRIES_OF_A_NUMBER = 100
-
-
-class Tuning(NamedTuple):
-    """The constants of `fit_rules`. Amounts of data are in cases."""
-
-    least_leaf: int = 2  # of the trees that offer candidates
-    # A condition costs this many standard deviations of the count of mistakes.
-    price_of_condition: float = 0.44
-    least_mistakes: float = 4
-    # As shares of that: a rule, each further listed category, and each of a column of many.
-    price_of_rule: float = 0.7
-    price_of_value: float = 0.15
-    price_of_value_among_many: float = 0.5
-    # A list that ranks risk is fitted to far fewer rows that count, so it pays more.
-    price_factor_for_risk: float = 3.0
-    # A budget already keeps a list short.
-    price_factor_in_budget: float = 0.4
-    # A node joins the pool if it is worth this share of the price.
-    price_factor_for_pool: float = 0.3
-    # The search runs once at each of these shares of the price.
-    price_steps: tuple[float, ...] = (0.5, 1.0, 0.3, 1.0)
-    # The pool has the nodes of this many trees, and numbers are cut at their cuts and these.
-    pool_trees: int = 6
-    quantiles: int = 20
-
-
-TUNING = Tuning()
+# Lengths, where a plain comparison is 1: a rule's own line, "or missing", and each further category
+# times the logarithm of its column's number, since among many noise can pick a few good ones.
+LENGTH_OF_RULE, LENGTH_OF_BLANKS, LENGTH_OF_CATEGORY = 0.7, 0.15, 0.085
+# A number is searched in this many bins, or in enough to part every class from the next.
+BINS, BINS_A_CLASS = 40, 8
+# Each price is this share of the last. The least is in cases, and pays for a rule of one.
+PRICE_STEP, LEAST_PRICE = 0.63, 0.5
+# Prices stop falling once the lists are this many times as long as the best so far.
+OVERSHOOT = 2.5
+# A rule is grown to at most this many cuts, and sweeps may add more. Each unit of length costs it
+# about the logarithm of the cuts that a column offers, so that long lists of categories do not win.
+LONGEST_GROWN, PENALTY_IN_GROWING = 6, 3.0
+# As for `fit`, but of conditions. The folds' lists are short already, so it is lower.
+PRICE_OF_SIZE = 0.08
+# A list that falls 1% short of a precision loses this many percent of its positives.
+PRICE_OF_PRECISION = 4
+# A goal is refused if held-out rows miss it by more standard errors than this: by 3 rows, at 100%.
+MOST_SHORTFALL = 1.5

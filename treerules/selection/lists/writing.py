@@ -1,95 +1,126 @@
-"""Rule bodies as conditions in the table's own terms, and a list of them as a tree."""
+"""The chosen list as a tree in the table's own terms, and all the lists as a curve."""
 
-import math
-from collections.abc import Sequence
+from functools import reduce
 from itertools import compress
+from typing import NamedTuple
 
+import attrs
 import numpy as np
 
+from treerules.arrays import sum_by
 from treerules.arrays.stats import tally
 from treerules.arrays.to_nodes import make_leaves
 from treerules.data.training import TrainingSet
-from treerules.model import Flags, Ints
-from treerules.model.conditions import Condition, Interval, Membership, Presence
-from treerules.model.nodes import Branch, Node
+from treerules.model import Flags
+from treerules.model.conditions import Condition, Interval, Membership, Presence, both
+from treerules.model.nodes import Branch, Leaf, Node, Override
 from treerules.model.splits import AllOf
 from treerules.model.tree import Tree
-from treerules.selection.lists.space import BLANK, Body, Space, codes_of
+from treerules.pruning.cost_complexity import Curve, CurvePoint
+from treerules.selection.lists.cuts import Body, Cut, passes
+from treerules.selection.lists.listing import Listing
+from treerules.selection.lists.objectives import Goal, Labels, Risk
+from treerules.selection.lists.sizing import FoldLists, Job
 
 
-def list_as_tree(bodies: Sequence[Body], space: Space, training: TrainingSet) -> Tree:
-    """The chain of `AllOf` splits, with leaves that count the training rows exactly."""
-    schema = training.schema
-    rule_of_row, reaching = np.full(training.n_rows, len(bodies)), np.arange(training.n_rows)
-    splits = []
+class Chosen(NamedTuple):
+    """The folds' lists, the point that they favour, and its list on all the rows, if it has one."""
+
+    tried: FoldLists
+    truth: TrainingSet
+    point: int
+    listing: Listing | None
+
+    def tree(self) -> Tree:
+        bodies = () if self.listing is None else self.listing.bodies
+        return _list_as_tree(self.tried.job, self.truth, self.tried.objective, bodies)
+
+    def curve(self) -> Curve:
+        """For each number of rules, the chosen point or else the one with the least loss."""
+        tried, held_out = self.tried, self.tried.held_out
+        found = sorted(
+            tried.lists(0), key=lambda pair: (pair[0] == self.point, -tried.mean_losses[pair[0]])
+        )
+        by_size = {len(listing.table): (point, listing) for point, listing in found}
+        points, trees = [], []
+        for size, (point, listing) in sorted(by_size.items(), reverse=True):
+            losses = tried.losses(point, tried.loss)
+            points.append(
+                CurvePoint(
+                    size,
+                    None,
+                    tried.training_loss(listing),
+                    held_out.mean(losses),
+                    held_out.standard_error(losses),
+                )
+            )
+            trees.append(self._replace(listing=listing).tree())
+        chosen = [by_size[each.leaves][0] for each in points].index(self.point)
+        return Curve(tried.loss, tuple(points), chosen, trees.__getitem__, is_of_lists=True)
+
+
+def _list_as_tree(
+    job: Job, truth: TrainingSet, objective: Labels, bodies: tuple[Body, ...]
+) -> Tree:
+    """The chain of `AllOf` splits, with leaves that count the true rows and classes."""
+    schema, rule_of_row, splits = truth.schema, np.zeros(truth.n_rows, np.int64), []
+    if isinstance(objective, Goal) or (bodies and isinstance(objective, Risk)):
+        schema = attrs.evolve(schema, ranks_risk=isinstance(objective, Risk))
     for number, body in enumerate(bodies):
-        conditions, meets = _conditions(body, space, reaching)
-        rule_of_row[reaching[meets]], reaching = number, reaching[~meets]
+        conditions, meets = _conditions(job, body, rule_of_row == number)
+        rule_of_row += (rule_of_row == number) & ~meets
         splits.append(AllOf(conditions))
-    stats = tally(schema, rule_of_row, len(bodies) + 1, *training.outcomes)
+    stats = tally(schema, rule_of_row, len(bodies) + 1, *truth.outcomes)
     leaves = make_leaves(stats, np.arange(len(bodies) + 1))
+    if isinstance(objective, Goal) or (
+        bodies and type(objective) is Labels and objective.positive is not None
+    ):
+        classes, positive = list(schema.class_codes), schema.target_type.positive_code or 0
+        left = truth.outcomes.take(rule_of_row == len(bodies))
+        others = sum_by(left.target, left.cost(schema), len(classes))
+        others[positive] = -1
+        for rule, label in enumerate([positive] * len(bodies) + [int(others.argmax())]):
+            if isinstance(objective, Goal) or label != stats.prediction[rule]:
+                leaves[rule] = Leaf(leaves[rule].summary, Override(classes[label], None))
     node: Node = leaves.pop()
     for split, leaf in zip(reversed(splits), reversed(leaves), strict=True):
         node = Branch(split, leaf, node)
     return Tree(node, schema)
 
 
-def _conditions(body: Body, space: Space, rows: Ints) -> tuple[list[Condition], Flags]:
-    """A body's conditions, the most telling first, and which of its rows meet them."""
-    passes = np.array([np.isin(space.codes[col][rows], codes_of(test)) for col, test in body])
-    conditions = []
-    for place, (col, test) in enumerate(body):
-        if col not in space.edges:
-            conditions.append(_of_categories(col, test, space))
-            continue
-        # Bounds go midway between the rows that this condition alone decides.
-        decided = np.logical_and.reduce(np.delete(passes, place, axis=0))
-        condition, passes[place] = _on_a_scale(col, test, space, rows, passes[place], decided)
-        conditions.append(condition)
-    label, weight = space.training.outcomes.take(rows)
-    weight = np.ones(len(rows)) if weight is None else weight
-    is_own = label == np.bincount(label, weight * passes.all(axis=0)).argmax()
-    telling = np.average(passes, 1, weight * is_own)
-    if not is_own.all():
-        telling -= np.average(passes, 1, weight * ~is_own)
-    order = np.argsort(-telling, kind="stable")
-    return [conditions[place] for place in order], np.logical_and.reduce(passes)
+def _conditions(job: Job, body: Body, reaches: Flags) -> tuple[list[Condition], Flags]:
+    """A body's conditions, one for each column, and the rows that meet them."""
+    passing = [passes(cut, job.grid.columns, job.grid_rows) for cut in body]
+    by_column: dict[int, list[Condition]] = {}
+    for place, cut in enumerate(body):
+        feature = job.grid.columns[cut.column].feature
+        condition: Condition = Presence(feature.name, cut.takes_blanks)
+        if isinstance(cut.values, tuple) and cut.values:
+            values = tuple([(feature.categories or ())[code - 1] for code in cut.values])
+            condition = Membership(feature.name, values, cut.negated, cut.takes_blanks)
+        elif cut.values:
+            decided = reduce(np.logical_and, passing[:place] + passing[place + 1 :], reaches)
+            condition, passing[place] = _on_a_scale(job, cut, passing[place], decided)
+        by_column.setdefault(cut.column, []).append(condition)
+    return [reduce(both, each) for each in by_column.values()], reduce(np.logical_and, passing)
 
 
-def _of_categories(col: int, test: int, space: Space) -> Condition:
-    feature, (listed, negated) = space.features[col], space.listed(col, test)
-    if not listed:
-        return Presence(feature.name, missing=not negated)
-    values = [(feature.categories or ())[code - 1] for code in codes_of(listed).tolist()]
-    return Membership(feature.name, tuple(values), negated, bool(test & BLANK))
-
-
-def _on_a_scale(
-    col: int, test: int, space: Space, rows: Ints, passes: Flags, decided: Flags
-) -> tuple[Condition, Flags]:
-    feature, column = space.features[col], space.training.columns[col]
-    values, missing = column[rows].astype(np.float64), bool(test & BLANK)
-    inside = values[passes & decided & ~np.isnan(values)]
-    if not len(inside):
-        return Presence(feature.name, True), np.isnan(values)
-    outside, scale = values[decided & ~passes], feature.scale
-    assert scale
-    below = outside[outside < inside.min()].max(initial=-np.inf)
-    above = outside[outside > inside.max()].min(initial=np.inf)
-    gaps = np.array([[below, inside.max()], [inside.min(), above]])  # (their two sides, ends)
-    is_bounded = np.isfinite(gaps).all(axis=0)
-    if not is_bounded.any():
-        return Presence(feature.name, False), ~np.isnan(values)
-    ends = np.array([-np.inf, np.inf])
-    low, high = gaps[:, is_bounded]
-    is_whole = np.full(len(low), (np.nan_to_num(column) % 1 == 0).all())
-    ends[is_bounded] = scale.thresholds(low, high, is_whole)
-    passes = np.where(np.isnan(values), missing, (values > ends[0]) & (values <= ends[1]))
+def _on_a_scale(job: Job, cut: Cut, passing: Flags, decided: Flags) -> tuple[Condition, Flags]:
+    """A bound that lies midway between the rows that it alone decides, and the rows that pass it."""
+    feature = job.grid.columns[cut.column].feature
+    values = job.seen.columns[job.seen.schema.positions[feature.name]].astype(np.float64)
+    sides = [~np.isnan(values) & (passing != is_low) for is_low in (cut.negated, not cut.negated)]
+    low, high = (values[side & decided if (side & decided).any() else side] for side in sides)
+    is_whole = (np.nan_to_num(values) % 1 == 0).all(keepdims=True)
+    assert feature.scale
+    end = feature.scale.thresholds(low.max(keepdims=True), high.min(keepdims=True), is_whole).item()
+    passing = np.where(np.isnan(values), cut.takes_blanks, (values > end) == cut.negated)
     if feature.categories is None:
-        low, high = (None if math.isinf(end) else scale.bound_at(end) for end in ends.tolist())
-        return Interval(feature.name, low, high, missing), passes
+        bound = feature.scale.bound_at(end)
+        ends = (bound, None) if cut.negated else (None, bound)
+        return Interval(feature.name, *ends, cut.takes_blanks), passing
     # An undeclared value joins the heavier side, so the lighter one is listed.
-    is_heavier = bool(2 * passes[decided].sum() > decided.sum())
-    is_listed = [(ends[0] < rank <= ends[1]) != is_heavier for rank in range(len(feature.codes))]
+    is_heavier = bool(2 * passing[decided].sum() > decided.sum())
+    is_listed = ((np.arange(len(feature.codes)) > end) == cut.negated) != is_heavier
     levels = tuple(compress(feature.codes, is_listed))
-    return Membership(feature.name, levels, is_heavier, missing), passes
+    return Membership(feature.name, levels, is_heavier, cut.takes_blanks), passing

@@ -1,0 +1,100 @@
+"""A list of rules, and what it costs on some rows: its loss plus a price for its length."""
+
+from collections.abc import Iterable
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from treerules.arrays import sum_by
+from treerules.model import Array, Flags, Floats, Ints
+from treerules.selection.lists import tuning
+from treerules.selection.lists.cuts import Body, Grid, passes
+from treerules.selection.lists.objectives import Labels
+
+
+class Limits(NamedTuple):
+    """What a list may be. Rules do not count "otherwise"."""
+
+    most_rules: float
+    most_conditions: float
+    least_cases: int  # that a rule takes
+    least_reaching: int
+
+
+class Problem(NamedTuple):
+    """What one search sees. Rows that are held out have no weight, and so only get a rule."""
+
+    grid: Grid
+    target: Ints
+    weight: Floats  # with class costs, and about 1 for each case
+    cases: Floats | None  # if the limits need them
+    price_factors: Floats  # by class: what a rule that predicts it pays, as a share of the price
+    objective: Labels
+    limits: Limits
+
+
+class Listing(NamedTuple):
+    bodies: tuple[Body, ...]
+    rule_of_row: Array  # "otherwise" is the last
+    table: Floats  # the weight by rule and class
+    loss: float
+    length: float
+
+    def cost(self, price: float) -> float:
+        return self.loss + price * self.length
+
+
+def length_of(body: Body) -> float:
+    return tuning.LENGTH_OF_RULE + sum([cut.length for cut in body])
+
+
+def meets(problem: Problem, body: Body) -> Flags:
+    return reduce(np.logical_and, [passes(cut, problem.grid.columns) for cut in body])
+
+
+def listing_of(problem: Problem, given: Iterable[Body]) -> Listing:
+    bodies = tuple(given)
+    rule_of_row = np.full(len(problem.target), len(bodies), np.int32)
+    for rule in reversed(range(len(bodies))):
+        np.putmask(rule_of_row, meets(problem, bodies[rule]), rule)
+    return _tallied(problem, bodies, rule_of_row)
+
+
+def _tallied(problem: Problem, bodies: tuple[Body, ...], rule_of_row: Array) -> Listing:
+    """How a list does, without any rule that has too few cases or is out of order."""
+    objective, n_classes = problem.objective, len(problem.price_factors)
+    cells, size = rule_of_row * n_classes + problem.target, (len(bodies) + 1) * n_classes
+    table = sum_by(cells, problem.weight, size).reshape(-1, n_classes)
+    is_faulty = ~table.any(axis=1) | objective.out_of_order(table)
+    if problem.cases is not None:
+        cases = sum_by(rule_of_row, problem.cases, len(table))
+        is_faulty |= cases < problem.limits.least_cases
+        is_faulty[-1] |= cases[-2:].sum() < problem.limits.least_reaching
+    if bodies and is_faulty.any():
+        rule = min(int(is_faulty.argmax()), len(bodies) - 1)
+        return listing_of(problem, bodies[:rule] + bodies[rule + 1 :])
+    factors = problem.price_factors[objective.labels(table)[:-1]]
+    length = float(factors @ list(map(length_of, bodies)))
+    return Listing(bodies, rule_of_row, table, objective.loss(table), length)
+
+
+def inserted(problem: Problem, listing: Listing, body: Body, place: int, price: float) -> Listing:
+    """The list with one more rule and, if that is over the budget, without its least useful one."""
+    bodies = (*listing.bodies[:place], body, *listing.bodies[place:])
+    first = listing.rule_of_row + (reaches := listing.rule_of_row >= place)
+    np.putmask(first, reaches & meets(problem, body), place)
+    if len(bodies) <= problem.limits.most_rules:
+        return _tallied(problem, bodies, first)
+    later = np.full_like(first, len(bodies))
+    for rule in reversed(range(len(bodies))):
+        moved = np.where(first == rule, later, first)
+        other = _tallied(problem, bodies[:rule] + bodies[rule + 1 :], moved - (moved > rule))
+        listing = cheapest(price, listing, other)
+        np.putmask(later, meets(problem, bodies[rule]), rule)
+    return listing
+
+
+def cheapest(price: float, first: Listing, second: Listing) -> Listing:
+    """A tie, but for rounding, goes to the first."""
+    return second if second.cost(price) < first.cost(price) * (1 - 1e-12) - 1e-9 else first
