@@ -63,13 +63,13 @@ __all__ = [
     "ExportError", "Feature", "InSet", "Interval", "InvalidTreeError", "IsMissing", "Leaf",
     "Membership", "MissingExtraError", "Moments", "OptionError", "Override", "Presence", "Report",
     "Rule", "Rules", "Schema", "Threshold", "Tree", "TreeRulesError", "UpTo", "WrongTypeError",
-    "apply", "best_splits", "build", "collapse", "cross_validate", "cross_validate_rules", "error", "example_rows",
-    "explain", "feature_importance", "fit", "fit_rules", "fold", "from_json", "from_sklearn",
-    "node_at", "override", "plot_curve", "predict", "predict_one", "predict_proba", "prune",
-    "prune_cost_complexity", "prune_to_leaves", "pruning_curve", "refit", "regrow", "rename",
-    "render", "report", "rules", "simplify", "split_at", "to_c", "to_excel", "to_expression",
-    "to_graphviz", "to_java", "to_javascript", "to_json", "to_python", "to_sql", "to_text",
-    "to_typescript", "walk", "with_cutoff",
+    "apply", "best_splits", "build", "collapse", "cross_validate", "cross_validate_rules", "error",
+    "example_rows", "explain", "feature_importance", "fit", "fit_rules", "fold", "from_json",
+    "from_sklearn", "node_at", "override", "plot_curve", "predict", "predict_one", "predict_proba",
+    "prune", "prune_cost_complexity", "prune_to_leaves", "pruning_curve", "refit", "regrow",
+    "rename", "render", "report", "rules", "simplify", "split_at", "to_c", "to_excel",
+    "to_expression", "to_graphviz", "to_java", "to_javascript", "to_json", "to_python", "to_sql",
+    "to_text", "to_typescript", "walk", "with_cutoff",
 ]  # fmt: skip
 
 

@@ -20,7 +20,8 @@ _EXAMPLE = re.compile(
 )
 
 SECTIONS = {
-    "Grow and choose": "fit_rules cross_validate_rules fit cross_validate build plot_curve Curve CurvePoint",
+    "Grow and choose": "fit_rules cross_validate_rules fit cross_validate build plot_curve "
+    "Curve CurvePoint",
     "Use": "predict predict_proba predict_one apply error",
     "Prune": "prune prune_cost_complexity prune_to_leaves simplify pruning_curve",
     "Read": (

@@ -10,7 +10,7 @@ from treerules import options
 from treerules.errors import missing_extra
 from treerules.export.diagram.markup import BLUE, GREY, ORANGE
 from treerules.formatting import amount
-from treerules.model.criteria import CLASS_LOSS_LABELS, GOAL_LOSS_LABELS, MEAN_CRITERIA
+from treerules.model.criteria import CLASS_LOSS_LABELS, LIST_LOSS_LABELS, MEAN_CRITERIA
 from treerules.pruning.cost_complexity import Curve
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def plot_curve(curve: Curve, *, ax: "Axes | None" = None) -> "Figure":
         ax.plot([size], [loss], "D", color=ORANGE, markersize=8, label=label)
     ax.set_xscale("log", base=2)
     ax.xaxis.set_major_formatter("{x:,g}")
-    labels: dict[Any, str] = CLASS_LOSS_LABELS | GOAL_LOSS_LABELS
+    labels: dict[Any, str] = CLASS_LOSS_LABELS | LIST_LOSS_LABELS
     loss_label = labels.get(curve.loss) or MEAN_CRITERIA[curve.loss].loss_label
     ax.set(xlabel=many, ylabel=loss_label)
     ax.set_ylim(bottom=0)

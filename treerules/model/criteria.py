@@ -15,7 +15,7 @@ from treerules.model import Floats
 MeanName = Literal["squared_error", "poisson"]
 Criterion = Literal["gini", "entropy", MeanName]
 Loss = Literal["mistakes", "brier", MeanName]
-CurveLoss = Loss | Literal["missed", "false_alarms"]  # the last two are of lists with a goal
+CurveLoss = Loss | Literal["log_loss", "missed", "false_alarms"]  # those are only for lists
 _TINY = 1e-300
 
 
@@ -76,7 +76,8 @@ POISSON = MeanCriterion(
 # The first of each is the default.
 CLASS_CRITERIA: dict[Criterion, ClassCriterion] = {"gini": GINI, "entropy": ENTROPY}
 CLASS_LOSS_LABELS: dict[Loss, str] = {"mistakes": "share of mistakes", "brier": "Brier loss"}
-GOAL_LOSS_LABELS = {
+LIST_LOSS_LABELS: dict[CurveLoss, str] = {
+    "log_loss": "log loss",
     "missed": "share of positives missed",
     "false_alarms": "share of negatives flagged",
 }

@@ -133,7 +133,7 @@ class Curve:
 
     It is a sequence of `CurvePoint`, and prints as a table. `chosen` is the index of the point that
     the validation loss favours, or None if there is no such loss. A list's leaves are its rules.
-    Under a goal, its `loss` is the share of positives "missed", or of "false_alarms" among negatives.
+    Under a goal, `loss` is the share of positives "missed", or of negatives with "false_alarms".
 
     >>> curve = pruning_curve(build({"x": [1, 2, 3, 4, 5, 6]}, ["a", "a", "a", "b", "a", "b"]))
     >>> [point.leaves for point in curve], curve.tree_at(1).n_leaves

@@ -83,7 +83,7 @@ def grown(
         return
     by_bin = _measured(problem, stake, grid.bins, len(grid.edge_of_bin))
     taken, (order,) = cuts.passing(grid, by_bin, gained / lost)
-    penalty, by_cut = tuning.PENALTY_IN_GROWING * (grid.offers.length - 1), dict[Any, Any]()
+    penalty, by_cut = tuning.LUCK_OF_A_CUT * (grid.offers.length - 1), dict[Any, Any]()
     for measure in measures:
         (values,) = _allowed(
             problem, measure(taken, gained / (gained + lost)) - penalty, taken, body

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -54,7 +54,7 @@ def passes(cut: Cut, columns: Sequence[Column], rows: Ints | None = None) -> Fla
     feature, ranks, _ = columns[cut.column]
     ranks = ranks if rows is None else ranks.take(rows)
     if isinstance(cut.values, int):
-        found = ranks > cut.values if cut.negated else ranks <= cut.values
+        found: Flags = ranks > cut.values if cut.negated else ranks <= cut.values
         has_stray_blanks = feature.has_missing and cut.takes_blanks == cut.negated
         return found ^ (ranks == 0) if has_stray_blanks else found
     by_code = np.full(len(feature.codes) + 2, cut.negated)
@@ -164,7 +164,8 @@ def best_cut(grid: Grid, values: Floats, order: Ints) -> Cut:
         kinds = 4 * offers.column[ties] + 2 * offers.negated[ties] + (offers.blanks[ties] > 0)
         ties = ties[kinds == np.bincount(kinds).argmax()]
     offer = ties.item(len(ties) // 2)
-    column, negated, start, stop, blanks, length = [each.item(offer) for each in offers]
+    fields: list[Any] = [each.item(offer) for each in offers]
+    column, negated, start, stop, blanks, length = fields
     if grid.columns[column].feature.scale:
         bound = grid.edge_of_bin.item(start if negated else stop)
         return Cut(column, bound, negated, blanks > 0, length)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
-import attrs
 import numpy as np
 
 from treerules import options
@@ -22,7 +21,7 @@ from treerules.pruning.cost_complexity import Curve
 from treerules.selection import choice
 from treerules.selection.fit import request_to, taking_options_of
 from treerules.selection.folds import make_folds
-from treerules.selection.lists.cuts import make_grid
+from treerules.selection.lists.cuts import highest, make_grid
 from treerules.selection.lists.listing import Limits
 from treerules.selection.lists.objectives import Goal, Labels, Risk
 from treerules.selection.lists.sizing import FoldLists, Job
@@ -121,15 +120,14 @@ def _fitted[Result](request: Request, finish: Callable[[Chosen], Result]) -> Res
                 return first_split_is_significant(data, prepared.settings, 0.0)
 
         for objective in objectives:
-            if isinstance(objective, Risk):  # class weights leave probabilities alone
-                schema = attrs.evolve(job.seen.schema, class_weight=None)
-                job = job._replace(seen=job.seen._replace(schema=schema))
             tried = FoldLists(job, objective)
             single = single or Chosen(tried, prepared.training, 0, None)
             if choice.best_point(tried) and choice.beats_a_single_leaf([tried], is_plain):
                 has_room = request.max_rules is not None or isinstance(objective, Risk)
-                point = choice.choose([tried], LOW_PRICE_OF_SIZE if has_room else PRICE_OF_SIZE)[1]
-                for found in tried.lists(point):
+                price = LOW_PRICE_OF_SIZE if has_room else PRICE_OF_SIZE
+                costs = choice.choose([tried], price)[2]
+                ties = highest(-costs)  # midway between the prices that give the same lists
+                for found in tried.lists(ties.item(len(ties) // 2)):
                     return finish(Chosen(tried, prepared.training, *found))
             if isinstance(objective, Goal):
                 raise _out_of_reach(objective, tried)
@@ -145,8 +143,8 @@ def _objectives(request: Request, training: TrainingSet) -> list[Labels]:
     if not goals:
         if request.positive is not None and request.class_weight is None:
             return [Risk(positive)]
-        only_flags = request.positive is not None or request.monotone
-        return [Labels(positive if only_flags else None), Risk(positive)]
+        labels = Labels(positive if request.positive is not None or request.monotone else None)
+        return [labels, Risk(positive, keeps_label=request.class_weight is not None)]
     name, *others = goals + ["class_weight"] * (request.class_weight is not None)
     if others:
         raise OptionError(f"Pass {name} or {others[0]}, not both: each says which rows to flag.")
@@ -178,9 +176,10 @@ def _job(request: Request, prepared: Prepared, progress: Progress | None) -> Job
 
 
 def _out_of_reach(goal: Goal, tried: FoldLists) -> DataError:
-    best = min(tried.figures, key=goal.shortfall, default=None)
+    short = [figure for figure in tried.figures if goal.shortfall(figure) > 0]
     reason = "No rule within the limits picks out the positive class better than chance."
-    if best is not None and goal.shortfall(best) > 0:
+    if short and np.isinf(tried.mean_losses[1:]).all():
+        best = min(short, key=goal.shortfall)
         reason = (
             f"The best {_FIGURES[goal.option]} that rules reached on held-out rows is {best:.3g}."
         )

@@ -7,6 +7,7 @@ import numpy as np
 
 from treerules.arrays import sum_by
 from treerules.model import ROUNDING, Array, Flags, Floats, Ints
+from treerules.model.criteria import CurveLoss
 from treerules.selection.lists.tuning import PRICE_OF_PRECISION
 
 
@@ -16,10 +17,18 @@ class Labels:
 
     positive: Any
 
+    @property
+    def name(self) -> CurveLoss:
+        return "mistakes"
+
     def labels(self, table: Floats) -> Ints:
         if self.positive is None:
             return table.argmax(axis=1)
         return np.array([self.positive] * (len(table) - 1) + [1 - self.positive])
+
+    def places(self, n_rules: int) -> list[int]:
+        """Where a new rule may go, the end first."""
+        return [n_rules, 0] if n_rules and self.positive is None else [n_rules]
 
     def shares(self, table: Floats) -> Floats:
         """What each rule predicts, as a probability for each class."""
@@ -32,6 +41,18 @@ class Labels:
     def loss(self, table: Floats) -> float:
         return float(np.vdot(table, self.losses(table)))
 
+    def row_losses(self, tables: list[Floats], rule: Ints, target: Ints, share: Floats) -> Floats:
+        """For rows in the rules of some lists, end to end. A lone leaf has the best answer."""
+        lone = self if self.name == "log_loss" else Labels(None)
+        losses = [(self if len(table) > 1 else lone).losses(table) for table in tables]
+        return np.asarray(np.concatenate(losses)[rule, target])
+
+    def is_met(self, table: Floats) -> bool:
+        return True
+
+    def stricter(self, strictness: float) -> Labels:
+        return self
+
     def out_of_order(self, table: Floats) -> Flags | bool:
         return False
 
@@ -40,12 +61,24 @@ class Labels:
 class Risk(Labels):
     """A low log loss. Given a `positive` class, its rate falls from each rule to the next."""
 
+    keeps_label: bool = False  # whether all its rules must have the same likeliest class
+
+    @property
+    def name(self) -> CurveLoss:
+        return "log_loss"
+
+    def places(self, n_rules: int) -> list[int]:
+        return super().places(n_rules) if self.positive is None else list(range(n_rules, -1, -1))
+
     def shares(self, table: Floats) -> Floats:
         smoothed = table + table.sum(axis=0) / table.sum() + ROUNDING  # as if with one more case
         return np.asarray(smoothed / smoothed.sum(axis=1, keepdims=True))
 
     def losses(self, table: Floats) -> Floats:
         return -np.log(self.shares(table))
+
+    def is_met(self, table: Floats) -> bool:
+        return not (self.keeps_label and np.ptp(table.argmax(axis=1)))
 
     def out_of_order(self, table: Floats) -> Flags | bool:
         if self.positive is None:
@@ -65,6 +98,10 @@ class Goal(Labels):
     option: str
     level: float
     strictness: float = 1.0
+
+    @property
+    def name(self) -> CurveLoss:
+        return "false_alarms" if self.option == "min_recall" else "missed"
 
     @property
     def sign(self) -> int:
@@ -87,11 +124,23 @@ class Goal(Labels):
         by_class = table[:, [self.positive, 1 - self.positive]]
         return np.concatenate([by_class[:-1].sum(axis=0), by_class.sum(axis=0)])
 
-    def figure(self, table: Floats) -> float:
-        return float(_share(*self.ratio(*self.counts(table))))
+    def figure(self, *tables: Floats) -> float:
+        return float(_share(*self.ratio(*np.sum(list(map(self.counts, tables)), axis=0))))
 
     def shortfall(self, figure: Any) -> Any:
         return self.sign * (self.level - figure)
+
+    def is_met(self, table: Floats) -> bool:
+        return bool(self.shortfall(self.figure(table)) <= 2 * ROUNDING)
+
+    def stricter(self, strictness: float) -> Goal:
+        return attrs.evolve(self, strictness=strictness)
+
+    def with_margin(self, margin: float, standard_error: float) -> Goal:
+        """Training flatters a recall or a precision, but a share of rows varies by chance."""
+        if margin <= standard_error * (self.option == "max_flagged"):
+            return self
+        return attrs.evolve(self, level=min(max(self.level + self.sign * margin, ROUNDING), 1))
 
     def loss(self, table: Floats) -> float:
         return float(self.loss_of(*self.counts(table)))
@@ -110,10 +159,11 @@ class Goal(Labels):
             loss = loss + other / whole / 2 + (shortfall > ROUNDING) * (1 + shortfall) * 2 * whole
         return np.asarray(loss)
 
-    def row_losses(self, predicted: Ints, target: Ints, share: Floats) -> Floats:
+    def row_losses(self, tables: list[Floats], rule: Ints, target: Ints, share: Floats) -> Floats:
         """Each row's part in the rate of mistakes of the counted class, at the level."""
-        table = sum_by(2 * (predicted != self.positive) + target, share, 4).reshape(2, 2)
-        flagged = np.where(predicted == self.positive, *self._chances(self.figure(table)))
+        is_left = np.isin(rule, np.cumsum(list(map(len, tables))) - 1)
+        table = sum_by(2 * is_left + target, share, 4).reshape(2, 2)
+        flagged = np.where(~is_left, *self._chances(self.figure(table)))
         mistakes = np.abs((target == self.positive) - flagged) * (target == self.counted)
         return _share(mistakes, table[:, self.counted].sum())
 

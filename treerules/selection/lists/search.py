@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import product
 from typing import NamedTuple
 
-import attrs
 import numpy as np
 
 from treerules.arrays import sum_by
-from treerules.model import Floats
 from treerules.selection.lists.changes import Stake, Worth, grown, refined, sharpened, stake_of
 from treerules.selection.lists.cuts import Body
 from treerules.selection.lists.listing import (
@@ -74,34 +73,29 @@ class NewRule(NamedTuple):
 
 
 def _new_rules(
-    problem: Problem, listing: Listing, price: float, label: int, is_last: bool
+    problem: Problem, listing: Listing, price: float, label: int, place: int
 ) -> Iterator[NewRule]:
-    """Rules for a class. At the end they pick it from all others, and in front they mend errors."""
+    """Rules for a class. At the end they pick it from all others, and elsewhere mend errors."""
     objective, table, factor = problem.objective, listing.table, problem.price_factors.item(label)
-    is_own = np.arange(table.shape[1]) == label
-    gains: Floats = 0 * table + 2 * is_own - 1 if is_last else is_own - objective.shares(table)
+    is_own, is_last = np.arange(table.shape[1]) == label, place == len(listing.bodies)
+    gains = np.tile(2.0 * is_own - 1, len(table)) if is_last else is_own - objective.shares(table)
     cells = listing.rule_of_row * table.shape[1] + problem.target
-    stake = stake_of(
-        problem, gains.take(cells), listing.rule_of_row >= is_last * len(listing.bodies)
-    )
+    stake = stake_of(problem, gains.take(cells), listing.rule_of_row >= place)
     # Only for labels does what is at stake bound what a rule can save.
-    for body, left in grown(problem, stake, price * factor * (type(objective) is Labels)):
-        moved = sum_by(cells.take(left.rows), problem.weight.take(left.rows), table.size).reshape(
-            table.shape
-        )
+    for body, (rows, _) in grown(problem, stake, price * factor * (objective.name == "mistakes")):
+        moved = sum_by(cells[rows], problem.weight[rows], table.size).reshape(table.shape)
         loss = objective.loss(np.concatenate([moved.sum(axis=0, keepdims=True), table - moved]))
         yield NewRule(listing.loss - loss, factor * length_of(body), body, is_last)
 
 
 def _candidates(problem: Problem, listing: Listing, price: float) -> list[list[NewRule]]:
-    """For each class, the rarest first, and for each end of the list, the rules that could go there."""
-    positive, has_order = problem.objective.positive, isinstance(problem.objective, Risk)
-    labels = listing.table.sum(axis=0).argsort(kind="stable") if positive is None else [positive]
-    ends = (True, False) if listing.bodies and (positive is None or has_order) else (True,)
-    found = [
-        list(_new_rules(problem, listing, price, label, end)) for label in labels for end in ends
-    ]
-    return list(filter(None, found))
+    """For each class, the rarest first, and for each place, the rules that could go there."""
+    objective, end = problem.objective, len(listing.bodies)
+    labels = listing.table.sum(axis=0).argsort(kind="stable").tolist()
+    pairs = product(
+        labels if objective.positive is None else [objective.positive], objective.places(end)
+    )
+    return [found for pair in pairs if (found := list(_new_rules(problem, listing, price, *pair)))]
 
 
 def _extended(
@@ -109,12 +103,12 @@ def _extended(
 ) -> Listing:
     """The list with the best of each set of candidates, wherever that still pays."""
     cost = partial(NewRule.cost, price=price)
-    for new in sorted([min(each, key=cost) for each in candidates], key=cost):
-        count = len(listing.bodies)
-        places = range(count + 1) if isinstance(problem.objective, Risk) else [new.is_last * count]
-        for longer in [
-            inserted(problem, listing, new.body, each, price) for each in places if cost(new) < 0
-        ]:
+    best = [min(each, key=cost) for each in candidates]
+    for new in sorted([each for each in best if cost(each) < 0], key=cost):
+        places = problem.objective.places(len(listing.bodies))
+        if not isinstance(problem.objective, Risk):  # which finds the place of each by its rate
+            places = [places[0 if new.is_last else -1]]
+        for longer in [inserted(problem, listing, new.body, each, price) for each in places]:
             listing = cheapest(price, listing, longer)
     return listing
 
@@ -146,12 +140,13 @@ def descent(problem: Problem, prices: Iterable[float]) -> Iterator[Listing]:
     listing = listing_of(problem, ())
     for price in prices:
         (listing,) = _improved(problem, listing.bodies, [price])
-        if listing.bodies:
-            costs = 1 / (listing.table[:-1].sum(axis=0) + 1) + 1 / (listing.table[-1] + 1)
-            weight = problem.weight * (costs / costs[goal.counted])[problem.target]
-            by_costs = problem._replace(objective=Labels(goal.positive), weight=weight)
-            (other,) = _improved(by_costs, listing.bodies, [price])
-            listing = cheapest(price, listing, _settled(problem, other.bodies, price, refined))
+        flagged, left = listing.table[:-1].sum(axis=0), listing.table[-1]
+        one_case = (flagged + left + 1) / (flagged + left + 1).sum()
+        costs = 1 / (flagged + one_case) + 1 / (left + one_case)
+        weight = problem.weight * (costs / costs[goal.counted])[problem.target]
+        by_costs = problem._replace(objective=Labels(goal.positive), weight=weight)
+        (other,) = _improved(by_costs, listing.bodies, [price])
+        listing = cheapest(price, listing, _settled(problem, other.bodies, price, refined))
         yield listing
 
 
@@ -165,8 +160,10 @@ def finished(
     if not isinstance(goal := problem.objective, Goal):
         return _settled(problem, listing.bodies, price, sharpened)
     # At once, a rule that flags far too many would be cut to nothing. By steps, it can narrow.
-    for strictness in (2, np.inf):
-        problem = problem._replace(objective=attrs.evolve(goal, strictness=strictness))
-        if strictness < np.inf:
-            (listing,) = _improved(problem, listing.bodies, [price])
-    return _settled(problem, listing.bodies, price, refined, sharpened)
+    (listing,) = _improved(problem._replace(objective=goal.stricter(2)), listing.bodies, [price])
+    problem = problem._replace(objective=goal.stricter(np.inf))
+    best = _settled(problem, listing.bodies, price, refined, sharpened)
+    if goal.is_met(listing.table):
+        return best
+    (extended,) = _improved(problem, listing.bodies, [price])
+    return cheapest(price, best, _settled(problem, extended.bodies, price, sharpened))

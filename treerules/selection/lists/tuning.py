@@ -9,12 +9,14 @@ BINS, BINS_A_CLASS = 40, 8
 PRICE_STEP, LEAST_PRICE = 0.63, 0.5
 # Prices stop falling once the lists are this many times as long as the best so far.
 OVERSHOOT = 2.5
-# A rule is grown to at most this many cuts, and sweeps may add more. Each unit of length costs it
-# about the logarithm of the cuts that a column offers, so that long lists of categories do not win.
-LONGEST_GROWN, PENALTY_IN_GROWING = 6, 3.0
+# A rule is grown to at most this many cuts, and sweeps may add more.
+LONGEST_GROWN = 6
+# About the log-likelihood that the best cut of noise gains. It is the least price in a risk list,
+# and what length costs a growing rule, so that long lists of categories do not win.
+LUCK_OF_A_CUT = 3.0
 # As for `fit`, but of conditions. The folds' lists are short already, so it is lower.
 PRICE_OF_SIZE = 0.08
 # A list that falls 1% short of a precision loses this many percent of its positives.
 PRICE_OF_PRECISION = 4
-# A goal is refused if held-out rows miss it by more standard errors than this: by 3 rows, at 100%.
-MOST_SHORTFALL = 1.5
+# Held-out rows may miss a goal by chance: by this many standard errors, and this much at most.
+SHORTFALL_IN_ERRORS, MOST_SHORTFALL = 1.5, 0.05

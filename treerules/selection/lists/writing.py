@@ -44,16 +44,14 @@ class Chosen(NamedTuple):
         by_size = {len(listing.table): (point, listing) for point, listing in found}
         points, trees = [], []
         for size, (point, listing) in sorted(by_size.items(), reverse=True):
-            losses = tried.losses(point, tried.loss)
-            points.append(
-                CurvePoint(
-                    size,
-                    None,
-                    tried.training_loss(listing),
-                    held_out.mean(losses),
-                    held_out.standard_error(losses),
-                )
+            rule, target = np.indices(listing.table.shape).reshape(2, -1)
+            share = listing.table.ravel() / listing.table.sum()
+            training = float(
+                tried.objective.row_losses([listing.table], rule, target, share) @ share
             )
+            losses = tried.losses(point, tried.loss)
+            validation = held_out.mean(losses), held_out.standard_error(losses)
+            points.append(CurvePoint(size, None, training, *validation))
             trees.append(self._replace(listing=listing).tree())
         chosen = [by_size[each.leaves][0] for each in points].index(self.point)
         return Curve(tried.loss, tuple(points), chosen, trees.__getitem__, is_of_lists=True)
@@ -106,7 +104,7 @@ def _conditions(job: Job, body: Body, reaches: Flags) -> tuple[list[Condition], 
 
 
 def _on_a_scale(job: Job, cut: Cut, passing: Flags, decided: Flags) -> tuple[Condition, Flags]:
-    """A bound that lies midway between the rows that it alone decides, and the rows that pass it."""
+    """A bound midway between the rows that it alone decides, and the rows that pass it."""
     feature = job.grid.columns[cut.column].feature
     values = job.seen.columns[job.seen.schema.positions[feature.name]].astype(np.float64)
     sides = [~np.isnan(values) & (passing != is_low) for is_low in (cut.negated, not cut.negated)]
@@ -117,8 +115,8 @@ def _on_a_scale(job: Job, cut: Cut, passing: Flags, decided: Flags) -> tuple[Con
     passing = np.where(np.isnan(values), cut.takes_blanks, (values > end) == cut.negated)
     if feature.categories is None:
         bound = feature.scale.bound_at(end)
-        ends = (bound, None) if cut.negated else (None, bound)
-        return Interval(feature.name, *ends, cut.takes_blanks), passing
+        above, up_to = (bound, None) if cut.negated else (None, bound)
+        return Interval(feature.name, above, up_to, cut.takes_blanks), passing
     # An undeclared value joins the heavier side, so the lighter one is listed.
     is_heavier = bool(2 * passing[decided].sum() > decided.sum())
     is_listed = ((np.arange(len(feature.codes)) > end) == cut.negated) != is_heavier
