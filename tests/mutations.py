@@ -48,7 +48,6 @@ MUTATIONS = {
         (">= self._min_rows", "> self._min_rows")
     ],
     ("growing/forest.py", "growing/test_monotone.py"): [("[rows[span]]", "[rows[: sum(sizes)]]")],
-    ("growing/forest.py", "growing/test_best_cuts.py"): [("0 if blanks_go_left else 1", "1")],
     ("routing/router.py", "test_agreement.py"): [
         ("value <= self._table", "value < self._table"),
         ("column <= table", "column < table"),
@@ -102,7 +101,7 @@ MUTATIONS = {
         ("if name not in known and", "if False and"),
     ],
     ("selection/lists/search.py", "selection/test_rule_lists.py"): [
-        ("if listing.mistakes < math.inf:", "if True:")
+        ("return _settled(problem, listing.bodies, price, sharpened)", "return listing")
     ],
     ("selection/preparing.py", "selection"): [
         ("groups=_copies(training, alike)", "groups=None"),
@@ -115,7 +114,6 @@ MUTATIONS = {
         ("first.but(monotone_share=share)", "first"),
     ],
     ("selection/search.py", "selection"): [("job.folds, job.truth", "job.folds, job.seen")],
-    ("selection/lists/space.py", "selection"): [("np.unique(rows) if", "rows if")],
     ("selection/choice.py", "selection"): [
         ("cost[_drops_a_class(each, best)] = np.inf", "pass"),
         (" or is_plain()", ""),

@@ -170,6 +170,7 @@ CALLS = [
     (tr.fit, {"max_leaves": 8}),
     (tr.cross_validate, {}),
     (tr.fit_rules, {}),
+    (tr.cross_validate_rules, {"min_recall": 0.6}),
 ]
 
 

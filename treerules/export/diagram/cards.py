@@ -33,7 +33,10 @@ class Card:
         self.parent = int(flat.shape.parent[step.node])
         self.rows = int(flat.node_stats.rows[step.node])
         self._share = self.rows / max(int(flat.node_stats.rows[0]), 1)
-        self._node, self._holds_override = flat.nodes[step.node], flat.holds_override[step.node]
+        self._node = flat.nodes[step.node]
+        self._holds_override = flat.holds_override[step.node] and any(
+            flat.leaves[each].reason for each in flat.leaves_under(step.node).tolist()
+        )
         self._reason = getattr(self._node, "reason", None)
         first, last = flat.leaves_under(step.node)[[0, -1]] + 1
         self._rules = f"rule {first}" if first == last else f"rules {first}–{last}"

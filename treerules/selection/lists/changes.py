@@ -102,7 +102,7 @@ def refined(problem: Problem, body: Body, stake: Stake, worth: Worth, price: flo
     One histogram weighs all of these. Set `i` has the rows that pass every cut but the `i`th, and
     the last set those that pass all.
     """
-    grid = problem.grid
+    grid, reached = problem.grid, -np.inf
     while True:
         count, failed = len(body), np.zeros(len(stake.rows), np.int64)
         for place, cut in enumerate(body):  # any two of these add up to over twice the count
@@ -124,8 +124,10 @@ def refined(problem: Problem, body: Body, stake: Stake, worth: Worth, price: flo
         )
         values = _allowed(problem, worth(taken) - price * grid.offers.length, taken, *bases)
         best = np.concatenate([plain, values.max(axis=1, initial=-np.inf) - prices])
-        if plain[-1] >= best.max() - 1e-8 * (abs(best.max()) + prices[-1]):
+        # Each change must beat all that went before, so that rounding cannot lead in a circle.
+        if max(reached, plain[-1]) >= best.max() - 1e-8 * (abs(best.max()) + prices[-1]):
             return body if plain[-1] > 1e-9 else ()
+        reached = best.max()
         is_longer, place = divmod(cuts.highest(best).item(0), count + 1)
         new = [cuts.best_cut(grid, values[place], orders[place])] if is_longer else []
         body = (*body[:place], *new, *body[place + 1 :])

@@ -56,7 +56,9 @@ def passes(cut: Cut, columns: Sequence[Column], rows: Ints | None = None) -> Fla
     if isinstance(cut.values, int):
         found: Flags = ranks > cut.values if cut.negated else ranks <= cut.values
         has_stray_blanks = feature.has_missing and cut.takes_blanks == cut.negated
-        return found ^ (ranks == 0) if has_stray_blanks else found
+        if has_stray_blanks:
+            found ^= ranks == 0
+        return found
     by_code = np.full(len(feature.codes) + 2, cut.negated)
     by_code[list(cut.values)], by_code[0] = not cut.negated, cut.takes_blanks
     return by_code.take(ranks)

@@ -10,6 +10,8 @@ from treerules.model import ROUNDING, Array, Flags, Floats, Ints
 from treerules.model.criteria import CurveLoss
 from treerules.selection.lists.tuning import PRICE_OF_PRECISION
 
+_SLACK = 1e-10  # figures come from differences of running sums
+
 
 @attrs.frozen
 class Labels:
@@ -131,7 +133,7 @@ class Goal(Labels):
         return self.sign * (self.level - figure)
 
     def is_met(self, table: Floats) -> bool:
-        return bool(self.shortfall(self.figure(table)) <= 2 * ROUNDING)
+        return bool(self.shortfall(self.figure(table)) <= 2 * _SLACK)
 
     def stricter(self, strictness: float) -> Goal:
         return attrs.evolve(self, strictness=strictness)
@@ -156,7 +158,7 @@ class Goal(Labels):
         loss, other = (missed, false) if self.counted == self.positive else (false, missed)
         if self.strictness == np.inf:  # the other mistakes break ties, and the goal outweighs all
             shortfall = self.shortfall(figure)
-            loss = loss + other / whole / 2 + (shortfall > ROUNDING) * (1 + shortfall) * 2 * whole
+            loss = loss + other / whole / 2 + (shortfall > _SLACK) * (1 + shortfall) * 2 * whole
         return np.asarray(loss)
 
     def row_losses(self, tables: list[Floats], rule: Ints, target: Ints, share: Floats) -> Floats:

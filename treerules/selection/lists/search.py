@@ -116,7 +116,7 @@ def _extended(
 def _improved(
     problem: Problem, bodies: Iterable[Body], prices: Iterable[float]
 ) -> Iterator[Listing]:
-    """At each price, add rules while they pay, and sweep. Candidates serve for three prices."""
+    """At each price, add rules while they pay, and sweep. Candidates outlast a price or two."""
     listing, candidates, grown_at = listing_of(problem, bodies), [], np.inf
     for price in prices:
         while True:
@@ -125,7 +125,9 @@ def _improved(
             if (longer := _extended(problem, listing, candidates, price)) is listing:
                 break
             listing, grown_at = longer, np.inf
-        yield (listing := _swept(problem, listing, price))
+        if (swept := _swept(problem, listing, price)) is not listing:
+            listing, grown_at = swept, np.inf
+        yield listing
 
 
 def descent(problem: Problem, prices: Iterable[float]) -> Iterator[Listing]:

@@ -50,7 +50,7 @@ class Job(NamedTuple):
 class Point(NamedTuple):
     """The folds' lists at one price, with their rules end to end."""
 
-    objective: Labels  # with any margin that its goal needs
+    aims: tuple[Labels, ...]  # what they were trained for and, if a goal needs more margin, that
     size: float
     tables: list[Floats]
     rules: Array  # by held-out row
@@ -76,6 +76,9 @@ class FoldLists:
             self.points.append(point)
             losses.append(self._mean_loss(point, judge) if is_met else np.inf)
         self.mean_losses = np.array(losses)
+        if not isinstance(objective, Goal):
+            kernel = tuning.SMOOTHING, 1 - 2 * tuning.SMOOTHING, tuning.SMOOTHING
+            self.mean_losses[1:] = np.convolve([*losses, losses[-1]], kernel, "valid")
         self.sizes = np.array([each.size for each in self.points])
 
     def _point(self, objective: Labels, lists: Sequence[Listing]) -> Point:
@@ -85,7 +88,7 @@ class FoldLists:
             first += len(each.table)
         size = 1 + sum(len(body) for each in lists for body in each.bodies) / len(lists)
         joined = np.concatenate(rules).astype(np.min_scalar_type(first))
-        return Point(objective, size, [each.table for each in lists], joined)
+        return Point((objective,), size, [each.table for each in lists], joined)
 
     def _descents(self, problems: list[Problem]) -> Iterator[list[tuple[Body, ...]]]:
         least = chance = self._mean_loss(self.points[0], self.objective)
@@ -113,7 +116,7 @@ class FoldLists:
         goal = self.objective
         while all(own) or not isinstance(goal, Goal):
             aiming = [each._replace(objective=aim) for each in problems]
-            lists = list(map(partial(finished, price=price), aiming, own, longer))
+            lists = list(map(partial(finished, price=price), aiming, own, longer, strict=True))
             point = self._point(aim, lists)
             if not isinstance(goal, Goal):
                 return point, aim, True
@@ -124,6 +127,9 @@ class FoldLists:
             is_met = goal.shortfall(figure) <= allowed + ROUNDING
             if is_met or goal.sign * (aim.level - used.level) <= allowed / 2:
                 chance = self._mean_loss(self.points[0], goal)
+                point = point._replace(
+                    aims=(used, aim) if goal.sign * (aim.level - used.level) > 0 else (used,)
+                )
                 return point, aim, is_met and self._mean_loss(point, goal) < chance
         return self.points[0], aim, False
 
@@ -165,10 +171,16 @@ class FoldLists:
         pairs = enumerate(pairwise(descent(problem, prices + prices[-1:])), 1)
         for point, (own, longer) in islice(pairs, max(first - 1, 0), None):
             if self.mean_losses[point] < np.inf:
-                aiming = problem._replace(objective=self.points[point].objective)
-                found = finished(aiming, own.bodies, longer.bodies, prices[point - 1])
-                if found.bodies and self.objective.is_met(found.table):
-                    yield point, found
+                aims, price = self.points[point].aims, prices[point - 1]
+                found = [
+                    finished(problem._replace(objective=aim), own.bodies, longer.bodies, price)
+                    for aim in aims
+                ]
+                usable = [
+                    each for each in found if each.bodies and self.objective.is_met(each.table)
+                ]
+                if usable:  # more margin is taken, unless only flagging nearly all would give it
+                    yield point, min(usable, key=lambda each: aims[-1].stricter(2).loss(each.table))
 
 
 def _prices(loss_of_a_leaf: float, job: Job, objective: Labels) -> list[float]:

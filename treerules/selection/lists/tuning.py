@@ -8,14 +8,16 @@ BINS, BINS_A_CLASS = 40, 8
 # Each price is this share of the last. The least is in cases, and pays for a rule of one.
 PRICE_STEP, LEAST_PRICE = 0.63, 0.5
 # Prices stop falling once the lists are this many times as long as the best so far.
-OVERSHOOT = 2.5
+OVERSHOOT = 2.0
+# The search's own luck makes a curve rough, so each neighbouring price has this share in a loss.
+SMOOTHING = 0.25
 # A rule is grown to at most this many cuts, and sweeps may add more.
 LONGEST_GROWN = 6
 # About the log-likelihood that the best cut of noise gains. It is the least price in a risk list,
 # and what length costs a growing rule, so that long lists of categories do not win.
 LUCK_OF_A_CUT = 3.0
 # As for `fit`, but of conditions. The folds' lists are short already, so it is lower.
-PRICE_OF_SIZE = 0.08
+PRICE_OF_SIZE = 0.05
 # A list that falls 1% short of a precision loses this many percent of its positives.
 PRICE_OF_PRECISION = 4
 # Held-out rows may miss a goal by chance: by this many standard errors, and this much at most.
