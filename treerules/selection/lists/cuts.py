@@ -61,7 +61,7 @@ def passes(cut: Cut, columns: Sequence[Column], rows: Ints | None = None) -> Fla
         return found
     by_code = np.full(len(feature.codes) + 2, cut.negated)
     by_code[list(cut.values)], by_code[0] = not cut.negated, cut.takes_blanks
-    return by_code.take(ranks)
+    return np.asarray(by_code.take(ranks))
 
 
 class Offers(NamedTuple):

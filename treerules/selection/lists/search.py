@@ -81,6 +81,11 @@ def _new_rules(
     gains = np.tile(2.0 * is_own - 1, len(table)) if is_last else is_own - objective.shares(table)
     cells = listing.rule_of_row * table.shape[1] + problem.target
     stake = stake_of(problem, gains.take(cells), listing.rule_of_row >= place)
+    if isinstance(objective, Goal) and objective.strictness == np.inf:  # one that just fits
+        worth = _worth(problem, listing, stake)
+        if body := refined(problem, (), stake, worth, price):
+            saving = worth(stake.where(meets(problem, body)[stake.rows]).whole())
+            yield NewRule(float(saving), factor * length_of(body), body, is_last)
     # Only for labels does what is at stake bound what a rule can save.
     for body, (rows, _) in grown(problem, stake, price * factor * (objective.name == "mistakes")):
         moved = sum_by(cells[rows], problem.weight[rows], table.size).reshape(table.shape)
@@ -165,7 +170,7 @@ def finished(
     (listing,) = _improved(problem._replace(objective=goal.stricter(2)), listing.bodies, [price])
     problem = problem._replace(objective=goal.stricter(np.inf))
     best = _settled(problem, listing.bodies, price, refined, sharpened)
-    if goal.is_met(listing.table):
+    if goal.is_met(listing.table) and problem.limits.most_rules == np.inf:
         return best
     (extended,) = _improved(problem, listing.bodies, [price])
     return cheapest(price, best, _settled(problem, extended.bodies, price, sharpened))
