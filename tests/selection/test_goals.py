@@ -158,7 +158,12 @@ def test_otherwise_does_not_flag_even_where_most_of_it_is_positive():
 
 @pytest.mark.parametrize(
     ("option", "level", "best"),
-    [("max_flagged", 0.1, 0.25), ("min_recall", 0.95, 0.75), ("min_precision", 0.9, 0.6)],
+    [
+        ("max_flagged", 0.1, 0.25),
+        ("min_recall", 0.95, 0.75),
+        ("min_recall", 0.76, 0.75),
+        ("min_precision", 0.9, 0.6),
+    ],
 )
 def test_a_goal_out_of_reach_is_refused_with_the_best_figure(option, level, best):
     X = {"fever": [1] * 250 + [0] * 750}
@@ -166,6 +171,13 @@ def test_a_goal_out_of_reach_is_refused_with_the_best_figure(option, level, best
     with pytest.raises(tr.DataError, match=f"{option}={level} is out of reach") as caught:
         tr.fit_rules(X, y, **{option: level})
     assert float(re.findall(r"0\.\d+", str(caught.value))[-1]) == best
+
+
+def test_the_best_figure_is_that_of_the_list_that_comes_nearest():
+    X = {"fever": [1] * 250 + [0] * 750, "rash": [0] * 250 + [1] * 100 + [0] * 650}
+    y = [True] * 120 + [False] * 130 + [True] * 40 + [False] * 60 + [True] * 40 + [False] * 610
+    with pytest.raises(tr.DataError, match=r"is 0\.8\."):
+        tr.fit_rules(X, y, min_recall=0.95)
 
 
 @goals

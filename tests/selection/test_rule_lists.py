@@ -143,6 +143,7 @@ def test_a_costly_class_is_not_cleared_on_the_evidence_of_a_few_rows():
     X, y, ratios = table.drop(columns=["rownames", "type"]), (table["type"] == "Yes").to_numpy(), []
     for seen in (draws(seed).random(len(y)) < 0.6 for seed in range(8)):
         tree = tr.fit_rules(X[seen], y[seen], class_weight={True: 50})
+        assert not tree.schema.ranks_risk or tr.predict(tree, X).all()
         wrong = tr.predict(tree, X[~seen]) != y[~seen]
         ratios.append(np.where(y[~seen], 50, 1) @ wrong / (~y[~seen]).sum())
     assert np.mean(ratios) < 1.25
@@ -238,3 +239,33 @@ def test_an_interval_is_one_condition():
     x = np.arange(300)
     tree = tr.fit_rules({"x": x}, (x > 100) & (x <= 200), max_rules=2, max_conditions=1)
     assert tr.rules(tree)[0].when == "100 < x <= 200"
+
+
+def test_one_rule_takes_blanks_with_a_category():
+    X, y = {"c": ["a", "b", "c", None] * 50}, [True, False, False, True] * 50
+    tree = tr.fit_rules(X, y, positive=True, max_rules=2)
+    assert [(rule.when, rule.rows) for rule in tr.rules(tree)[:1]] == [("c = a or missing", 100)]
+
+
+@pytest.mark.parametrize(("weight", "expected"), [(1, False), (9, True)])
+def test_an_undeclared_level_joins_the_heavier_side(weight, expected):
+    levels = np.repeat(["low", "mid", "high"], [40, 80, 80])
+    y, order = levels == "low", {"c": ["low", "mid", "high"]}
+    counted = {"sample_weight": np.where(y, weight, 1), "weights_are": "counts"}
+    tree = tr.fit_rules({"c": levels}, y, ordered=order, **counted)
+    assert tr.predict_one(tree, {"c": "other"}) == expected
+
+
+def test_limits_hold_where_an_exact_rule_would_break_them():
+    X = draws(0).random((400, 2))
+    tree = tr.fit_rules(X, (X > 0.3).all(axis=1), max_conditions=1, max_rules=2)
+    assert len(tr.rules(tree)[0].conditions) == 1
+    x = np.arange(200)
+    tree = tr.fit_rules({"x": x}, x >= 190, positive=False, min_samples_leaf=30)
+    assert min(rule.rows for rule in tr.rules(tree)) >= 30
+
+
+def test_many_whole_numbers_are_amounts():
+    x = np.arange(35).repeat(4)
+    with pytest.raises(tr.DataError, match="Use fit"):
+        tr.fit_rules({"x": -x}, x)

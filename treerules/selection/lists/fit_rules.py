@@ -122,7 +122,10 @@ def _fitted[Result](request: Request, finish: Callable[[Chosen], Result]) -> Res
         for objective in objectives:
             tried = FoldLists(job, objective)
             single = single or Chosen(tried, prepared.training, 0, None)
-            if choice.best_point(tried) and choice.beats_a_single_leaf([tried], is_plain):
+            is_luck = choice.best_point(tried) > 0 and not choice.beats_a_single_leaf(
+                [tried], is_plain
+            )
+            if choice.best_point(tried) and not is_luck:
                 has_room = request.max_rules is not None or isinstance(objective, Risk)
                 price = LOW_PRICE_OF_SIZE if has_room else PRICE_OF_SIZE
                 costs = choice.choose([tried], price)[2]
@@ -130,7 +133,7 @@ def _fitted[Result](request: Request, finish: Callable[[Chosen], Result]) -> Res
                 for found in tried.lists(ties.item(len(ties) // 2)):
                     return finish(Chosen(tried, prepared.training, *found))
             if isinstance(objective, Goal):
-                raise _out_of_reach(objective, tried)
+                raise _out_of_reach(objective, [] if is_luck else tried.figures)
         assert single
         return finish(single)
 
@@ -175,10 +178,10 @@ def _job(request: Request, prepared: Prepared, progress: Progress | None) -> Job
     return Job(seen, grid, target[rows], grid_rows, folds, limits, stages(progress))
 
 
-def _out_of_reach(goal: Goal, tried: FoldLists) -> DataError:
-    short = [figure for figure in tried.figures if goal.shortfall(figure) > 0]
+def _out_of_reach(goal: Goal, figures: list[float]) -> DataError:
+    short = [figure for figure in figures if goal.shortfall(figure) > 0]
     reason = "No rule within the limits picks out the positive class better than chance."
-    if short and np.isinf(tried.mean_losses[1:]).all():
+    if short:
         best = min(short, key=goal.shortfall)
         reason = (
             f"The best {_FIGURES[goal.option]} that rules reached on held-out rows is {best:.3g}."

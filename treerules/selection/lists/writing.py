@@ -118,7 +118,8 @@ def _on_a_scale(job: Job, cut: Cut, passing: Flags, decided: Flags) -> tuple[Con
         above, up_to = (bound, None) if cut.negated else (None, bound)
         return Interval(feature.name, above, up_to, cut.takes_blanks), passing
     # An undeclared value joins the heavier side, so the lighter one is listed.
-    is_heavier = bool(2 * passing[decided].sum() > decided.sum())
+    weight = job.seen.outcomes.take(decided).weight
+    is_heavier = bool(decided.any() and np.average(passing[decided], weights=weight) > 1 / 2)
     is_listed = ((np.arange(len(feature.codes)) > end) == cut.negated) != is_heavier
     levels = tuple(compress(feature.codes, is_listed))
     return Membership(feature.name, levels, is_heavier, cut.takes_blanks), passing
