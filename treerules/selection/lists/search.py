@@ -158,13 +158,20 @@ def descent(problem: Problem, prices: Iterable[float]) -> Iterator[Listing]:
 
 
 def finished(
-    problem: Problem, bodies: tuple[Body, ...], longer: tuple[Body, ...], price: float
+    problem: Problem,
+    bodies: tuple[Body, ...],
+    longer: tuple[Body, ...],
+    price: float,
+    *,
+    is_final: bool,
 ) -> Listing:
     """The better of a list and a longer one cut back, with exact bounds, and meeting any goal."""
     listing = listing_of(problem, bodies)
     if longer != bodies:
         listing = cheapest(price, listing, _swept(problem, listing_of(problem, longer), price))
     if not isinstance(goal := problem.objective, Goal):
+        if not is_final:  # further sweeps would double a large table's time, for the same choice
+            return _swept(problem, listing, price, sharpened)
         return _settled(problem, listing.bodies, price, sharpened)
     # At once, a rule that flags far too many would be cut to nothing. By steps, it can narrow.
     (listing,) = _improved(problem._replace(objective=goal.stricter(2)), listing.bodies, [price])

@@ -116,7 +116,11 @@ class FoldLists:
         goal = self.objective
         while all(own) or not isinstance(goal, Goal):
             aiming = [each._replace(objective=aim) for each in problems]
-            lists = list(map(partial(finished, price=price), aiming, own, longer, strict=True))
+            lists = list(
+                map(
+                    partial(finished, price=price, is_final=False), aiming, own, longer, strict=True
+                )
+            )
             point = self._point(aim, lists)
             if not isinstance(goal, Goal):
                 return point, aim, True
@@ -173,7 +177,13 @@ class FoldLists:
             if self.mean_losses[point] < np.inf:
                 aims, price = self.points[point].aims, prices[point - 1]
                 found = [
-                    finished(problem._replace(objective=aim), own.bodies, longer.bodies, price)
+                    finished(
+                        problem._replace(objective=aim),
+                        own.bodies,
+                        longer.bodies,
+                        price,
+                        is_final=True,
+                    )
                     for aim in aims
                 ]
                 usable = [
