@@ -170,7 +170,7 @@ def finished(
     if longer != bodies:
         listing = cheapest(price, listing, _swept(problem, listing_of(problem, longer), price))
     if not isinstance(goal := problem.objective, Goal):
-        if not is_final:  # further sweeps would double a large table's time, for the same choice
+        if not is_final:  # further sweeps would double a large table's time, for no less error
             return _swept(problem, listing, price, sharpened)
         return _settled(problem, listing.bodies, price, sharpened)
     # At once, a rule that flags far too many would be cut to nothing. By steps, it can narrow.
