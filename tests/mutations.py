@@ -101,7 +101,7 @@ MUTATIONS = {
         ("if name not in known and", "if False and"),
     ],
     ("selection/lists/search.py", "selection/test_rule_lists.py"): [
-        ("return _settled(problem, listing.bodies, price, sharpened)", "return listing")
+        ("return _settled(problem, bodies, price, sharpened)", "return listing_of(problem, bodies)")
     ],
     ("selection/preparing.py", "selection"): [
         ("groups=_copies(training, alike)", "groups=None"),

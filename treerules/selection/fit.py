@@ -117,7 +117,7 @@ def _fitted[Result](request: Request, finish: Callable[[Chosen], Result]) -> Res
         training = read_training_set(request, guards_against_leaks=True)
         prepared = prepare(training, request, least_for_category=2)  # one row cannot be tested
         loss = training.schema.loss(request.loss)
-        folds = make_folds(request.folds, request.seed, prepared, deals_again=True)
+        folds = make_folds(request.folds, request.seed, prepared)
         with ranked_set(against_the_rest(prepared.training), threads) as data:
             job = Job(data, prepared, folds, loss, max_leaves, stages(progress))
             chosen = _choose(job, request.criterion)

@@ -64,13 +64,14 @@ class HeldOut:
         return float(largest * np.sqrt(np.square(sums / largest).sum()))  # no square overflows
 
 
-def make_folds(folds: object, seed: object, prepared: Prepared, *, deals_again: bool) -> list[Fold]:
-    """The folds that the options ask for. If `deals_again`, a small table has several rounds."""
+def make_folds(
+    folds: object, seed: object, prepared: Prepared, most_rounds: int = MOST_FOLDS
+) -> list[Fold]:
     seed, training = options.whole_number("seed", seed, 0), prepared.training
     if isinstance(folds, numbers.Number):
         count = options.whole_number("folds", folds, 2)
         every = Subset(np.arange(training.n_rows))  # one case leaves nothing to hold out
-        return _usable(_dealt(count, seed, prepared, deals_again)) or [Fold(every, every)]
+        return _usable(_dealt(count, seed, prepared, most_rounds)) or [Fold(every, every)]
     if hasattr(folds, "get_n_splits"):
         raise OptionError("folds takes index pairs, not a splitter: pass splitter.split(X, y).")
     pairs = options.items("folds, unless it is a number,", folds)
@@ -89,7 +90,7 @@ def random_state(seed: int) -> np.random.RandomState:
     return np.random.RandomState(divmod(seed, 2**32))
 
 
-def _dealt(count: int, seed: int, prepared: Prepared, deals_again: bool) -> list[Fold]:
+def _dealt(count: int, seed: int, prepared: Prepared, most_rounds: int) -> list[Fold]:
     training = prepared.training
     if prepared.event_size:
         return list(_shared_events(_at_most(count), seed, training, prepared.event_size))
@@ -99,7 +100,7 @@ def _dealt(count: int, seed: int, prepared: Prepared, deals_again: bool) -> list
     elif training.n_rows > 1 and not np.ptp(training.groups):
         raise DataError("groups has only one value, which leaves no group to hold out.")
     count, source = _at_most(min(count, training.n_rows)), np.random.PCG64(seed)
-    rounds = max(1, math.isqrt(tuning.ROWS_FOR_ONE_ROUND // training.n_rows)) if deals_again else 1
+    rounds = min(max(1, math.isqrt(tuning.ROWS_FOR_ONE_ROUND // training.n_rows)), most_rounds)
     return [fold for _ in range(rounds) for fold in _stratified(count, source, training)]
 
 

@@ -200,10 +200,11 @@ def _with_rare_categories_pooled(
     return training._replace(schema=schema, columns=columns)
 
 
-def against_the_rest(training: TrainingSet) -> TrainingSet:
-    """The positive class and all others, if there are over two. Otherwise the same rows."""
+def against_the_rest(training: TrainingSet, least_classes: int = 3) -> TrainingSet:
+    """The positive class as 1 and all others as 0, if there is one among enough classes."""
     schema, target = training.schema, training.outcomes.target
-    if len(schema.class_codes) <= 2 or (code := schema.target_type.positive_code) is None:
+    code = schema.target_type.positive_code
+    if code is None or len(schema.class_codes) < least_classes:
         return training
     costs = schema.class_weight
     costs = costs and (float(np.delete(costs, code).mean()), costs[code])

@@ -15,6 +15,8 @@ from treerules.selection.lists import tuning
 
 # Histograms are summed in blocks of this many values, so that a large table needs little memory.
 _BLOCK = 1 << 16
+# Sums come from differences of running totals, so those that are this near are taken as equal.
+TOLERANCE = 1e-9
 
 
 class Cut(NamedTuple):
@@ -50,13 +52,16 @@ def _ranked(feature: Feature, values: Array, weight: Floats, n_bins: int) -> Col
     return Column(feature, ranks.astype(np.min_scalar_type(len(running))), edges)
 
 
-def passes(cut: Cut, columns: Sequence[Column], rows: Ints | None = None) -> Flags:
-    feature, ranks, _ = columns[cut.column]
+def length_of(body: Body) -> float:
+    return tuning.LENGTH_OF_RULE + sum([cut.length for cut in body])
+
+
+def passes(cut: Cut, grid: Grid, rows: Ints | None = None) -> Flags:
+    feature, ranks, _ = grid.columns[cut.column]
     ranks = ranks if rows is None else ranks.take(rows)
     if isinstance(cut.values, int):
         found: Flags = ranks > cut.values if cut.negated else ranks <= cut.values
-        has_stray_blanks = feature.has_missing and cut.takes_blanks == cut.negated
-        if has_stray_blanks:
+        if feature.has_missing and cut.takes_blanks == cut.negated:  # they are on the wrong side
             found ^= ranks == 0
         return found
     by_code = np.full(len(feature.codes) + 2, cut.negated)
@@ -131,14 +136,12 @@ def _offers(place: int, feature: Feature, first: int, n_edges: int) -> Iterator[
         yield np.broadcast_arrays(place, negated, start, stop, first * takes_blanks, length)
 
 
-def histograms(
-    bins: Array, n_bins: int, rows: Ints, group: Ints, amount: Floats, n_groups: int
-) -> Floats:
-    """The total `amount` of each group of rows in each bin, as one run of bins for each group."""
-    size, n_columns = n_groups * n_bins, bins.shape[1]
+def histograms(bins: Array, rows: Ints, first_bin: Ints, amount: Floats, size: int) -> Floats:
+    """The total `amount` in each of `size` bins. Each row's are counted from its `first_bin`."""
+    n_columns = bins.shape[1]
     found, step = np.zeros(size), max(_BLOCK, size) // n_columns + 1
     for block in (slice(start, start + step) for start in range(0, len(rows), step)):
-        cells = bins.take(rows[block], axis=0) + (group[block] * n_bins)[:, None]
+        cells = bins.take(rows[block], axis=0) + first_bin[block, None]
         found += np.bincount(cells.ravel(), amount[block].repeat(n_columns), size)
     return found
 
@@ -150,7 +153,7 @@ def passing(grid: Grid, by_bin: Floats, rate: float) -> tuple[Floats, Ints]:
     """
     order = np.arange(by_bin[0].size).reshape(by_bin[0].shape)
     if len(bins := grid.categories):
-        gained, lost = by_bin[:2].take(bins, 2)
+        lost, gained = by_bin[:2].take(bins, 2)
         column = order[:, :1] + bins - np.arange(len(bins))  # the same along a run of bins
         order[:, bins] = order[:, :1] + bins[np.lexsort((rate * lost - gained, column))]
         by_bin = by_bin.reshape(len(by_bin), -1).take(order, 1)
@@ -171,14 +174,12 @@ def best_cut(grid: Grid, values: Floats, order: Ints) -> Cut:
     if grid.columns[column].feature.scale:
         bound = grid.edge_of_bin.item(start if negated else stop)
         return Cut(column, bound, negated, blanks > 0, length)
-    listed = (
-        order[stop + 1 : grid.first_bins[column + 1]] if negated else order[start + 1 : stop + 1]
-    )
-    codes = sorted(grid.edge_of_bin.take(listed - order[0]).tolist())
+    first, last = (stop + 1, grid.first_bins[column + 1]) if negated else (start + 1, stop + 1)
+    codes = sorted(grid.edge_of_bin.take(order[first:last] - order[0]).tolist())
     return Cut(column, tuple(codes), negated, blanks > 0, length)
 
 
 def highest(values: Floats) -> Ints:
     """The places of the highest value, and of any that only rounding keeps from it."""
     most = values.item(values.argmax())
-    return (values >= most - 1e-9 * abs(most)).nonzero()[0]
+    return (values >= most - TOLERANCE * abs(most)).nonzero()[0]

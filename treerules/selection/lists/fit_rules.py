@@ -7,36 +7,24 @@ from typing import Any, Literal
 import numpy as np
 
 from treerules import options
-from treerules.arrays import sum_by
-from treerules.data.leaks import LEAST_ROWS_TO_JUDGE
 from treerules.data.tables import read_table
 from treerules.data.targets import read_target, read_weights
 from treerules.data.training import Request, TrainingSet, read_training_set
 from treerules.errors import DataError, OptionError
-from treerules.growing.forest import ranked_set
 from treerules.model import Direction, Name, Task, Value, WeightsAre
 from treerules.model.tree import Tree
 from treerules.options import Progress, reporting, stages
 from treerules.pruning.cost_complexity import Curve
 from treerules.selection import choice
 from treerules.selection.fit import request_to, taking_options_of
-from treerules.selection.folds import make_folds
-from treerules.selection.lists.cuts import highest, make_grid
-from treerules.selection.lists.listing import Limits
+from treerules.selection.lists.job import Job, make_job
 from treerules.selection.lists.objectives import Goal, Labels, Risk
-from treerules.selection.lists.sizing import FoldLists, Job
-from treerules.selection.lists.tuning import PRICE_OF_SIZE
+from treerules.selection.lists.sizing import figures_reached, list_at, path, tested
 from treerules.selection.lists.writing import Chosen
-from treerules.selection.preparing import Prepared, against_the_rest, prepare, rows_alike
-from treerules.selection.significance import first_split_is_significant
-from treerules.selection.tuning import LOW_PRICE_OF_SIZE
+from treerules.selection.tuning import LOW_PRICE_OF_SIZE, PRICE_OF_SIZE
 from treerules.threads import thread_count
 
-_FIGURES = {
-    "max_flagged": "share of flagged rows",
-    "min_recall": "recall",
-    "min_precision": "precision",
-}
+_FIGURES = {"max_flagged": "share flagged", "min_recall": "recall", "min_precision": "precision"}
 # More whole numbers than this are probably amounts, unless the user says that they are classes.
 _MOST_NUMBERED_CLASSES = 30
 
@@ -107,88 +95,67 @@ def cross_validate_rules(X: Any, y: Any, **given: Any) -> Curve:
 
 
 def _fitted[Result](request: Request, finish: Callable[[Chosen], Result]) -> Result:
-    threads = thread_count(request.threads)
+    thread_count(request.threads)  # only checked: the search's steps are too small to share
     with reporting(request.progress) as progress:
         training = _read_classes(request)
-        objectives = _objectives(request, training)
-        tenth = training.n_cases // 10  # tiny tables get a lower floor
-        prepared = prepare(training, request, max(2, min(LEAST_ROWS_TO_JUDGE, tenth)))
-        job, single = _job(request, prepared, progress), None
-
-        def is_plain() -> bool:
-            with ranked_set(job.seen, threads) as data:
-                return first_split_is_significant(data, prepared.settings, 0.0)
-
-        for objective in objectives:
-            tried = FoldLists(job, objective)
-            single = single or Chosen(tried, prepared.training, 0, None)
-            is_luck = choice.best_point(tried) > 0 and not choice.beats_a_single_leaf(
-                [tried], is_plain
-            )
-            if choice.best_point(tried) and not is_luck:
-                has_room = request.max_rules is not None or isinstance(objective, Risk)
-                price = LOW_PRICE_OF_SIZE if has_room else PRICE_OF_SIZE
-                costs = choice.choose([tried], price)[2]
-                ties = highest(-costs)  # midway between the prices that give the same lists
-                for found in tried.lists(ties.item(len(ties) // 2)):
-                    return finish(Chosen(tried, prepared.training, *found))
-            if isinstance(objective, Goal):
-                raise _out_of_reach(objective, [] if is_luck else tried.figures)
-        assert single
-        return finish(single)
+        has_positive = training.schema.positive is not None and len(training.schema.class_codes) > 1
+        objective = _goal(request, has_positive) or _objective(request, has_positive)
+        job = make_job(request, training, stages(progress))
+        chosen = _choose(job.aiming(objective))
+        if not chosen.listing and type(objective) is Labels:
+            risk = _choose(job.aiming(Risk(has_positive)))
+            # The folds have found that no label is worth changing at the user's costs.
+            if risk.listing and not (request.class_weight and np.ptp(risk.listing.table.argmax(1))):
+                chosen = risk
+        return finish(chosen)
 
 
-def _objectives(request: Request, training: TrainingSet) -> list[Labels]:
-    """What to search for. The second serves if the first finds no rule."""
-    seen = against_the_rest(training).schema
-    positive = seen.target_type.positive_code if len(seen.class_codes) == 2 else None
-    goals = [name for name in _FIGURES if getattr(request, name) is not None]
-    if not goals:
-        if request.positive is not None and request.class_weight is None:
-            return [Risk(positive)]
-        labels = Labels(positive if request.positive is not None or request.monotone else None)
-        return [labels, Risk(positive, keeps_label=request.class_weight is not None)]
+def _objective(request: Request, has_positive: bool) -> Labels:
+    if request.positive is not None and request.class_weight is None:
+        return Risk(has_positive)
+    return Labels(has_positive and (request.positive is not None or bool(request.monotone)))
+
+
+def _goal(request: Request, has_positive: bool) -> Goal | None:
+    if not (goals := [name for name in _FIGURES if getattr(request, name) is not None]):
+        return None
     name, *others = goals + ["class_weight"] * (request.class_weight is not None)
     if others:
         raise OptionError(f"Pass {name} or {others[0]}, not both: each says which rows to flag.")
     level = options.finite_number(name, getattr(request, name))
     if not 0 < level <= 1 or (name, level) == ("max_flagged", 1):
         raise OptionError(f"{name} is a share between 0 and 1, such as 0.05 for 5%, not {level:g}.")
-    if positive is None:
-        classes = options.show_some(seen.classes or ())
-        raise OptionError(
-            f"{name} needs a positive= class and at least one other. y has {classes}."
-        )
-    return [Goal(positive, name, level)]
+    if not has_positive:
+        raise OptionError(f"{name} needs y to have two classes, or more with one named positive=.")
+    return Goal(True, name, level)
 
 
-def _job(request: Request, prepared: Prepared, progress: Progress | None) -> Job:
-    limits = Limits(
-        (options.optional_whole_number("max_rules", request.max_rules, 1) or math.inf) - 1,
-        options.optional_whole_number("max_conditions", request.max_conditions, 1) or math.inf,
-        prepared.settings.min_samples_leaf,
-        prepared.settings.min_samples_split,
-    )
-    seen = against_the_rest(prepared.training)
-    target, weight = seen.outcomes
-    alike = rows_alike([*seen.columns.values(), target], seen.n_rows)
-    rows, grid_rows = np.unique(alike.first, return_inverse=True)
-    grid = make_grid(seen, rows, sum_by(grid_rows, weight, 0))
-    folds = make_folds(request.folds, request.seed, prepared, deals_again=False)
-    return Job(seen, grid, target[rows], grid_rows, folds, limits, stages(progress))
+def _choose(job: Job) -> Chosen:
+    """The list at the price that does best in the folds or, failing that, at the next best."""
+    objective, points = job.whole.objective, path(job)
+    tried = tested(job, points)
+    has_gain = choice.best_point(tried) > 0
+    is_luck = has_gain and not choice.beats_a_single_leaf([tried], job.has_a_plain_split)
+    if has_gain and not is_luck:
+        has_room = job.whole.most_rules < math.inf or type(objective) is not Labels
+        costs = choice.choose([tried], LOW_PRICE_OF_SIZE if has_room else PRICE_OF_SIZE)[2]
+        for point in costs.argsort(stable=True)[: np.isfinite(costs).sum()].tolist():
+            if listing := list_at(job, tried.points[point]):
+                return Chosen(job, tried, point, listing)
+    if isinstance(objective, Goal):
+        raise _out_of_reach(objective, [] if is_luck else figures_reached(job, objective, points))
+    return Chosen(job, tried, 0, None)
 
 
 def _out_of_reach(goal: Goal, figures: list[float]) -> DataError:
-    short = [figure for figure in figures if goal.shortfall(figure) > 0]
     reason = "No rule within the limits picks out the positive class better than chance."
-    if short:
+    if short := [figure for figure in figures if goal.shortfall(figure) > 0]:
         best = min(short, key=goal.shortfall)
         reason = (
-            f"The best {_FIGURES[goal.option]} that rules reached on held-out rows is {best:.3g}."
+            f"The best {_FIGURES[goal.option]} that rules reach on held-out rows is {best:.3g}."
         )
-    return DataError(
-        f"{goal.option}={goal.level:g} is out of reach, but by flagging all rows or none. {reason}"
-    )
+    asked = f"{goal.option}={goal.level:g}"
+    return DataError(f"{asked} is out of reach, but by flagging all rows or none. {reason}")
 
 
 def _read_classes(request: Request) -> TrainingSet:

@@ -2,24 +2,15 @@
 
 from collections.abc import Iterable
 from functools import reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import attrs
 import numpy as np
 
 from treerules.arrays import sum_by
-from treerules.model import Array, Flags, Floats, Ints
-from treerules.selection.lists import tuning
-from treerules.selection.lists.cuts import Body, Grid, passes
-from treerules.selection.lists.objectives import Labels
-
-
-class Limits(NamedTuple):
-    """What a list may be. Rules do not count "otherwise"."""
-
-    most_rules: float
-    most_conditions: float
-    least_cases: int  # that a rule takes
-    least_reaching: int
+from treerules.model import ROUNDING, Array, Flags, Floats, Ints
+from treerules.selection.lists.cuts import TOLERANCE, Body, Grid, length_of, passes
+from treerules.selection.lists.objectives import Labels, Risk, share
 
 
 class Problem(NamedTuple):
@@ -27,17 +18,23 @@ class Problem(NamedTuple):
 
     grid: Grid
     target: Ints
+    most_rules: float  # without "otherwise"
+    most_conditions: float
+    least_cases: int  # that a rule takes
+    least_reaching: int
     weight: Floats  # with class costs, and about 1 for each case
     cases: Floats | None  # if the limits need them
     price_factors: Floats  # by class: what a rule that predicts it pays, as a share of the price
     objective: Labels
-    limits: Limits
+
+    def aiming(self, objective: Labels, **changes: Any) -> Problem:
+        return self._replace(objective=attrs.evolve(objective, **changes))
 
 
 class Listing(NamedTuple):
     bodies: tuple[Body, ...]
     rule_of_row: Array  # "otherwise" is the last
-    table: Floats  # the weight by rule and class
+    table: Floats
     loss: float
     length: float
 
@@ -45,12 +42,8 @@ class Listing(NamedTuple):
         return self.loss + price * self.length
 
 
-def length_of(body: Body) -> float:
-    return tuning.LENGTH_OF_RULE + sum([cut.length for cut in body])
-
-
 def meets(problem: Problem, body: Body) -> Flags:
-    return reduce(np.logical_and, [passes(cut, problem.grid.columns) for cut in body])
+    return reduce(np.logical_and, [passes(cut, problem.grid) for cut in body])
 
 
 def listing_of(problem: Problem, given: Iterable[Body]) -> Listing:
@@ -66,26 +59,27 @@ def _tallied(problem: Problem, bodies: tuple[Body, ...], rule_of_row: Array) -> 
     objective, n_classes = problem.objective, len(problem.price_factors)
     cells, size = rule_of_row * n_classes + problem.target, (len(bodies) + 1) * n_classes
     table = sum_by(cells, problem.weight, size).reshape(-1, n_classes)
-    is_faulty = ~table.any(axis=1) | objective.out_of_order(table)
+    is_faulty = ~table.any(axis=1)
+    if isinstance(objective, Risk) and objective.only_flags:
+        is_faulty |= np.diff(share(table[:, 1], table.sum(axis=1)), append=-1) >= 0
     if problem.cases is not None:
         cases = sum_by(rule_of_row, problem.cases, len(table))
-        is_faulty |= cases < problem.limits.least_cases
-        is_faulty[-1] |= cases[-2:].sum() < problem.limits.least_reaching
+        is_faulty |= cases < problem.least_cases
+        is_faulty[-1] |= cases[-2:].sum() < problem.least_reaching
     if bodies and is_faulty.any():
         rule = min(int(is_faulty.argmax()), len(bodies) - 1)
         return listing_of(problem, bodies[:rule] + bodies[rule + 1 :])
-    factors = problem.price_factors[objective.labels(table)[:-1]]
-    length = float(factors @ list(map(length_of, bodies)))
-    return Listing(bodies, rule_of_row, table, objective.loss(table), length)
+    length = problem.price_factors[objective.labels(table)[:-1]] @ list(map(length_of, bodies))
+    return Listing(bodies, rule_of_row, table, objective.loss(table), float(length))
 
 
-def inserted(problem: Problem, listing: Listing, body: Body, place: int, price: float) -> Listing:
-    """The list with one more rule and, if that is over the budget, without its least useful one."""
+def with_rule(problem: Problem, listing: Listing, body: Body, place: int, price: float) -> Listing:
+    """The list with a new rule, if that pays. Over the budget, the least useful one must go."""
     bodies = (*listing.bodies[:place], body, *listing.bodies[place:])
     first = listing.rule_of_row + (reaches := listing.rule_of_row >= place)
     np.putmask(first, reaches & meets(problem, body), place)
-    if len(bodies) <= problem.limits.most_rules:
-        return _tallied(problem, bodies, first)
+    if len(bodies) <= problem.most_rules:
+        return cheapest(price, listing, _tallied(problem, bodies, first))
     later = np.full_like(first, len(bodies))
     for rule in reversed(range(len(bodies))):
         moved = np.where(first == rule, later, first)
@@ -97,4 +91,4 @@ def inserted(problem: Problem, listing: Listing, body: Body, place: int, price: 
 
 def cheapest(price: float, first: Listing, second: Listing) -> Listing:
     """A tie, but for rounding, goes to the first."""
-    return second if second.cost(price) < first.cost(price) * (1 - 1e-12) - 1e-9 else first
+    return second if second.cost(price) < first.cost(price) * (1 - ROUNDING) - TOLERANCE else first

@@ -1,202 +1,175 @@
-"""Lists in every fold at falling prices, and then on all the rows."""
+"""Lists in every fold at falling prices, and the list on all the rows at any of those."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable
 from functools import partial
-from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
+import attrs
 import numpy as np
 
 from treerules.arrays import sum_by
-from treerules.data.training import TrainingSet
-from treerules.growing.forest import Subset, joined_outcomes
-from treerules.model import ROUNDING, Array, Floats, Ints
+from treerules.model import Array, Floats, Ints
 from treerules.model.criteria import CurveLoss
-from treerules.options import Progress
-from treerules.selection.folds import Fold, HeldOut
+from treerules.selection.folds import HeldOut
 from treerules.selection.lists import tuning
-from treerules.selection.lists.cuts import Body, Grid
-from treerules.selection.lists.listing import Limits, Listing, Problem, listing_of
-from treerules.selection.lists.objectives import Goal, Labels
-from treerules.selection.lists.search import descent, finished
+from treerules.selection.lists.changes import refined
+from treerules.selection.lists.cuts import TOLERANCE, Body
+from treerules.selection.lists.job import Job
+from treerules.selection.lists.listing import Listing, listing_of
+from treerules.selection.lists.objectives import Goal, Labels, Risk, share
+from treerules.selection.lists.search import finished, searched, swept
 
-
-class Job(NamedTuple):
-    """A table to fit. The grid has one row for all that are alike in every way."""
-
-    seen: TrainingSet
-    grid: Grid
-    target: Ints  # by row of the grid
-    grid_rows: Ints  # by row of the table
-    folds: list[Fold]
-    limits: Limits
-    stages: Iterator[Progress | None]
-
-    def problem(self, subset: Subset, objective: Labels) -> Problem:
-        seen, schema, rows = self.seen, self.seen.schema, self.grid_rows[subset.rows]
-        outcomes, cases = joined_outcomes([subset], seen.outcomes), None
-        unit = seen.outcomes.cost_or_ones(schema).sum() / seen.n_cases
-        weight = sum_by(rows, outcomes.cost(schema), len(self.target)) / unit
-        if self.limits.least_cases > 1 or self.limits.least_reaching > 2:
-            cases = sum_by(rows, schema.counts(outcomes.weight), len(self.target))
-            cases *= seen.n_cases / cases.sum()  # so a fold's limits are in proportion
-        # What noise can gain goes as the root of the rows: of a fold, or of a rarer class.
-        sizes = sum_by(self.target, weight, len(schema.class_codes)) + 1
-        shares = np.minimum(1, sizes / np.sort(sizes)[-2:][0]) ** (objective.name == "mistakes")
-        factors = np.sqrt(shares * weight.sum() / seen.n_cases)
-        return Problem(self.grid, self.target, weight, cases, factors, objective, self.limits)
+_NUDGE = 1e-7
 
 
 class Point(NamedTuple):
-    """The folds' lists at one price, with their rules end to end."""
+    """The folds' lists at one price. `rules` is by held-out row, with the lists end to end."""
 
-    aims: tuple[Labels, ...]  # what they were trained for and, if a goal needs more margin, that
-    size: float
+    objective: Labels
+    price: float
+    bodies: list[tuple[Body, ...]]
     tables: list[Floats]
-    rules: Array  # by held-out row
+    rules: Array
+    margin: float = 0.0  # that a goal needs in training
+
+    @property
+    def size(self) -> float:
+        return 1 + sum(len(body) for each in self.bodies for body in each) / len(self.bodies)
+
+    def predictions(self) -> Ints:
+        return np.concatenate(list(map(self.objective.labels, self.tables))).take(self.rules)
+
+    def losses(self, held_out: HeldOut, strictness: float = 1) -> Floats:
+        if isinstance(goal := self.objective, Goal):
+            return self.by_row(held_out, attrs.evolve(goal, strictness=strictness).mean_loss)
+        by_rule = np.concatenate(list(map(goal.losses, self.tables)))
+        return np.asarray(by_rule[self.rules, held_out.outcomes.target])
+
+    def by_row(self, held_out: HeldOut, measure: Callable[[Floats], float]) -> Floats:
+        """Values with the mean and standard error of a measure of flags: the delta method."""
+        cells = 2 * (1 - self.predictions()) + held_out.outcomes.target
+        table = sum_by(cells, held_out.share, 4)
+        here, *nudged = map(measure, (table + _NUDGE * np.eye(5, 4, -1)).reshape(5, 2, 2))
+        slopes = (np.array(nudged) - here) / _NUDGE
+        return np.asarray((here + slopes - slopes @ table)[cells])
 
 
+def _point(job: Job, price: float, lists: list[Listing]) -> Point:
+    firsts = np.cumsum([0, *[len(each.table) for each in lists]])
+    by_fold = np.array([each.rule_of_row for each in lists], np.min_scalar_type(firsts[-1]))
+    rules = by_fold[job.held_out.fold, job.grid_rows[job.held_out.rows]]
+    rules += firsts.astype(rules.dtype)[job.held_out.fold]
+    bodies, tables = [each.bodies for each in lists], [each.table for each in lists]
+    return Point(job.whole.objective, price, bodies, tables, rules)
+
+
+def path(job: Job) -> list[Point]:
+    """A single leaf, and then points at falling prices, for as long as longer lists may pay."""
+    objective, singles = job.whole.objective, [listing_of(each, ()) for each in job.folds]
+    points = [_point(job, np.inf, singles)]
+    if type(objective) is Labels:  # a single leaf may flag all
+        points[0] = points[0]._replace(objective=Labels(False))
+    costs = job.seen.schema.costs or [1.0]
+    floor = tuning.LUCK_OF_A_CUT if isinstance(objective, Risk) else tuning.LEAST_PRICE
+    price = max(each.loss for each in singles) / 4  # a rule that halves the loss pays this
+    best = job.held_out.mean(points[0].losses(job.held_out)), 2.0
+    while points[-1].size <= tuning.OVERSHOOT * (best[1] + 1):
+        if (progress := next(job.stages)) is not None:
+            progress(0)
+        lists = map(partial(searched, price=price), job.folds, points[-1].bodies, strict=True)
+        points.append(point := _point(job, price, list(lists)))
+        best = min(best, (job.held_out.mean(point.losses(job.held_out)), point.size))
+        if (price := price / 2) < floor * min(costs) / np.mean(costs):
+            break
+    return points
+
+
+def finished_point(job: Job, point: Point, margin: float) -> Point:
+    """The point with exact bounds, and with any goal met in training."""
+    finish = partial(finished, price=point.price, margin=margin)
+    return _point(job, point.price, list(map(finish, job.folds, point.bodies, strict=True)))
+
+
+def _beats_chance(job: Job, goal: Goal, point: Point) -> bool:
+    chance = goal.mean_loss(np.ones((1, 2)))
+    return all(point.bodies) and job.held_out.mean(point.losses(job.held_out)) < chance - TOLERANCE
+
+
+def figures_reached(job: Job, goal: Goal, points: list[Point]) -> list[float]:
+    useful = [each for each in points if _beats_chance(job, goal, each)]
+    return [job.held_out.mean(each.by_row(job.held_out, goal.figure)) for each in useful]
+
+
+def _held_to_goal(job: Job, goal: Goal, start: Point) -> Point | None:
+    """The finished point with the margin that it needs, unless held-out rows still fall short."""
+    point, used = start, -np.inf
+    while all(start.bodies):
+        by_row = point.by_row(job.held_out, goal.figure)
+        shortfall = goal.shortfall(job.held_out.mean(by_row))
+        error = job.held_out.standard_error(by_row)
+        in_training = np.sum([[each[:-1].sum(axis=0), each[-1]] for each in point.tables], axis=0)
+        margin = shortfall - goal.shortfall(goal.figure(in_training))
+        # Training flatters a recall or a precision, but a share of rows varies mostly by chance.
+        margin *= margin > (error if goal.option == "max_flagged" else 0)
+        allowed = min(tuning.SHORTFALL_IN_ERRORS * error, tuning.MOST_SHORTFALL) + TOLERANCE
+        if point is not start and shortfall <= allowed:
+            return point._replace(margin=margin) if _beats_chance(job, goal, point) else None
+        if margin <= used + allowed / 2:
+            break
+        point, used = finished_point(job, start, margin), margin
+    return None
+
+
+@attrs.define
 class FoldLists:
-    """Each fold's list at falling prices, for as long as longer ones may do better.
+    """Points as `choice` takes them. Those that are of no use have an infinite loss."""
 
-    Under a goal, a point that misses it has an infinite loss. `figures` are all that were reached.
-    """
-
-    def __init__(self, job: Job, objective: Labels) -> None:
-        self.job, self.objective, self.loss = job, objective, objective.name
-        self.held_out, self.figures = HeldOut(job.folds, job.seen), list[float]()
-        problems = [job.problem(fold.train, objective) for fold in job.folds]
-        singles = [listing_of(each, ()) for each in problems]
-        self._prices = _prices(max(each.loss for each in singles), job, objective)
-        self.points = [self._point(objective, singles)]
-        judge, path = objective.stricter(2), list(self._descents(problems))  # a shortfall is worse
-        losses = [self._mean_loss(self.points[0], judge)]
-        for price, (own, longer) in zip(self._prices, pairwise(path + path[-1:]), strict=False):
-            point, objective, is_met = self._finished(problems, objective, own, longer, price)
-            self.points.append(point)
-            losses.append(self._mean_loss(point, judge) if is_met else np.inf)
-        self.mean_losses = np.array(losses)
-        if not isinstance(objective, Goal):
-            kernel = tuning.SMOOTHING, 1 - 2 * tuning.SMOOTHING, tuning.SMOOTHING
-            self.mean_losses[1:] = np.convolve([*losses, losses[-1]], kernel, "valid")
-        self.sizes = np.array([each.size for each in self.points])
-
-    def _point(self, objective: Labels, lists: Sequence[Listing]) -> Point:
-        rules, first = [], 0
-        for fold, each in zip(self.job.folds, lists, strict=True):
-            rules.append(first + each.rule_of_row[self.job.grid_rows[fold.test.rows]])
-            first += len(each.table)
-        size = 1 + sum(len(body) for each in lists for body in each.bodies) / len(lists)
-        joined = np.concatenate(rules).astype(np.min_scalar_type(first))
-        return Point((objective,), size, [each.table for each in lists], joined)
-
-    def _descents(self, problems: list[Problem]) -> Iterator[list[tuple[Body, ...]]]:
-        least = chance = self._mean_loss(self.points[0], self.objective)
-        best_size = tuning.OVERSHOOT
-        for lists in zip(*[descent(each, self._prices) for each in problems], strict=True):
-            if (progress := next(self.job.stages)) is not None:
-                progress(0)
-            yield [each.bodies for each in lists]
-            point = self._point(self.objective, lists)
-            loss = self._mean_loss(point, self.objective)
-            if (
-                isinstance(self.objective, Goal)
-                and all(each.bodies for each in lists)
-                and loss < chance
-            ):
-                self.figures.append(self._figure(self.objective, point)[0])
-            least, best_size = min((least, best_size), (loss, point.size))
-            if point.size > tuning.OVERSHOOT * (best_size + 1):
-                return
-
-    def _finished(
-        self, problems: list[Problem], aim: Any, own: Any, longer: Any, price: float
-    ) -> tuple[Point, Labels, bool]:
-        """A point; what the next should `aim` at in training; and whether this meets any goal."""
-        goal = self.objective
-        while all(own) or not isinstance(goal, Goal):
-            aiming = [each._replace(objective=aim) for each in problems]
-            lists = list(
-                map(
-                    partial(finished, price=price, is_final=False), aiming, own, longer, strict=True
-                )
-            )
-            point = self._point(aim, lists)
-            if not isinstance(goal, Goal):
-                return point, aim, True
-            figure, error = self._figure(goal, point)
-            in_training = goal.figure(*point.tables)
-            used, aim = aim, goal.with_margin(goal.sign * (in_training - figure), error)
-            allowed = min(tuning.SHORTFALL_IN_ERRORS * error, tuning.MOST_SHORTFALL)
-            is_met = goal.shortfall(figure) <= allowed + ROUNDING
-            if is_met or goal.sign * (aim.level - used.level) <= allowed / 2:
-                chance = self._mean_loss(self.points[0], goal)
-                point = point._replace(
-                    aims=(used, aim) if goal.sign * (aim.level - used.level) > 0 else (used,)
-                )
-                return point, aim, is_met and self._mean_loss(point, goal) < chance
-        return self.points[0], aim, False
-
-    def _figure(self, goal: Goal, point: Point) -> tuple[float, float]:
-        """The goal's figure on the held-out rows, and its standard error."""
-        held_out, flagged = self.held_out, self._predictions(point) == goal.positive
-        positive = 1.0 * (held_out.outcomes.target == goal.positive)
-        part, whole = goal.ratio(
-            flagged * positive, flagged * (1 - positive), positive, 1 - positive
-        )
-        figure = held_out.mean(part) / (size := held_out.mean(whole) or 1.0)
-        return figure, held_out.standard_error(part - figure * whole) / size
-
-    def _mean_loss(self, point: Point, judge: Labels) -> float:
-        target, share = self.held_out.outcomes.target, self.held_out.share
-        return self.held_out.mean(judge.row_losses(point.tables, point.rules, target, share))
-
-    def _predictions(self, point: Point) -> Ints:
-        return np.concatenate(list(map(self.objective.labels, point.tables))).take(point.rules)
-
-    def losses(self, point: int, loss: CurveLoss) -> Floats:
-        *_, tables, rules = self.points[point]
-        target = self.held_out.outcomes.target
-        if loss != "brier":
-            return self.objective.row_losses(tables, rules, target, self.held_out.share)
-        shares = (table := np.concatenate(tables)) / table.sum(axis=1, keepdims=True)
-        by_class: Floats = 1 + np.square(shares).sum(axis=1, keepdims=True) - 2 * shares
-        return by_class[rules, target]
+    points: list[Point]
+    held_out: HeldOut
+    loss: CurveLoss
+    sizes: Floats
+    mean_losses: Floats
 
     def predictions(self, point: int) -> Ints:
-        return self._predictions(self.points[point])
+        return self.points[point].predictions()
 
-    def lists(self, first: int) -> Iterator[tuple[int, Listing]]:
-        """Each point from `first` on whose list on all the rows is of use, and that list."""
-        problem = self.job.problem(Subset(np.arange(self.job.seen.n_rows)), self.objective)
-        if not first:
-            yield 0, listing_of(problem, ())
-        prices = self._prices[: len(self.points) - 1]
-        pairs = enumerate(pairwise(descent(problem, prices + prices[-1:])), 1)
-        for point, (own, longer) in islice(pairs, max(first - 1, 0), None):
-            if self.mean_losses[point] < np.inf:
-                aims, price = self.points[point].aims, prices[point - 1]
-                found = [
-                    finished(
-                        problem._replace(objective=aim),
-                        own.bodies,
-                        longer.bodies,
-                        price,
-                        is_final=True,
-                    )
-                    for aim in aims
-                ]
-                usable = [
-                    each for each in found if each.bodies and self.objective.is_met(each.table)
-                ]
-                if usable:  # more margin is taken, unless only flagging nearly all would give it
-                    yield point, min(usable, key=lambda each: aims[-1].stricter(2).loss(each.table))
+    def losses(self, point: int, loss: Any) -> Floats:
+        if loss != "brier":
+            return self.points[point].losses(self.held_out)
+        table = np.concatenate(self.points[point].tables)
+        shares = share(table, table.sum(axis=1, keepdims=True))
+        by_class: Floats = 1 + np.square(shares).sum(axis=1, keepdims=True) - 2 * shares
+        return by_class[self.points[point].rules, self.held_out.outcomes.target]
 
 
-def _prices(loss_of_a_leaf: float, job: Job, objective: Labels) -> list[float]:
-    costs = np.array(job.seen.schema.costs or [1.0])
-    least = tuning.LUCK_OF_A_CUT if objective.name == "log_loss" else tuning.LEAST_PRICE
-    prices = [loss_of_a_leaf / 4]  # a rule that halves the loss pays this
-    while prices[-1] * tuning.PRICE_STEP >= least * costs.min() / costs.mean():
-        prices.append(prices[-1] * tuning.PRICE_STEP)
-    return prices
+def tested(job: Job, points: list[Point]) -> FoldLists:
+    """The search's luck makes a curve rough, so losses and margins are smoothed along it."""
+    held_out, objective, usable = job.held_out, job.whole.objective, dict(enumerate(points))
+    loss: CurveLoss = "log_loss" if isinstance(objective, Risk) else "mistakes"
+    if isinstance(objective, Goal):
+        loss = "missed" if objective.counted else "false_alarms"
+        held = {index: _held_to_goal(job, objective, each) for index, each in usable.items()}
+        usable = {index: each for index, each in held.items() if each}
+    points, losses = list(points), np.full(len(points), np.inf)
+    # To fall short of a goal counts for more than to pass it.
+    rough = {
+        index: (held_out.mean(each.losses(held_out, 2)), each.margin)
+        for index, each in usable.items()
+    }
+    for index, own in rough.items():
+        near = [rough.get(index - 1, own), own, own, rough.get(index + 1, own)]
+        losses[index], margin = np.mean(near, axis=0)
+        points[index] = usable[index]._replace(margin=margin)
+    losses[0] = held_out.mean(points[0].losses(held_out, 2))
+    return FoldLists(points, held_out, loss, np.array([each.size for each in points]), losses)
+
+
+def list_at(job: Job, point: Point) -> Listing | None:
+    """The list on all the rows, from the fold's that does best on them, if it is of use."""
+    problem, goal, price = job.whole, point.objective, point.price
+    starts = [listing_of(problem, each) for each in dict.fromkeys(point.bodies)]
+    starts = [swept(problem, each, price, refined) for each in starts]
+    start = min(starts, key=partial(Listing.cost, price=price))
+    found = finished(problem, searched(problem, start.bodies, price).bodies, price, point.margin)
+    is_short = isinstance(goal, Goal) and goal.shortfall(goal.figure(found.table)) > 2 * TOLERANCE
+    return found if found.bodies and not is_short else None

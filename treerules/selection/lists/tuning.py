@@ -5,20 +5,16 @@
 LENGTH_OF_RULE, LENGTH_OF_BLANKS, LENGTH_OF_CATEGORY = 0.7, 0.15, 0.085
 # A number is searched in this many bins, or in enough to part every class from the next.
 BINS, BINS_A_CLASS = 40, 8
-# Each price is this share of the last. The least is in cases, and pays for a rule of one.
-PRICE_STEP, LEAST_PRICE = 0.63, 0.5
-# Prices stop falling once the lists are this many times as long as the best so far.
-OVERSHOOT = 2.0
-# The search's own luck makes a curve rough, so each neighbouring price has this share in a loss.
-SMOOTHING = 0.25
+# Prices halve down to this, in cases. Below it, a rule that mends one row would pay.
+LEAST_PRICE = 0.5
+# They stop sooner once the lists are this many times as long as the best so far.
+OVERSHOOT = 2
+# A small table is dealt into folds at most this often, since a search costs little less on it.
+MOST_ROUNDS = 3
 # A rule is grown to at most this many cuts, and sweeps may add more.
 LONGEST_GROWN = 6
 # About the log-likelihood that the best cut of noise gains. It is the least price in a risk list,
 # and what length costs a growing rule, so that long lists of categories do not win.
 LUCK_OF_A_CUT = 3.0
-# As for `fit`, but of conditions. The folds' lists are short already, so it is lower.
-PRICE_OF_SIZE = 0.05
-# A list that falls 1% short of a precision loses this many percent of its positives.
-PRICE_OF_PRECISION = 4
 # Held-out rows may miss a goal by chance: by this many standard errors, and this much at most.
 SHORTFALL_IN_ERRORS, MOST_SHORTFALL = 1.5, 0.05

@@ -1,0 +1,76 @@
+"""A table as the search sees it: on a grid, where rows that are alike in every way are one."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from treerules.arrays import sum_by
+from treerules.data.leaks import LEAST_ROWS_TO_JUDGE
+from treerules.data.training import Request, TrainingSet
+from treerules.growing import Settings
+from treerules.growing.forest import Subset, joined_outcomes, ranked_set
+from treerules.model import Ints
+from treerules.options import Progress, optional_whole_number
+from treerules.selection.folds import HeldOut, make_folds
+from treerules.selection.lists.cuts import make_grid
+from treerules.selection.lists.listing import Problem
+from treerules.selection.lists.objectives import Labels
+from treerules.selection.lists.tuning import MOST_ROUNDS
+from treerules.selection.preparing import against_the_rest, prepare, rows_alike
+from treerules.selection.significance import first_split_is_significant
+
+
+class Job(NamedTuple):
+    """Rules are chosen on what is `seen`, with any positive class against the rest."""
+
+    truth: TrainingSet
+    seen: TrainingSet
+    settings: Settings
+    grid_rows: Ints  # by row of the table
+    whole: Problem
+    folds: list[Problem]
+    held_out: HeldOut
+    stages: Iterator[Progress | None]
+
+    def aiming(self, objective: Labels) -> Job:
+        folds = [each.aiming(objective) for each in self.folds]
+        return self._replace(whole=self.whole.aiming(objective), folds=folds)
+
+    def has_a_plain_split(self) -> bool:
+        with ranked_set(self.seen, threads=1) as data:
+            return first_split_is_significant(data, self.settings, 0.0)
+
+
+def make_job(request: Request, training: TrainingSet, stages: Iterator[Progress | None]) -> Job:
+    tenth = training.n_cases // 10  # tiny tables get a lower floor
+    truth, settings, _ = prepared = prepare(
+        training, request, max(2, min(LEAST_ROWS_TO_JUDGE, tenth))
+    )
+    most_rules = optional_whole_number("max_rules", request.max_rules, 1) or math.inf
+    most_conditions = optional_whole_number("max_conditions", request.max_conditions, 1) or math.inf
+    limits = most_rules - 1, most_conditions, settings.min_samples_leaf, settings.min_samples_split
+    seen = against_the_rest(truth, least_classes=2)
+    alike = rows_alike([*seen.columns.values(), seen.outcomes.target], seen.n_rows)
+    firsts, grid_rows = np.unique(alike.first, return_inverse=True)
+    grid = make_grid(seen, firsts, sum_by(grid_rows, seen.outcomes.weight, 0))
+    schema, target = seen.schema, seen.outcomes.target[firsts]
+    cost_of_a_case = seen.outcomes.cost_or_ones(schema).sum() / seen.n_cases
+
+    def problem(subset: Subset) -> Problem:
+        outcomes, rows = joined_outcomes([subset], seen.outcomes), grid_rows[subset.rows]
+        weight, cases = sum_by(rows, outcomes.cost(schema), len(target)) / cost_of_a_case, None
+        if limits[2:] != (1, 2):
+            cases = sum_by(rows, schema.counts(outcomes.weight), len(target))
+            cases *= seen.n_cases / cases.sum()  # so a fold's limits are in proportion
+        # What noise can gain goes as the root of the rows: of a fold, or of a rarer class.
+        sizes = sum_by(target, weight, len(schema.class_codes)) + 1
+        shares = np.minimum(1, sizes / np.sort(sizes)[-2:][0]) * weight.sum() / seen.n_cases
+        return Problem(grid, target, *limits, weight, cases, np.sqrt(shares), Labels(False))
+
+    folds = make_folds(request.folds, request.seed, prepared, MOST_ROUNDS)
+    whole, *by_fold = map(
+        problem, [Subset(np.arange(seen.n_rows)), *[each.train for each in folds]]
+    )
+    return Job(truth, seen, settings, grid_rows, whole, by_fold, HeldOut(folds, seen), stages)
