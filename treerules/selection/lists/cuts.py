@@ -46,7 +46,7 @@ def _ranked(feature: Feature, values: Array, weight: Floats, n_bins: int) -> Col
     ranks = np.where(np.isnan(values), 0, np.unique(values, return_inverse=True)[1] + 1)
     running = sum_by(ranks, weight, 0)[1:].cumsum()
     edges = np.arange(1, len(running) + 1)
-    if len(edges) > n_bins:
+    if len(edges) > max(n_bins, tuning.FEW_VALUES):
         shares = np.square(np.sin(np.linspace(0, np.pi / 2, n_bins + 1)[1:-1]))
         edges = np.unique([*running.searchsorted(shares * running[-1]) + 1, len(edges)])
     return Column(feature, ranks.astype(np.min_scalar_type(len(running))), edges)

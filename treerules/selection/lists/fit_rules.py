@@ -20,8 +20,9 @@ from treerules.selection.fit import request_to, taking_options_of
 from treerules.selection.lists.job import Job, make_job
 from treerules.selection.lists.objectives import Goal, Labels, Risk
 from treerules.selection.lists.sizing import figures_reached, list_at, path, tested
+from treerules.selection.lists.tuning import PRICE_OF_SIZE
 from treerules.selection.lists.writing import Chosen
-from treerules.selection.tuning import LOW_PRICE_OF_SIZE, PRICE_OF_SIZE
+from treerules.selection.tuning import LOW_PRICE_OF_SIZE
 from treerules.threads import thread_count
 
 _FIGURES = {"max_flagged": "share flagged", "min_recall": "recall", "min_precision": "precision"}

@@ -5,10 +5,12 @@
 LENGTH_OF_RULE, LENGTH_OF_BLANKS, LENGTH_OF_CATEGORY = 0.7, 0.15, 0.085
 # A number is searched in this many bins, or in enough to part every class from the next.
 BINS, BINS_A_CLASS = 40, 8
-# Prices halve down to this, in cases. Below it, a rule that mends one row would pay.
-LEAST_PRICE = 0.5
+# A number with up to this many values, such as a year, keeps them all. That gave 3% less error.
+FEW_VALUES = 512
+# Prices halve down to this, in cases. At about that, a rule that mends one row pays.
+LEAST_PRICE = 0.3
 # They stop sooner once the lists are this many times as long as the best so far.
-OVERSHOOT = 2
+OVERSHOOT = 3
 # A small table is dealt into folds at most this often, since a search costs little less on it.
 MOST_ROUNDS = 3
 # A rule is grown to at most this many cuts, and sweeps may add more.
@@ -16,5 +18,7 @@ LONGEST_GROWN = 6
 # About the log-likelihood that the best cut of noise gains. It is the least price in a risk list,
 # and what length costs a growing rule, so that long lists of categories do not win.
 LUCK_OF_A_CUT = 3.0
+# As for `fit`, but of conditions. Lists are short already, so it is lower.
+PRICE_OF_SIZE = 0.08
 # Held-out rows may miss a goal by chance: by this many standard errors, and this much at most.
 SHORTFALL_IN_ERRORS, MOST_SHORTFALL = 1.5, 0.05
