@@ -10,7 +10,7 @@ FEW_VALUES = 512
 # Prices halve down to this, in cases. At about that, a rule that mends one row pays.
 LEAST_PRICE = 0.3
 # They stop sooner once the lists are this many times as long as the best so far.
-OVERSHOOT = 3
+OVERSHOOT = 2
 # A small table is dealt into folds at most this often, since a search costs little less on it.
 MOST_ROUNDS = 3
 # A rule is grown to at most this many cuts, and sweeps may add more.
