@@ -17,7 +17,6 @@ from treerules.selection.folds import HeldOut, make_folds
 from treerules.selection.lists.cuts import make_grid
 from treerules.selection.lists.listing import Problem
 from treerules.selection.lists.objectives import Labels
-from treerules.selection.lists.tuning import MOST_ROUNDS
 from treerules.selection.preparing import against_the_rest, prepare, rows_alike
 from treerules.selection.significance import first_split_is_significant
 
@@ -69,7 +68,8 @@ def make_job(request: Request, training: TrainingSet, stages: Iterator[Progress 
         shares = np.minimum(1, sizes / np.sort(sizes)[-2:][0]) * weight.sum() / seen.n_cases
         return Problem(grid, target, *limits, weight, cases, np.sqrt(shares), Labels(False))
 
-    folds = make_folds(request.folds, request.seed, prepared, MOST_ROUNDS)
+    # Dealing a small table again, as `fit` does, took 30% longer for no less error.
+    folds = make_folds(request.folds, request.seed, prepared, most_rounds=1)
     whole, *by_fold = map(
         problem, [Subset(np.arange(seen.n_rows)), *[each.train for each in folds]]
     )

@@ -11,8 +11,6 @@ FEW_VALUES = 512
 LEAST_PRICE = 0.3
 # They stop sooner once the lists are this many times as long as the best so far.
 OVERSHOOT = 2
-# A small table is dealt into folds at most this often, since a search costs little less on it.
-MOST_ROUNDS = 3
 # A rule is grown to at most this many cuts, and sweeps may add more.
 LONGEST_GROWN = 6
 # About the log-likelihood that the best cut of noise gains. It is the least price in a risk list,
