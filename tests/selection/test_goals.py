@@ -247,3 +247,17 @@ def test_the_estimator_takes_a_goal_and_a_splitter():
     model = RuleListClassifier(cv=KFold(3), **options).fit(X, y)
     assert model.tree_ == tr.fit_rules(X, y, folds=KFold(3).split(X), **options)
     assert model.predict(X)[y].mean() >= 0.9
+
+
+def test_the_standard_error_of_a_goals_loss_allows_for_the_noise_in_its_figure():
+    """The list is always "fever", and falls short, so the loss is a function of two rates."""
+    fever = np.repeat([1, 1, 0, 0], [900, 400, 100, 1600])
+    y = np.repeat([True, False, True, False], [900, 400, 100, 1600])
+    seen_fever, seen_y = np.append(fever, [1] * 60), np.append(y, [True] * 60)
+    folds = [(np.arange(3060), 3060 + np.arange(3000))]
+    X = {"fever": np.append(seen_fever, fever)}
+    curve = tr.cross_validate_rules(X, np.append(seen_y, y), min_recall=0.902, folds=folds)
+    missed, cleared = draws(0).binomial([1000, 2000], [0.1, 0.8], (20_000, 2)).T
+    losses = 1 - cleared / 2000 * 0.098 / (missed / 1000)
+    assert curve[0].validation_loss == pytest.approx(1 - 0.8 * 0.098 / 0.1)
+    assert curve[0].standard_error == pytest.approx(losses.std(), rel=0.06)

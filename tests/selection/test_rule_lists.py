@@ -269,3 +269,9 @@ def test_many_whole_numbers_are_amounts():
     x = np.arange(35).repeat(4)
     with pytest.raises(tr.DataError, match="Use fit"):
         tr.fit_rules({"x": -x}, x)
+
+
+def test_a_number_of_few_values_is_searched_at_every_one():
+    year = np.arange(1900, 2000).repeat(12)
+    tree = tr.fit_rules({"year": year}, y := year % 7 == 3)
+    assert tr.error(tree, {"year": year}, y, loss="mistakes") == 0

@@ -110,9 +110,8 @@ def searched(problem: Problem, bodies: Iterable[Body], price: float) -> Listing:
     one_case = (flagged + left + 1) / (flagged + left + 1).sum()
     costs = 1 / (flagged + one_case) + 1 / (left + one_case)
     weight = problem.weight * (costs / costs[goal.counted])[problem.target]
-    other = _improved(
-        problem._replace(objective=Labels(True), weight=weight), listing.bodies, price
-    )
+    by_costs = problem._replace(objective=Labels(True), weight=weight)
+    other = _improved(by_costs, listing.bodies, price)
     return cheapest(price, listing, _settled(problem, other.bodies, price, refined))
 
 
