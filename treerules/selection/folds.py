@@ -59,7 +59,7 @@ class HeldOut:
         sums = sum_by(self._unit, (losses - centre) * self.share, 0)
         if self._unit_counts is not None:
             sums /= np.sqrt(self._unit_counts[: len(sums)])
-        if not (largest := np.abs(sums).max()):
+        if not (largest := np.abs(sums).max()) or not np.ptp(losses):
             return 0.0
         return float(largest * np.sqrt(np.square(sums / largest).sum()))  # no square overflows
 

@@ -13,7 +13,7 @@ from treerules.data.training import Request, TrainingSet, read_training_set
 from treerules.errors import DataError, OptionError
 from treerules.model import Direction, Name, Task, Value, WeightsAre
 from treerules.model.tree import Tree
-from treerules.options import Progress, reporting, stages
+from treerules.options import Progress, reporting
 from treerules.pruning.cost_complexity import Curve
 from treerules.selection import choice
 from treerules.selection.fit import request_to, taking_options_of
@@ -101,8 +101,8 @@ def _fitted[Result](request: Request, finish: Callable[[Chosen], Result]) -> Res
         training = _read_classes(request)
         has_positive = training.schema.positive is not None and len(training.schema.class_codes) > 1
         objective = _goal(request, has_positive) or _objective(request, has_positive)
-        job = make_job(request, training, stages(progress))
-        chosen = _choose(job.aiming(objective))
+        job = make_job(request, training, objective, progress)
+        chosen = _choose(job)
         if not chosen.listing and type(objective) is Labels:
             risk = _choose(job.aiming(Risk(has_positive)))
             # The folds have found that no label is worth changing at the user's costs.

@@ -12,11 +12,11 @@ from treerules.data.training import Request, TrainingSet
 from treerules.growing import Settings
 from treerules.growing.forest import Subset, joined_outcomes, ranked_set
 from treerules.model import Ints
-from treerules.options import Progress, optional_whole_number
+from treerules.options import Progress, optional_whole_number, stages
 from treerules.selection.folds import HeldOut, make_folds
 from treerules.selection.lists.cuts import make_grid
 from treerules.selection.lists.listing import Problem
-from treerules.selection.lists.objectives import Labels
+from treerules.selection.lists.objectives import Goal, Labels
 from treerules.selection.preparing import against_the_rest, prepare, rows_alike
 from treerules.selection.significance import first_split_is_significant
 
@@ -42,7 +42,9 @@ class Job(NamedTuple):
             return first_split_is_significant(data, self.settings, 0.0)
 
 
-def make_job(request: Request, training: TrainingSet, stages: Iterator[Progress | None]) -> Job:
+def make_job(
+    request: Request, training: TrainingSet, objective: Labels, progress: Progress | None
+) -> Job:
     tenth = training.n_cases // 10  # tiny tables get a lower floor
     truth, settings, _ = prepared = prepare(
         training, request, max(2, min(LEAST_ROWS_TO_JUDGE, tenth))
@@ -66,11 +68,15 @@ def make_job(request: Request, training: TrainingSet, stages: Iterator[Progress 
         # What noise can gain goes as the root of the rows: of a fold, or of a rarer class.
         sizes = sum_by(target, weight, len(schema.class_codes)) + 1
         shares = np.minimum(1, sizes / np.sort(sizes)[-2:][0]) * weight.sum() / seen.n_cases
-        return Problem(grid, target, *limits, weight, cases, np.sqrt(shares), Labels(False))
+        return Problem(grid, target, *limits, weight, cases, np.sqrt(shares), objective)
 
-    # Dealing a small table again, as `fit` does, took 30% longer for no less error.
-    folds = make_folds(request.folds, request.seed, prepared, most_rounds=1)
+    # Dealing a small table again steadies a goal's margin. Labels took 30% longer, for no gain.
+    folds = make_folds(
+        request.folds, request.seed, prepared, 3 if isinstance(objective, Goal) else 1
+    )
     whole, *by_fold = map(
         problem, [Subset(np.arange(seen.n_rows)), *[each.train for each in folds]]
     )
-    return Job(truth, seen, settings, grid_rows, whole, by_fold, HeldOut(folds, seen), stages)
+    return Job(
+        truth, seen, settings, grid_rows, whole, by_fold, HeldOut(folds, seen), stages(progress)
+    )

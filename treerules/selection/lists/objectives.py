@@ -105,7 +105,8 @@ class Goal(Labels):
         if self.option == "min_precision":  # chance cannot raise it, so some credit is just lost
             return (np.minimum(figure, level) / level) ** (2 * power), 0
         stays = level / np.maximum(figure, level)
-        joins = share(np.maximum(0, level - figure), 1 - figure)
+        short = np.maximum(0, level - figure)
+        joins = short / (short + max(1 - level, 0.01))  # else, at 100%, one miss is as bad as all
         if self.option == "max_flagged":
             return stays**power, joins / power
         return stays ** (1 / power), 1 - (1 - joins) ** power

@@ -50,7 +50,7 @@ class Point(NamedTuple):
         cells = 2 * (1 - self.predictions()) + held_out.outcomes.target
         table = sum_by(cells, held_out.share, 4)
         here, *nudged = map(measure, (table + _NUDGE * np.eye(5, 4, -1)).reshape(5, 2, 2))
-        slopes = (np.array(nudged) - here) / _NUDGE
+        slopes = np.round((np.array(nudged) - here) / _NUDGE, 6)  # the rest is rounding
         return np.asarray((here + slopes - slopes @ table)[cells])
 
 
