@@ -27,9 +27,7 @@ def plot_curve(curve: Curve, *, ax: "Axes | None" = None) -> "Figure":
     >>> plot_curve(curve).axes[0].get_xlabel()
     'leaves'
     """
-    options.of_type(
-        "curve", curve, Curve, "from pruning_curve, cross_validate or cross_validate_rules"
-    )
+    options.of_type("curve", curve, Curve, "from pruning_curve or cross-validation")
     ax = _axes(ax)
     leaves, _, training, validation, errors = zip(*curve, strict=True)
     one, many = ("rule", "rules") if curve.is_of_lists else ("leaf", "leaves")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -67,6 +68,10 @@ def passes(cut: Cut, grid: Grid, rows: Ints | None = None) -> Flags:
     by_code = np.full(len(feature.codes) + 2, cut.negated)
     by_code[list(cut.values)], by_code[0] = not cut.negated, cut.takes_blanks
     return np.asarray(by_code.take(ranks))
+
+
+def meets(body: Body, grid: Grid) -> Flags:
+    return reduce(np.logical_and, [passes(cut, grid) for cut in body])
 
 
 class Offers(NamedTuple):

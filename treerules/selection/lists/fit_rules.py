@@ -152,9 +152,7 @@ def _out_of_reach(goal: Goal, figures: list[float]) -> DataError:
     reason = "No rule within the limits picks out the positive class better than chance."
     if short := [figure for figure in figures if goal.shortfall(figure) > 0]:
         best = min(short, key=goal.shortfall)
-        reason = (
-            f"The best {_FIGURES[goal.option]} that rules reach on held-out rows is {best:.3g}."
-        )
+        reason = f"The best {_FIGURES[goal.option]} reached on held-out rows is {best:.3g}."
     asked = f"{goal.option}={goal.level:g}"
     return DataError(f"{asked} is out of reach, but by flagging all rows or none. {reason}")
 

@@ -45,10 +45,8 @@ class Job(NamedTuple):
 def make_job(
     request: Request, training: TrainingSet, objective: Labels, progress: Progress | None
 ) -> Job:
-    tenth = training.n_cases // 10  # tiny tables get a lower floor
-    truth, settings, _ = prepared = prepare(
-        training, request, max(2, min(LEAST_ROWS_TO_JUDGE, tenth))
-    )
+    least_for_category = min(LEAST_ROWS_TO_JUDGE, training.n_cases // 10)  # fewer in tiny tables
+    truth, settings, _ = prepared = prepare(training, request, max(2, least_for_category))
     most_rules = optional_whole_number("max_rules", request.max_rules, 1) or math.inf
     most_conditions = optional_whole_number("max_conditions", request.max_conditions, 1) or math.inf
     limits = most_rules - 1, most_conditions, settings.min_samples_leaf, settings.min_samples_split
@@ -71,12 +69,8 @@ def make_job(
         return Problem(grid, target, *limits, weight, cases, np.sqrt(shares), objective)
 
     # Dealing a small table again steadies a goal's margin. Labels took 30% longer, for no gain.
-    folds = make_folds(
-        request.folds, request.seed, prepared, 3 if isinstance(objective, Goal) else 1
-    )
-    whole, *by_fold = map(
-        problem, [Subset(np.arange(seen.n_rows)), *[each.train for each in folds]]
-    )
-    return Job(
-        truth, seen, settings, grid_rows, whole, by_fold, HeldOut(folds, seen), stages(progress)
-    )
+    most_rounds = 3 if isinstance(objective, Goal) else 1
+    folds = make_folds(request.folds, request.seed, prepared, most_rounds)
+    whole, held_out = problem(Subset(np.arange(seen.n_rows))), HeldOut(folds, seen)
+    by_fold = [problem(each.train) for each in folds]
+    return Job(truth, seen, settings, grid_rows, whole, by_fold, held_out, stages(progress))

@@ -1,15 +1,14 @@
 """A list of rules, and what it costs on some rows: its loss plus a price for its length."""
 
 from collections.abc import Iterable
-from functools import reduce
 from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
 
 from treerules.arrays import sum_by
-from treerules.model import ROUNDING, Array, Flags, Floats, Ints
-from treerules.selection.lists.cuts import TOLERANCE, Body, Grid, length_of, passes
+from treerules.model import ROUNDING, Array, Floats, Ints
+from treerules.selection.lists.cuts import TOLERANCE, Body, Grid, length_of, meets
 from treerules.selection.lists.objectives import Labels, Risk, share
 
 
@@ -42,15 +41,11 @@ class Listing(NamedTuple):
         return self.loss + price * self.length
 
 
-def meets(problem: Problem, body: Body) -> Flags:
-    return reduce(np.logical_and, [passes(cut, problem.grid) for cut in body])
-
-
 def listing_of(problem: Problem, given: Iterable[Body]) -> Listing:
     bodies = tuple(given)
     rule_of_row = np.full(len(problem.target), len(bodies), np.int32)
     for rule in reversed(range(len(bodies))):
-        np.putmask(rule_of_row, meets(problem, bodies[rule]), rule)
+        np.putmask(rule_of_row, meets(bodies[rule], problem.grid), rule)
     return _tallied(problem, bodies, rule_of_row)
 
 
@@ -77,7 +72,7 @@ def with_rule(problem: Problem, listing: Listing, body: Body, place: int, price:
     """The list with a new rule, if that pays. Over the budget, the least useful one must go."""
     bodies = (*listing.bodies[:place], body, *listing.bodies[place:])
     first = listing.rule_of_row + (reaches := listing.rule_of_row >= place)
-    np.putmask(first, reaches & meets(problem, body), place)
+    np.putmask(first, reaches & meets(body, problem.grid), place)
     if len(bodies) <= problem.most_rules:
         return cheapest(price, listing, _tallied(problem, bodies, first))
     later = np.full_like(first, len(bodies))
@@ -85,7 +80,7 @@ def with_rule(problem: Problem, listing: Listing, body: Body, place: int, price:
         moved = np.where(first == rule, later, first)
         other = _tallied(problem, bodies[:rule] + bodies[rule + 1 :], moved - (moved > rule))
         listing = cheapest(price, listing, other)
-        np.putmask(later, meets(problem, bodies[rule]), rule)
+        np.putmask(later, meets(bodies[rule], problem.grid), rule)
     return listing
 
 

@@ -7,15 +7,8 @@ import numpy as np
 
 from treerules.arrays import sum_by
 from treerules.selection.lists.changes import Place, grown, refined, sharpened
-from treerules.selection.lists.cuts import TOLERANCE, Body, length_of
-from treerules.selection.lists.listing import (
-    Listing,
-    Problem,
-    cheapest,
-    listing_of,
-    meets,
-    with_rule,
-)
+from treerules.selection.lists.cuts import TOLERANCE, Body, length_of, meets
+from treerules.selection.lists.listing import Listing, Problem, cheapest, listing_of, with_rule
 from treerules.selection.lists.objectives import Goal, Labels, Risk
 
 type Change = Callable[[Place, Body], Body]
@@ -27,12 +20,10 @@ def swept(problem: Problem, listing: Listing, price: float, change: Change) -> L
     losses, prices = objective.losses(table), price * problem.price_factors[objective.labels(table)]
     later = len(bodies) * table.shape[1] + problem.target  # by row: its cell in the rules below
     for rule in reversed(range(len(bodies))):
-        place = Place(
-            problem, listing.rule_of_row >= rule, later, losses - losses[rule], prices[rule]
-        )
-        bodies[rule] = change(place, bodies[rule])
+        reaches, gains = listing.rule_of_row >= rule, losses - losses[rule]
+        bodies[rule] = change(Place(problem, reaches, later, gains, prices[rule]), bodies[rule])
         if bodies[rule] and rule:
-            rows = meets(problem, bodies[rule]).nonzero()[0]
+            rows = meets(bodies[rule], problem.grid).nonzero()[0]
             later[rows] = rule * table.shape[1] + problem.target.take(rows)
     if tuple(bodies) == listing.bodies:
         return listing
@@ -54,11 +45,8 @@ def _extended(problem: Problem, listing: Listing, price: float, label: int, rule
 
     At the end it picks that class from all the others, and elsewhere it mends mistakes.
     """
-    objective, table, own_price = (
-        problem.objective,
-        listing.table,
-        price * problem.price_factors[label],
-    )
+    objective, table = problem.objective, listing.table
+    own_price = price * problem.price_factors[label]
     is_own, is_last = np.arange(table.shape[1]) == label, rule == len(listing.bodies)
     gains = np.tile(2.0 * is_own - 1, len(table)) if is_last else is_own - objective.shares(table)
     cells = listing.rule_of_row * table.shape[1] + problem.target
@@ -80,20 +68,18 @@ def _extended(problem: Problem, listing: Listing, price: float, label: int, rule
 def _improved(problem: Problem, bodies: Iterable[Body], price: float) -> Listing:
     """Add rules for each class, the rarest first, at each place while they pay. Then sweep."""
     listing, objective = listing_of(problem, bodies), problem.objective
-    labels = (
-        [1] if objective.only_flags else listing.table.sum(axis=0).argsort(stable=True).tolist()
-    )
+    by_size = listing.table.sum(axis=0).argsort(stable=True).tolist()
+    labels = [1] if objective.only_flags else by_size
     # Among flags order does not matter, and a grade of risk may fall between any two.
     n_places = len(listing.table) if isinstance(objective, Risk) else 2 - objective.only_flags
     pending = list(product(labels, np.linspace(1, 0, n_places).tolist()))
     for label, way_down in pending:
-        if way_down == 1 or listing.bodies:
-            longer = _extended(
-                problem, listing, price, label, round(way_down * len(listing.bodies))
-            )
-            if longer is not listing:
-                listing = longer
-                pending.append((label, way_down))
+        if way_down < 1 and not listing.bodies:
+            continue
+        rule = round(way_down * len(listing.bodies))
+        if (longer := _extended(problem, listing, price, label, rule)) is not listing:
+            listing = longer
+            pending.append((label, way_down))
     return swept(problem, listing, price, refined)
 
 

@@ -11,7 +11,7 @@ from treerules.arrays import sum_by
 from treerules.arrays.stats import tally
 from treerules.arrays.to_nodes import make_leaves
 from treerules.data.training import TrainingSet
-from treerules.model import Array, Flags, Ints
+from treerules.model import Flags, Ints
 from treerules.model.conditions import Condition, Interval, Membership, Presence, both
 from treerules.model.feature import Feature
 from treerules.model.nodes import Leaf, Override, from_parts
@@ -51,10 +51,8 @@ class Chosen(NamedTuple):
         job, point = self.job, self.tried.points[self.point]
         if self.point and not isinstance(point.objective, Goal):  # whose points are finished
             point = finished_point(job, point, 0.0)
-        table, losses = (
-            (self.listing or listing_of(job.whole, ())).table,
-            point.losses(job.held_out),
-        )
+        table = (self.listing or listing_of(job.whole, ())).table
+        losses = point.losses(job.held_out)
         validation = job.held_out.mean(losses), job.held_out.standard_error(losses)
         return CurvePoint(len(table), None, point.objective.mean_loss(table), *validation)
 
@@ -71,15 +69,14 @@ class Chosen(NamedTuple):
         stats = tally(schema, rule_of_row, len(splits) + 1, *truth.outcomes)
         leaves = make_leaves(stats, np.arange(len(splits) + 1))
         if objective.only_flags and not isinstance(objective, Risk):
-            leaves = _flagging(
-                truth, rule_of_row, leaves, stats.prediction, isinstance(objective, Goal)
-            )
+            own = None if isinstance(objective, Goal) else stats.prediction
+            leaves = _flagging(truth, rule_of_row, leaves, own)
         parts: list[Any] = [*chain(*zip(splits, leaves[:-1], strict=True)), leaves[-1]]
         return Tree(from_parts(parts), schema)
 
     def _conditions(self, body: Body, reaches: Flags) -> tuple[list[Condition], Flags]:
         """A body's conditions, one for each column, and the rows that meet them."""
-        grid, by_column = self.job.whole.grid, dict[int, list[Condition]]()
+        truth, grid, by_column = self.job.truth, self.job.whole.grid, dict[int, list[Condition]]()
         passing = [passes(cut, grid, self.job.grid_rows) for cut in body]
         for own, cut in enumerate(body):
             feature = grid.columns[cut.column].feature
@@ -89,25 +86,21 @@ class Chosen(NamedTuple):
                 condition = Membership(feature.name, values, cut.negated, cut.takes_blanks)
             elif cut.values:
                 decided = reduce(np.logical_and, passing[:own] + passing[own + 1 :], reaches)
-                condition, passing[own] = _bound(
-                    self.job.truth, feature, cut, passing[own], decided
-                )
+                condition, passing[own] = _bound(truth, feature, cut, passing[own], decided)
             by_column.setdefault(cut.column, []).append(condition)
         return [reduce(both, each) for each in by_column.values()], reduce(np.logical_and, passing)
 
 
-def _flagging(
-    truth: TrainingSet, rule_of_row: Ints, leaves: list[Leaf], own: Array, fixes_all: bool
-) -> list[Leaf]:
-    """Leaves that all predict the positive class, but for the last, whatever their `own` labels."""
+def _flagging(truth: TrainingSet, rule_of_row: Ints, leaves: list[Leaf], own: Any) -> list[Leaf]:
+    """Leaves that flag, but for the last. A label is fixed, unless it is the leaf's `own`."""
     classes, positive = list(truth.schema.class_codes), truth.schema.target_type.positive_code or 0
     left = truth.outcomes.take(rule_of_row == len(leaves) - 1)
     others = sum_by(left.target, left.cost(truth.schema), len(classes))
     others[positive] = -1
     labels = [positive] * (len(leaves) - 1) + [int(others.argmax())]
     return [
-        Leaf(leaf.summary, Override(classes[label], None)) if fixes_all or label != code else leaf
-        for leaf, label, code in zip(leaves, labels, own, strict=True)
+        leaf if is_own else Leaf(leaf.summary, Override(classes[label], None))
+        for leaf, label, is_own in zip(leaves, labels, np.equal(labels, own), strict=True)
     ]
 
 
