@@ -176,8 +176,21 @@ def test_a_goal_out_of_reach_is_refused_with_the_best_figure(option, level, best
 def test_the_best_figure_is_that_of_the_list_that_comes_nearest():
     X = {"fever": [1] * 250 + [0] * 750, "rash": [0] * 250 + [1] * 100 + [0] * 650}
     y = [True] * 120 + [False] * 130 + [True] * 40 + [False] * 60 + [True] * 40 + [False] * 610
-    with pytest.raises(tr.DataError, match=r"is 0\.8\."):
+    with pytest.raises(tr.DataError, match=r"is about 0\.8\."):
         tr.fit_rules(X, y, min_recall=0.95)
+
+
+def test_the_best_figure_is_near_the_hardest_goal_that_is_accepted():
+    X, y = symptoms(4000, 0)
+    with pytest.raises(tr.DataError, match="within reach") as caught:
+        tr.fit_rules(X, y, max_flagged=0.01, max_conditions=1)
+    best = float(re.findall(r"0\.\d+", str(caught.value))[-1])
+    assert best == pytest.approx(X[list("abcd")].mean().min(), abs=0.012)
+
+
+def test_a_rule_that_only_just_fits_is_found():
+    X, y = {"b": [1] * 200 + [0] * 800}, np.repeat([1, 0, 1, 0], [160, 40, 40, 760])
+    assert tr.rules(tr.fit_rules(X, y, max_flagged=0.202))[0].rows == 200
 
 
 @goals

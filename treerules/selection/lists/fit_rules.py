@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
+import attrs
 import numpy as np
 
 from treerules import options
@@ -19,7 +20,7 @@ from treerules.selection import choice
 from treerules.selection.fit import request_to, taking_options_of
 from treerules.selection.lists.job import Job, make_job
 from treerules.selection.lists.objectives import Goal, Labels, Risk
-from treerules.selection.lists.sizing import figures_reached, list_at, path, tested
+from treerules.selection.lists.sizing import Point, figures_reached, list_at, path, tested
 from treerules.selection.lists.tuning import PRICE_OF_SIZE
 from treerules.selection.lists.writing import Chosen
 from treerules.selection.tuning import LOW_PRICE_OF_SIZE
@@ -102,9 +103,11 @@ def _fitted[Result](request: Request, finish: Callable[[Chosen], Result]) -> Res
         has_positive = training.schema.positive is not None and len(training.schema.class_codes) > 1
         objective = _goal(request, has_positive) or _objective(request, has_positive)
         job = make_job(request, training, objective, progress)
-        chosen = _choose(job)
+        chosen = _choose(job, points := path(job))
+        if not chosen.listing and isinstance(objective, Goal):
+            raise _out_of_reach(job, objective, points)
         if not chosen.listing and type(objective) is Labels:
-            risk = _choose(job.aiming(Risk(has_positive)))
+            risk = _choose(job := job.aiming(Risk(has_positive)), path(job))
             # The folds have found that no label is worth changing at the user's costs.
             if risk.listing and not (request.class_weight and np.ptp(risk.listing.table.argmax(1))):
                 chosen = risk
@@ -131,28 +134,29 @@ def _goal(request: Request, has_positive: bool) -> Goal | None:
     return Goal(True, name, level)
 
 
-def _choose(job: Job) -> Chosen:
+def _choose(job: Job, points: list[Point]) -> Chosen:
     """The list at the price that does best in the folds or, failing that, at the next best."""
-    objective, points = job.whole.objective, path(job)
     tried = tested(job, points)
-    has_gain = choice.best_point(tried) > 0
-    is_luck = has_gain and not choice.beats_a_single_leaf([tried], job.has_a_plain_split)
-    if has_gain and not is_luck:
-        has_room = job.whole.most_rules < math.inf or type(objective) is not Labels
+    if choice.best_point(tried) and choice.beats_a_single_leaf([tried], job.has_a_plain_split):
+        has_room = job.whole.most_rules < math.inf or type(job.whole.objective) is not Labels
         costs = choice.choose([tried], LOW_PRICE_OF_SIZE if has_room else PRICE_OF_SIZE)[2]
         for point in costs.argsort(stable=True)[: np.isfinite(costs).sum()].tolist():
             if listing := list_at(job, tried.points[point]):
                 return Chosen(job, tried, point, listing)
-    if isinstance(objective, Goal):
-        raise _out_of_reach(objective, [] if is_luck else figures_reached(job, objective, points))
     return Chosen(job, tried, 0, None)
 
 
-def _out_of_reach(goal: Goal, figures: list[float]) -> DataError:
+def _out_of_reach(job: Job, goal: Goal, points: list[Point]) -> DataError:
+    """From the best figure in the folds, goals nearer to the user's are tried by bisection."""
     reason = "No rule within the limits picks out the positive class better than chance."
-    if short := [figure for figure in figures if goal.shortfall(figure) > 0]:
-        best = min(short, key=goal.shortfall)
-        reason = f"The best {_FIGURES[goal.option]} reached on held-out rows is {best:.3g}."
+    short = [each for each in figures_reached(job, goal, points) if goal.shortfall(each) > 0]
+    if short and job.has_a_plain_split():
+        best, refused = min(short, key=goal.shortfall), goal.level
+        for _ in range(3):
+            nearer = job.aiming(attrs.evolve(goal, level=(level := (best + refused) / 2)))
+            is_met = _choose(nearer, path(nearer)).listing
+            best, refused = (level, refused) if is_met else (best, level)
+        reason = f"The best {_FIGURES[goal.option]} within reach is about {best:.3g}."
     asked = f"{goal.option}={goal.level:g}"
     return DataError(f"{asked} is out of reach, but by flagging all rows or none. {reason}")
 

@@ -92,11 +92,11 @@ def finished_point(job: Job, point: Point, margin: float) -> Point:
 
 def _beats_chance(job: Job, goal: Goal, point: Point) -> bool:
     chance = goal.mean_loss(np.ones((1, 2)))
-    return all(point.bodies) and job.held_out.mean(point.losses(job.held_out)) < chance - TOLERANCE
+    return job.held_out.mean(point.losses(job.held_out)) < chance - TOLERANCE
 
 
 def figures_reached(job: Job, goal: Goal, points: list[Point]) -> list[float]:
-    useful = [each for each in points if _beats_chance(job, goal, each)]
+    useful = [each for each in points if all(each.bodies) and _beats_chance(job, goal, each)]
     return [job.held_out.mean(each.by_row(job.held_out, goal.figure)) for each in useful]
 
 
