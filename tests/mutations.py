@@ -103,6 +103,12 @@ MUTATIONS = {
     ("selection/lists/search.py", "selection/test_rule_lists.py"): [
         ("return _settled(problem, bodies, price, sharpened)", "return listing_of(problem, bodies)")
     ],
+    ("selection/lists/job.py", "selection/test_rule_lists.py"): [
+        ("cases *= seen.n_cases / cases.sum()", "cases *= 1")
+    ],
+    ("selection/lists/changes.py", "selection/test_goals.py"): [
+        ("cut.takes_blanks * by_rank[:, :1]", "0 * by_rank[:, :1]")
+    ],
     ("selection/preparing.py", "selection"): [
         ("groups=_copies(training, alike)", "groups=None"),
         ("mean()), costs[code])", "mean()), costs[code])[::-1]"),

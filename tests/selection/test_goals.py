@@ -274,3 +274,33 @@ def test_the_standard_error_of_a_goals_loss_allows_for_the_noise_in_its_figure()
     losses = 1 - cleared / 2000 * 0.098 / (missed / 1000)
     assert curve[0].validation_loss == pytest.approx(1 - 0.8 * 0.098 / 0.1)
     assert curve[0].standard_error == pytest.approx(losses.std(), rel=0.06)
+
+
+def test_otherwise_gets_the_heaviest_other_class():
+    x, y = np.repeat([1, 0], [100, 300]), np.repeat(["bad", "fair", "good"], [100, 100, 200])
+    counted = {"sample_weight": np.where(y == "fair", 5, 1), "weights_are": "counts"}
+    tree = tr.fit_rules({"x": x}, y, positive="bad", min_recall=0.9, **counted)
+    assert [rule.prediction for rule in tr.rules(tree)] == ["bad", "fair"]
+
+
+def test_blanks_count_towards_a_goal_when_a_bound_is_placed():
+    x = np.append(np.arange(1800.0), [np.nan] * 200)
+    y = np.isnan(x) | (draws(0).random(2000) < (x / 1800) ** 3)
+    flagged = tr.predict(tr.fit_rules({"x": x}, y, max_flagged=0.213, max_rules=2), {"x": x})
+    assert flagged[1800:].all()
+    assert 0.21 <= flagged.mean() <= 0.213
+
+
+def test_fewer_are_flagged_where_held_out_rows_are_flagged_more():
+    random = draws(0)
+    x = np.append(random.random(2000), random.random(2000) ** 0.8)
+    folds = [(np.arange(2000), np.arange(2000, 4000))]
+    tree = tr.fit_rules({"x": x}, random.random(4000) < x**3, max_flagged=0.2, folds=folds)
+    assert 0.15 < tr.predict(tree, {"x": x[2000:]}).mean() <= 0.21
+
+
+@goals
+def test_noise_is_refused_as_chance_and_not_with_a_best_figure(option, level):
+    random = draws(1)
+    with pytest.raises(tr.DataError, match="better than chance"):
+        tr.fit_rules(random.random((300, 4)), random.random(300) < 0.3, **{option: level})

@@ -275,3 +275,15 @@ def test_a_number_of_few_values_is_searched_at_every_one():
     year = np.arange(1900, 2000).repeat(12)
     tree = tr.fit_rules({"year": year}, y := year % 7 == 3)
     assert tr.error(tree, {"year": year}, y, loss="mistakes") == 0
+
+
+def test_a_rule_just_over_the_least_size_is_found():
+    x = np.repeat([1, 0], [55, 245])
+    tree = tr.fit_rules({"x": x}, x == 1, min_samples_leaf=50)
+    assert sorted(rule.rows for rule in tr.rules(tree)) == [55, 245]
+
+
+def test_otherwise_may_have_fewer_rows_than_a_split_needs():
+    x = np.repeat([1, 0], [260, 40])
+    tree = tr.fit_rules({"x": x}, x == 1, positive=True, min_samples_split=100)
+    assert [rule.rows for rule in tr.rules(tree)] == [260, 40]
