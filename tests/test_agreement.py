@@ -249,9 +249,15 @@ def test_a_misspelt_column_is_an_error(engine):
             run([Job(tree, rows)])
 
 
+@cache
+def public_lists():
+    classified = [each for each in shared_tables.tables() if each.task == "classification"]
+    return {name: tr.fit_rules(X[::2], y[::2], task=task) for name, X, y, task in classified}
+
+
 def test_public_tables(engine):
     jobs = []
-    for _, X, y, task in shared_tables.tables():
+    for name, X, y, task in shared_tables.tables():
         full = tr.build(X[::2], y[::2], task=task)
         pruned = tr.prune_to_leaves(full, 300, X[1::2], y[1::2])
         # Some engines take their rows as source code, which is slow.
@@ -260,5 +266,5 @@ def test_public_tables(engine):
         )
         jobs.append(Job(pruned, rows, "rule"))
         if task == "classification":
-            jobs.append(Job(tr.fit_rules(X[::2], y[::2], task=task), rows, "rule"))
+            jobs.append(Job(public_lists()[name], rows, "rule"))
     assert_agrees(engine, jobs)
