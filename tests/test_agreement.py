@@ -99,6 +99,14 @@ def test_drawn_trees(engine):
     assert_agrees(engine, drawn_jobs())
 
 
+@pytest.mark.parametrize("bound", [5e-324, -5e-324])
+def test_a_spreadsheet_takes_a_threshold_next_to_zero(bound, tmp_path):
+    with ENGINES["excel"](tmp_path) as run:
+        sides = tr.Leaf({"low": 2}), tr.Leaf({"high": 1})
+        tree = tr.Tree(tr.Branch(tr.Threshold("x", bound), *sides))
+        assert_agrees(("excel", run), [Job(tree, [{"x": -1e-9}, {"x": 0.0}, {"x": 1e-9}])])
+
+
 def test_example_rows(engine):
     trees = list(dict.fromkeys(job.tree for job in drawn_jobs()))[:30]
     blanks = [dict.fromkeys(tree.schema.positions) for tree in trees]

@@ -30,6 +30,7 @@ _FIRST_DAY = date(1900, 3, 1)
 _TABLE_NAME = r"[^\W\d][\w.]*"
 _CELL = r"(\w+!|'[^']+'!)?\$?[A-Za-z]{1,3}\$?\d+"
 _FIFTEEN_DIGITS = Context(prec=15, rounding=ROUND_FLOOR)
+_TINIEST = 1e-307  # a number much nearer to zero makes a whole formula an error
 
 _IS_RIGHT = ByReader(
     number="AND(ISNUMBER({0}),NOT(ISLOGICAL({0})))",
@@ -101,8 +102,10 @@ def _references(tree: Tree, table: object, cells: Any) -> dict[Name, str]:
 
 
 def _literal(value: Value) -> str:
+    if isinstance(value, float):
+        return number_text(value if abs(value) >= _TINIEST else 0.0).upper()
     if not isinstance(value, str):
-        return number_text(value).upper() if isinstance(value, float) else str(value).upper()
+        return str(value).upper()
     if len(value) > _LONGEST_TEXT or UNSTORABLE.search(value):
         why = "it is too long, has a NUL or is not UTF-8"
         raise ExportError(f"A formula cannot hold {options.show(value)}: {why}.")
@@ -186,6 +189,7 @@ class _Printer(Printer[str]):
         x, bound = self._cells[test.feature.name], test.bound
         if isinstance(bound, float):  # no number of 15 digits lies between this and the threshold
             number = float(_FIFTEEN_DIGITS.create_decimal(repr(bound)))
+            number = min(number, -_TINIEST) if number < 0 else number
             return f"{f'N({x})' if test.feature.takes_booleans else x}{test.sign}{_literal(number)}"
         if bound.toordinal() < _FIRST_DAY.toordinal():
             raise ExportError(f"A spreadsheet cannot compare dates before {_FIRST_DAY}.")
