@@ -40,13 +40,13 @@ def within_limits(engine, job):
         job = _with_bigquery_names(job)
     rows = [row for row in job.rows if all(_can_store(engine, value) for value in row.values())]
     if engine == "excel":
-        rows = [row for row in rows if not _is_taken_for_a_bound(job.tree, row)]
+        conditions = [each for rule in tr.rules(job.tree) for each in rule.conditions]
+        rows = [row for row in rows if not _is_taken_for_a_bound(conditions, row)]
     return job._replace(rows=rows) if rows else None
 
 
-def _is_taken_for_a_bound(tree, row):
+def _is_taken_for_a_bound(conditions, row):
     """LibreOffice takes numbers that are within 2**-48 of each other, by ratio, as equal."""
-    conditions = [each for rule in tr.rules(tree) for each in rule.conditions]
     return any(
         isinstance(bound, float)
         and isinstance(value := row.get(each.feature), float)

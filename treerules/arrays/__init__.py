@@ -1,15 +1,21 @@
 """The one array form of a tree, the way there and back, and sums over groups of an array."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from treerules.model import Array, Floats, Ints
+from treerules.model import ROUNDING, Array, Floats, Ints
 
 
 def sum_by(group: Ints, amounts: Array | None, n_groups: int) -> Floats:
     """The total of `amounts` (or the count) in each group."""
     return np.bincount(group, amounts, n_groups).astype(np.float64, copy=False)
+
+
+def first_of_least(values: Sequence[float] | Floats, tolerance: float = ROUNDING) -> int:
+    """Where the least of some losses stands. Ties, but for rounding, go to the first."""
+    found = np.asarray(values)
+    return int((found <= found.min() * (1 + tolerance)).argmax())
 
 
 def members_by_group(group: Ints) -> Iterator[tuple[int, Ints]]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treerules import options
+from treerules.arrays import first_of_least
 from treerules.arrays.flat import flatten
 from treerules.arrays.shape import NONE, Shape
 from treerules.errors import OptionError
@@ -121,7 +122,7 @@ class Knapsack:
 
     def best(self, root: int, most: int) -> Pruning:
         """The smallest of the best prunings of `root` that have at most `most` leaves."""
-        n_leaves = _first_of_least(self.least(root)[:most]) + 1
+        n_leaves = first_of_least(self.least(root)[:most]) + 1
         pending = [(self._stand_in(root, n_leaves), n_leaves)]
         found = Pruning(pending[0][0], [], {})
         while pending:
@@ -169,8 +170,4 @@ def _left_share(left: Floats, right: Floats, n_leaves: int) -> int:
     if fewest == most:
         return most
     losses = left[fewest - 1 : most] + right[n_leaves - most - 1 : n_leaves - fewest][::-1]
-    return fewest + _first_of_least(losses)
-
-
-def _first_of_least(losses: Floats) -> int:
-    return int((losses <= losses.min() * (1 + ROUNDING)).argmax())
+    return fewest + first_of_least(losses)

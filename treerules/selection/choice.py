@@ -1,18 +1,21 @@
 """Which candidate and size the folds favour, for any learner that can give its held-out losses."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from statistics import NormalDist
 from typing import Any, Protocol
 
 import numpy as np
 
-from treerules.arrays import sum_by
+from treerules.arrays import first_of_least, sum_by
 from treerules.model import Array, Flags, Floats
 from treerules.model.criteria import CurveLoss
 from treerules.selection.folds import HeldOut
 from treerules.selection.tuning import POWER_OF_LOSS_LEFT, SIGNIFICANCE, SMALL_SHARE
 
 LEAST_Z_SCORE = NormalDist().inv_cdf(1 - SIGNIFICANCE)
+# Held-out losses are long sums, and so carry more rounding than a node's.
+_first_of_least = partial(first_of_least, tolerance=1e-9)
 
 
 class Tested(Protocol):
@@ -51,12 +54,6 @@ def choose[Each: Tested](tried: Sequence[Each], price: float) -> tuple[Each, int
             cost[_drops_a_class(each, best)] = np.inf
     winner = _first_of_least([cost.min() for cost in costs])
     return tried[winner], _first_of_least(costs[winner]), costs[winner]
-
-
-def _first_of_least(values: Sequence[float] | Floats) -> int:
-    """Ties, but for rounding, go to the first."""
-    found = np.asarray(values)
-    return int((found <= found.min() * (1 + 1e-9)).argmax())
 
 
 def _most_accurate[Each: Tested](tried: Sequence[Each]) -> Each:

@@ -20,7 +20,7 @@ from treerules.selection import choice
 from treerules.selection.fit import request_to, taking_options_of
 from treerules.selection.lists.job import Job, make_job
 from treerules.selection.lists.objectives import Goal, Labels, Risk
-from treerules.selection.lists.sizing import Point, figures_reached, list_at, path, tested
+from treerules.selection.lists.sizing import list_at, path, tested
 from treerules.selection.lists.tuning import PRICE_OF_SIZE
 from treerules.selection.lists.writing import Chosen
 from treerules.selection.tuning import LOW_PRICE_OF_SIZE
@@ -102,12 +102,11 @@ def _fitted[Result](request: Request, finish: Callable[[Chosen], Result]) -> Res
         training = _read_classes(request)
         has_positive = training.schema.positive is not None and len(training.schema.class_codes) > 1
         objective = _goal(request, has_positive) or _objective(request, has_positive)
-        job = make_job(request, training, objective, progress)
-        chosen = _choose(job, points := path(job))
+        chosen = _choose(job := make_job(request, training, objective, progress))
         if not chosen.listing and isinstance(objective, Goal):
-            raise _out_of_reach(job, objective, points)
+            raise _out_of_reach(chosen, objective)
         if not chosen.listing and type(objective) is Labels:
-            risk = _choose(job := job.aiming(Risk(has_positive)), path(job))
+            risk = _choose(job.aiming(Risk(has_positive)))
             # The folds have found that no label is worth changing at the user's costs.
             if risk.listing and not (request.class_weight and np.ptp(risk.listing.table.argmax(1))):
                 chosen = risk
@@ -134,9 +133,9 @@ def _goal(request: Request, has_positive: bool) -> Goal | None:
     return Goal(True, name, level)
 
 
-def _choose(job: Job, points: list[Point]) -> Chosen:
+def _choose(job: Job) -> Chosen:
     """The list at the price that does best in the folds or, failing that, at the next best."""
-    tried = tested(job, points)
+    tried = tested(job, path(job))
     if choice.best_point(tried) and choice.beats_a_single_leaf([tried], job.has_a_plain_split):
         has_room = job.whole.most_rules < math.inf or type(job.whole.objective) is not Labels
         costs = choice.choose([tried], LOW_PRICE_OF_SIZE if has_room else PRICE_OF_SIZE)[2]
@@ -146,15 +145,15 @@ def _choose(job: Job, points: list[Point]) -> Chosen:
     return Chosen(job, tried, 0, None)
 
 
-def _out_of_reach(job: Job, goal: Goal, points: list[Point]) -> DataError:
+def _out_of_reach(chosen: Chosen, goal: Goal) -> DataError:
     """From the best figure in the folds, goals nearer to the user's are tried by bisection."""
     reason = "No rule within the limits picks out the positive class better than chance."
-    short = [each for each in figures_reached(job, goal, points) if goal.shortfall(each) > 0]
-    if short and job.has_a_plain_split():
+    short = [each for each in chosen.tried.figures_reached(goal) if goal.shortfall(each) > 0]
+    if short and chosen.job.has_a_plain_split():
         best, refused = min(short, key=goal.shortfall), goal.level
         for _ in range(3):
-            nearer = job.aiming(attrs.evolve(goal, level=(level := (best + refused) / 2)))
-            is_met = _choose(nearer, path(nearer)).listing
+            level = (best + refused) / 2
+            is_met = _choose(chosen.job.aiming(attrs.evolve(goal, level=level))).listing
             best, refused = (level, refused) if is_met else (best, level)
         reason = f"The best {_FIGURES[goal.option]} within reach is about {best:.3g}."
     asked = f"{goal.option}={goal.level:g}"

@@ -1,7 +1,8 @@
 """A table as the search sees it: on a grid, where rows that are alike in every way are one."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,6 @@ import numpy as np
 from treerules.arrays import sum_by
 from treerules.data.leaks import LEAST_ROWS_TO_JUDGE
 from treerules.data.training import Request, TrainingSet
-from treerules.growing import Settings
 from treerules.growing.forest import Subset, joined_outcomes, ranked_set
 from treerules.model import Ints
 from treerules.options import Progress, optional_whole_number, stages
@@ -26,7 +26,7 @@ class Job(NamedTuple):
 
     truth: TrainingSet
     seen: TrainingSet
-    settings: Settings
+    has_a_plain_split: Callable[[], bool]
     grid_rows: Ints  # by row of the table
     whole: Problem
     folds: list[Problem]
@@ -36,10 +36,6 @@ class Job(NamedTuple):
     def aiming(self, objective: Labels) -> Job:
         folds = [each.aiming(objective) for each in self.folds]
         return self._replace(whole=self.whole.aiming(objective), folds=folds)
-
-    def has_a_plain_split(self) -> bool:
-        with ranked_set(self.seen, threads=1) as data:
-            return first_split_is_significant(data, self.settings, 0.0)
 
 
 def make_job(
@@ -68,9 +64,16 @@ def make_job(
         shares = np.minimum(1, sizes / np.sort(sizes)[-2:][0]) * weight.sum() / seen.n_cases
         return Problem(grid, target, *limits, weight, cases, np.sqrt(shares), objective)
 
+    @cache
+    def has_a_plain_split() -> bool:
+        with ranked_set(seen, threads=1) as data:
+            return first_split_is_significant(data, settings, 0.0)
+
     # Dealing a small table again steadies a goal's margin. Labels took 30% longer, for no gain.
     most_rounds = 3 if isinstance(objective, Goal) else 1
     folds = make_folds(request.folds, request.seed, prepared, most_rounds)
     whole, held_out = problem(Subset(np.arange(seen.n_rows))), HeldOut(folds, seen)
     by_fold = [problem(each.train) for each in folds]
-    return Job(truth, seen, settings, grid_rows, whole, by_fold, held_out, stages(progress))
+    return Job(
+        truth, seen, has_a_plain_split, grid_rows, whole, by_fold, held_out, stages(progress)
+    )

@@ -1,7 +1,7 @@
 """Lists in every fold at falling prices, and the list on all the rows at any of those."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import attrs
@@ -15,7 +15,7 @@ from treerules.selection.lists import tuning
 from treerules.selection.lists.changes import refined
 from treerules.selection.lists.cuts import TOLERANCE, Body
 from treerules.selection.lists.job import Job
-from treerules.selection.lists.listing import Listing, listing_of
+from treerules.selection.lists.listing import Listing, cheapest, listing_of
 from treerules.selection.lists.objectives import Goal, Labels, Risk, share
 from treerules.selection.lists.search import finished, searched, swept
 
@@ -44,6 +44,10 @@ class Point(NamedTuple):
             return self.by_row(held_out, attrs.evolve(goal, strictness=strictness).mean_loss)
         by_rule = np.concatenate(list(map(goal.losses, self.tables)))
         return np.asarray(by_rule[self.rules, held_out.outcomes.target])
+
+    def beats_chance(self, held_out: HeldOut) -> bool:
+        chance = self.objective.mean_loss(np.ones((1, 2)))
+        return held_out.mean(self.losses(held_out)) < chance - TOLERANCE
 
     def by_row(self, held_out: HeldOut, measure: Callable[[Floats], float]) -> Floats:
         """Values with the mean and standard error of a measure of flags: the delta method."""
@@ -90,16 +94,6 @@ def finished_point(job: Job, point: Point, margin: float) -> Point:
     return _point(job, point.price, list(map(finish, job.folds, point.bodies, strict=True)))
 
 
-def _beats_chance(job: Job, goal: Goal, point: Point) -> bool:
-    chance = goal.mean_loss(np.ones((1, 2)))
-    return job.held_out.mean(point.losses(job.held_out)) < chance - TOLERANCE
-
-
-def figures_reached(job: Job, goal: Goal, points: list[Point]) -> list[float]:
-    useful = [each for each in points if all(each.bodies) and _beats_chance(job, goal, each)]
-    return [job.held_out.mean(each.by_row(job.held_out, goal.figure)) for each in useful]
-
-
 def _held_to_goal(job: Job, goal: Goal, start: Point) -> Point | None:
     """The finished point with the margin that it needs, unless held-out rows still fall short."""
     point, used = start, -np.inf
@@ -113,7 +107,7 @@ def _held_to_goal(job: Job, goal: Goal, start: Point) -> Point | None:
         margin *= margin > (error if goal.option == "max_flagged" else 0)
         allowed = min(tuning.SHORTFALL_IN_ERRORS * error, tuning.MOST_SHORTFALL) + TOLERANCE
         if point is not start and shortfall <= allowed:
-            return point._replace(margin=margin) if _beats_chance(job, goal, point) else None
+            return point._replace(margin=margin) if point.beats_chance(job.held_out) else None
         if margin <= used + allowed / 2:
             break
         point, used = finished_point(job, start, margin), margin
@@ -140,6 +134,11 @@ class FoldLists:
         shares = share(table, table.sum(axis=1, keepdims=True))
         by_class: Floats = 1 + np.square(shares).sum(axis=1, keepdims=True) - 2 * shares
         return by_class[self.points[point].rules, self.held_out.outcomes.target]
+
+    def figures_reached(self, goal: Goal) -> list[float]:
+        held_out = self.held_out
+        useful = [each for each in self.points if all(each.bodies) and each.beats_chance(held_out)]
+        return [held_out.mean(each.by_row(held_out, goal.figure)) for each in useful]
 
 
 def tested(job: Job, points: list[Point]) -> FoldLists:
@@ -169,7 +168,7 @@ def list_at(job: Job, point: Point) -> Listing | None:
     problem, goal, price = job.whole, point.objective, point.price
     starts = [listing_of(problem, each) for each in dict.fromkeys(point.bodies)]
     starts = [swept(problem, each, price, refined) for each in starts]
-    start = min(starts, key=partial(Listing.cost, price=price))
+    start = reduce(partial(cheapest, price), starts)
     found = finished(problem, searched(problem, start.bodies, price).bodies, price, point.margin)
     is_short = isinstance(goal, Goal) and goal.shortfall(goal.figure(found.table)) > 2 * TOLERANCE
     return found if found.bodies and not is_short else None

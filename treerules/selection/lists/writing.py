@@ -69,8 +69,10 @@ class Chosen(NamedTuple):
         stats = tally(schema, rule_of_row, len(splits) + 1, *truth.outcomes)
         leaves = make_leaves(stats, np.arange(len(splits) + 1))
         if objective.only_flags and not isinstance(objective, Risk):
-            own = None if isinstance(objective, Goal) else stats.prediction
-            leaves = _flagging(truth, rule_of_row, leaves, own)
+            classes = list(schema.class_codes)
+            for rule, label in enumerate(_flag_labels(truth, rule_of_row, len(splits))):
+                if isinstance(objective, Goal) or label != stats.prediction[rule]:
+                    leaves[rule] = Leaf(leaves[rule].summary, Override(classes[label], None))
         parts: list[Any] = [*chain(*zip(splits, leaves[:-1], strict=True)), leaves[-1]]
         return Tree(from_parts(parts), schema)
 
@@ -91,17 +93,13 @@ class Chosen(NamedTuple):
         return [reduce(both, each) for each in by_column.values()], reduce(np.logical_and, passing)
 
 
-def _flagging(truth: TrainingSet, rule_of_row: Ints, leaves: list[Leaf], own: Any) -> list[Leaf]:
-    """Leaves that flag, but for the last. A label is fixed, unless it is the leaf's `own`."""
-    classes, positive = list(truth.schema.class_codes), truth.schema.target_type.positive_code or 0
-    left = truth.outcomes.take(rule_of_row == len(leaves) - 1)
-    others = sum_by(left.target, left.cost(truth.schema), len(classes))
+def _flag_labels(truth: TrainingSet, rule_of_row: Ints, n_flags: int) -> list[int]:
+    """The positive class for each rule, and for "otherwise" the heaviest other class in it."""
+    schema, left = truth.schema, truth.outcomes.take(rule_of_row == n_flags)
+    positive = schema.target_type.positive_code or 0
+    others = sum_by(left.target, left.cost(schema), len(schema.class_codes))
     others[positive] = -1
-    labels = [positive] * (len(leaves) - 1) + [int(others.argmax())]
-    return [
-        leaf if is_own else Leaf(leaf.summary, Override(classes[label], None))
-        for leaf, label, is_own in zip(leaves, labels, np.equal(labels, own), strict=True)
-    ]
+    return [positive] * n_flags + [int(others.argmax())]
 
 
 def _bound(
