@@ -287,3 +287,13 @@ def test_otherwise_may_have_fewer_rows_than_a_split_needs():
     x = np.repeat([1, 0], [260, 40])
     tree = tr.fit_rules({"x": x}, x == 1, positive=True, min_samples_split=100)
     assert [rule.rows for rule in tr.rules(tree)] == [260, 40]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_scale_of_weights_does_not_reorder_rules_that_overlap(seed):
+    random = np.random.default_rng(seed)
+    X = random.random((300, 5)) < 0.15
+    y = random.random(300) < np.where(X.any(axis=1), 0.8, 0.05)
+    weight, options = random.lognormal(size=300), {"positive": True, "class_weight": "balanced"}
+    trees = [tr.fit_rules(X, y, sample_weight=weight * each, **options) for each in (1, 0.37, 1e9)]
+    assert len({tuple(rule.when for rule in tr.rules(tree)) for tree in trees}) == 1
