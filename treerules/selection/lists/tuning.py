@@ -17,6 +17,6 @@ LONGEST_GROWN = 6
 # and what length costs a growing rule, so that long lists of categories do not win.
 LUCK_OF_A_CUT = 3.0
 # As for `fit`, but of conditions. Lists are short already, so it is lower.
-PRICE_OF_SIZE = 0.08
+PRICE_OF_SIZE = 0.05
 # Held-out rows may miss a goal by chance: by this many standard errors, and this much at most.
 SHORTFALL_IN_ERRORS, MOST_SHORTFALL = 1.5, 0.05
