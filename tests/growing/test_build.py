@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 from collections import Counter
-from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
@@ -63,7 +62,8 @@ def assert_settles_the_unseen(branch, values):
     else:
         low = max(value for value in values if value is not None and value <= split.value)
         high = min(value for value in values if value is not None and value > split.value)
-        assert split.value == low or abs(split.value - (low + high) / 2) <= (high - low) / 4
+        # Whole numbers may be cut half a unit further out, where that reads rounder.
+        assert abs(split.value - (low + high) / 2) <= (high - low) / 4 + 0.5 + 1e-9
 
 
 @given(strategies.training_sets())
@@ -111,34 +111,48 @@ def test_a_threshold_divides_any_two_numbers(low, high):
         assert min(low, high) <= threshold_between(low, high) < max(low, high)
 
 
-@given(st.integers(-999, 999), st.integers(1, 400), st.integers(1, 5))
-def test_thresholds_are_the_shortest_decimals_that_survive_four_bytes(start, width, places):
-    low, high = Fraction(10 * start + 1, 10**places), Fraction(10 * start + 1 + width, 10**places)
-    middle, step = (low + high) / 2, Fraction(10**7)
-    while True:
-        near = [(round(middle / step) + offset) * step for offset in range(-5, 6)]
-        near = [each for each in near if abs(each - middle) <= (high - low) / 4]
-        if safe := [each for each in near if float(np.float32(float(each))) <= float(each)]:
-            break
-        step /= 10
-    found = Fraction(Decimal(repr(threshold_between(float(low), float(high)))))
-    assert found % step == 0
-    assert abs(found - middle) == min(abs(each - middle) for each in safe)
+def written_between(low, high):
+    return tr.rules(tr.build({"x": [low, high]}, ["a", "b"]))[0].when.removeprefix("x ")
+
+
+@given(st.integers(-999, 999), st.integers(2, 4) | st.integers(1, 199), st.integers(1, 5))
+def test_thresholds_are_the_roundest_decimals_that_survive_four_bytes(start, width, places):
+    unit = Fraction(1, 10**places)
+    low, high = (10 * start + 9) * unit, (10 * start + 9 + width) * unit
+
+    def ranked(value, sign):
+        """The lower, the better. None if it is not allowed."""
+        half = unit / 2 * (value % unit == 0) * (1 if sign == "<=" else -1)
+        is_central = abs(value + half - (low + high) / 2) <= (high - low) / 4
+        stored, number = float(np.float32(float(value))), float(value)
+        is_safe = stored <= number if sign == "<=" else stored >= number
+        zeros = max(power for power in range(12) if value % (unit / 10 * 10**power) == 0)
+        return -zeros if is_central and is_safe else None
+
+    tried = [low + unit * Fraction(tenth, 10) for tenth in range(10 * width + 1)]
+    ranks = [ranked(value, sign) for value in tried for sign in ("<=", "<")]
+    sign, number = written_between(float(low), float(high)).split()
+    assert ranked(Fraction(number), sign) == min(each for each in ranks if each is not None)
 
 
 @pytest.mark.parametrize(
-    ("low", "high", "value"),
+    ("low", "high", "written"),
     [
-        (1.9, 3.0, 2.5),
-        (2, 3, 2),
-        (10, 30, 20),
-        (1700000000, 1700000001, 1700000000),
-        (0, 1e-7, 6e-8),
-        (1.1, 1.3, 1.18),
+        (1.9, 3.0, "<= 2.5"),
+        (2, 3, "<= 2"),
+        (10, 30, "<= 20"),
+        (29, 30, "< 30"),
+        (28, 30, "< 30"),
+        (-1, 0, "< 0"),
+        (0.99, 1.0, "< 1"),
+        (0.6, 0.7, "<= 0.65"),  # in four bytes the first rounds up, and the second down
+        (float(np.float32(0.1)), float(np.float32(0.2)), "< 0.2"),
+        (1700000000, 1700000001, "<= 1700000000"),
+        (1.1, 1.3, "< 1.2"),
     ],
 )
-def test_some_thresholds(low, high, value):
-    assert threshold_between(low, high) == value
+def test_some_thresholds(low, high, written):
+    assert written_between(low, high) == written
 
 
 @pytest.mark.parametrize(

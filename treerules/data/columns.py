@@ -150,6 +150,12 @@ def missing_rows(column: Column) -> Flags:
     return np.asarray(column.codes == 0 if isinstance(column, Categories) else np.isnan(column[:]))
 
 
+def is_binary(numbers: Array) -> bool:
+    """Whether there are only zeros, ones and blanks. The first few nearly always settle it."""
+    parts = numbers[:64], numbers
+    return all(((each == 0) | (each == 1) | np.isnan(each)).all() for each in parts)
+
+
 def keep_rows(column: Column, keep: Array | None) -> Column:
     """The rows that `keep` marks or lists, or all of them."""
     if keep is None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from treerules import options
 from treerules.data import columns, leaks, text
-from treerules.data.columns import Categories, Column, Times, missing_rows, text_levels
+from treerules.data.columns import Categories, Column, Times, is_binary, missing_rows, text_levels
 from treerules.data.leaks import UNNAMED
 from treerules.data.tables import Table, each_column
 from treerules.data.text import looks_like_number
@@ -89,7 +89,7 @@ def _as_it_appears(
     if isinstance(column, Times):
         return _as_times(name, column)
     if not isinstance(column, Categories):
-        return Feature(name, None, _has_missing(column)), column
+        return Feature(name, None, _has_missing(column), is_binary=is_binary(column)), column
     if column.order:
         return _as_ordered(name, column, column.order)
     if not (tidy := text.tidied(column)).levels:

@@ -10,7 +10,7 @@ import numpy as np
 from treerules import options
 from treerules.arrays.stats import UNKNOWN_CLASS, tally
 from treerules.arrays.to_nodes import make_leaves, rooted, with_root
-from treerules.data.columns import Categories, as_categories, keep_rows
+from treerules.data.columns import Categories, as_categories, as_numbers, is_binary, keep_rows
 from treerules.data.encoding import Inputs, matched_columns, missing_and_new
 from treerules.data.leaks import LEAST_ROWS_TO_JUDGE, is_varied
 from treerules.data.tables import read_table
@@ -73,6 +73,8 @@ def with_values_of(tree: Tree, X: Any, sample_weight: Any, needed: Inputs) -> Tr
             # Only the exact wording is true of one-off values, and of those that an order lacks.
             records_all = records_all and len(recorded) == len(new.levels)
         has_missing = feature.has_missing or bool(is_missing.any())
+        if feature.is_binary and not is_binary(as_numbers(column)):
+            feature = attrs.evolve(feature, is_binary=False)
         feature = attrs.evolve(feature, has_missing=has_missing, left_out=None)
         features[schema.positions[name]] = feature
     wider = attrs.evolve(schema, features=features, from_training=records_all)

@@ -141,5 +141,5 @@ def _harvest(training: TrainingSet, rankings: Rankings, journal: Journal, y: Out
     shape, seen = journal.read(training.columns, rankings)
     stats = tally(schema, journal.leaf_of_sample, len(shape.left), *y)
     weight = shape.totals(stats.sample_weight())
-    shape, table = describe(shape, seen, weight, schema, rankings.is_whole)
+    shape, table = describe(shape, seen, weight, schema)
     return Forest(schema, journal.roots, shape, table, stats, journal.leaf_of_sample)

@@ -14,7 +14,7 @@ import numpy as np
 from treerules import options
 from treerules.errors import InvalidTreeError
 from treerules.formatting import number_text, value_text
-from treerules.model import Flags, Floats
+from treerules.model import Floats
 from treerules.model.thresholds import short_decimals
 
 EPOCH = datetime(1970, 1, 1)
@@ -64,6 +64,9 @@ class Scale:
 
     def comparison(self, bound: Bound, *, is_upper: bool) -> tuple[str, Bound]:
         """The sign and value of one end of an interval, in the form that reads best."""
+        above = math.nextafter(bound, math.inf) + 0.0 if isinstance(bound, float) else bound
+        if above != math.inf and len(repr(above)) < len(repr(bound)) - 1:
+            return ("<" if is_upper else ">="), above
         return ("<=" if is_upper else ">"), bound
 
     def text(self, bound: Bound) -> str:
@@ -90,7 +93,7 @@ class Clock(Scale):
         self.zoned = zoned
 
     @staticmethod
-    def thresholds(low: Floats, high: Floats, is_whole: Flags) -> Floats:
+    def thresholds(low: Floats, high: Floats) -> Floats:
         """Just before the roundest moment above `low` and up to `high`, nearest their middle."""
         middle = np.floor(low / 2 + high / 2).astype(np.int64).view("M8[us]")
         cuts = high

@@ -3,6 +3,7 @@
 Prediction, rules, diagrams and generated code all read these. A missing value is None here.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -26,6 +27,8 @@ class Phrase(NamedTuple):
     def between(cls, name: Name, ends: Sequence[tuple[str, Bound]], or_missing: bool) -> Phrase:
         """One or two (sign, value) comparisons, the lower first."""
         sign, value = ends[-1]
+        if ends[0] == (">=", value) and sign == "<=":
+            return cls(value_text(name), "=", (bound_text(value),), or_missing)
         low = f"{bound_text(ends[0][1])} {ends[0][0].replace('>', '<')}" if len(ends) > 1 else ""
         return cls(value_text(name), sign, (bound_text(value),), or_missing, low)
 
@@ -35,12 +38,17 @@ class Phrase(NamedTuple):
         relations = ("=", "!=") if len(listed) == 1 else ("in", "not in")
         return cls(value_text(name), relations[negated], listed, or_missing)
 
+    @property
+    def blanks(self) -> str:
+        """The words that admit blanks. After "is not a", "or missing" could read as "nor"."""
+        is_denial = self.relation in ("!=", "is not", "not in")
+        return ("or is missing" if is_denial else "or missing") * self.or_missing
+
     def __str__(self) -> str:
         listed = ", ".join(self.values)
         if self.relation in ("in", "not in"):
             listed = f"{{{listed}}}"
-        words = " ".join(filter(None, (self.low, self.name, self.relation, listed)))
-        return f"{words} or missing" if self.or_missing else words
+        return " ".join(filter(None, (self.low, self.name, self.relation, listed, self.blanks)))
 
 
 @attrs.frozen(weakref_slot=False)
@@ -116,6 +124,14 @@ def comparisons(interval: Interval) -> list[tuple[str, Bound]]:
     low, high = interval.low, interval.high
     ends = [] if low is None else [scale_of(low).comparison(low, is_upper=False)]
     return ends if high is None else [*ends, scale_of(high).comparison(high, is_upper=True)]
+
+
+def sole_number(condition: Condition) -> float | None:
+    """The number that a condition asks for, if it is a test of equality."""
+    match condition:
+        case Interval(_, float(low), float(high)) if math.nextafter(low, math.inf) == high:
+            return high
+    return None
 
 
 def passes(condition: Condition, values: Iterable[Any]) -> list[bool]:

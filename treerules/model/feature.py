@@ -12,7 +12,7 @@ from treerules import options
 from treerules.errors import InvalidTreeError
 from treerules.model import Direction, Name, Value, values
 from treerules.model.column_types import COLUMN_TYPES, ColumnType, Scale, Timestamp, TypeName
-from treerules.model.conditions import Condition, Interval, comparisons, passes
+from treerules.model.conditions import Condition, Interval, comparisons, passes, sole_number
 from treerules.model.values import ValueKind
 
 DIRECTIONS: tuple[Direction, Direction] = ("up", "down")
@@ -142,7 +142,12 @@ def _needs_exact_matching(levels: Sequence[Value]) -> bool:
 
 
 def orders_of(condition: Condition, feature: Feature) -> list[bool]:
-    """True if values that meet a condition lie below some that do not, and False if above some."""
+    """True if values that meet a condition lie below some that do not, and False if above some.
+
+    One number that is picked out, as a special code is, takes no part in the column's order.
+    """
+    if sole_number(condition) is not None:
+        return []
     if isinstance(condition, Interval):
         return [sign.startswith("<") for sign, _ in reversed(comparisons(condition))]
     meets = passes(condition, feature.codes)

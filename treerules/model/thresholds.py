@@ -1,4 +1,4 @@
-"""Thresholds that read well: 2.5 where a midpoint would give 2.449999988."""
+"""Thresholds that read well: `<= 2.5` where a midpoint would give 2.449999988, and `< 1`."""
 
 import numpy as np
 
@@ -7,51 +7,59 @@ from treerules.model import Flags, Floats
 # Decimals are not exact in binary, so "on the edge" and "equally near" allow this share of a step.
 _SLACK = 1e-9
 _LARGEST_EXACT_POWER = 22
-# About half of all decimals round up as four-byte floats, so a few neighbours nearly always do.
-_NEAREST_FIRST = np.array([0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5])[:, None]
-_MOST_EXTRA_DIGITS = 3
+_NEAREST_FIRST = np.array([0, 1, -1, 2, -2])[:, None]
 
 
-def short_decimals(low: Floats, high: Floats, is_whole: Flags) -> Floats:
-    """The shortest decimal in the middle half of each gap, nearest its middle; or else `low`.
+@np.errstate(over="ignore", invalid="ignore")
+def short_decimals(low: Floats, high: Floats) -> Floats:
+    """A bound in each gap: "at most" or "below" the roundest decimal in its middle half.
 
-    It is one that does not round up as a four-byte float, wherever the gap has such a value. A
-    column of those floats then sends it the same way, however it is read.
+    A tie goes to "at most", and then to the nearest to the middle. "Below" is held as the float
+    just under the decimal. A gap that is too narrow for any decimal gives `low`.
     """
-    middle, reach = low / 2 + high / 2, np.maximum(high / 4 - low / 4, 5e-324)
+    unit, ends = _last_place(np.array([low, high]))
+    middle, reach = ends[0] / 2 + ends[1] / 2, np.maximum(ends[1] / 4 - ends[0] / 4, 5e-324)
     # The middle half always holds a multiple of the power of ten that fits in it. It holds at most
     # one of the next power up, and anything shorter still would be that same number.
-    power = np.floor(np.log10(reach * 2))
-    cuts = np.full(len(low), np.nan)
-    gaps = np.arange(len(low))  # those that have no safe cut yet
-    for finer in range(-1, _MOST_EXTRA_DIGITS + 1):
-        centre, radius = (_shifted(each[gaps], finer - power[gaps]) for each in (middle, reach))
+    power = np.floor(np.log10(reach * 2 + unit))
+    bounds, gaps = low.copy(), np.arange(len(low))  # those that have no bound yet
+    for finer in (-1, 0, 1):
+        place = power[gaps] - finer
+        centre, radius, half = (_shifted(each[gaps], -place) for each in (middle, reach, unit / 2))
+        half *= half < 1  # among whole numbers, "at most 4" and "below 5" both cut at 4.5
         nearest = np.ceil(centre - 0.5 - _SLACK)
         steps = _NEAREST_FIRST[:1] if finer < 0 else _NEAREST_FIRST
         digits = nearest + steps * np.where(centre >= nearest, 1, -1)  # (steps, gaps)
-        values = _decimal(digits, np.broadcast_to(power[gaps] - finer, digits.shape))
-        fits = np.abs(digits - centre) <= radius + _SLACK
-        fits &= (low[gaps] <= values) & (values < high[gaps])
-        fits &= ~is_whole[gaps] | (values == np.rint(values))
-        safe = fits & _survives_float32(values)
-        is_solved = safe.any(axis=0)
-        # Until a safe cut turns up, the first that fits is kept.
-        usable = np.where(is_solved, safe, fits & np.isnan(cuts[gaps]))
-        found = np.flatnonzero(usable.any(axis=0))
-        cuts[gaps[found]] = values[usable.argmax(axis=0)[found], found]
+        values = _decimal(digits, np.broadcast_to(place, digits.shape))
+        found = np.concatenate([values, np.nextafter(values, -np.inf)])
+        fits = np.abs(np.concatenate([digits + half, digits - half]) - centre) <= radius + _SLACK
+        fits &= (low[gaps] <= found) & (found < high[gaps]) & _survives_float32(values)
+        is_solved = fits.any(axis=0)
+        bounds[gaps[is_solved]] = found[fits.argmax(axis=0), np.arange(len(gaps))][is_solved]
         if not len(gaps := gaps[~is_solved]):
-            return np.asarray(cuts + 0.0)
-    # A gap too narrow for a short one may still hold a four-byte float itself.
-    with np.errstate(over="ignore"):
-        single = np.nextafter(high.astype(np.float32), np.float32(-np.inf)).astype(np.float64)
-    cuts = np.where(np.isnan(cuts), low, cuts)
-    choices = [_survives_float32(cuts), _survives_float32(low), (low <= single) & (single < high)]
-    return np.asarray(np.select(choices, [cuts, low, single], cuts) + 0.0)
+            break
+    return np.asarray(bounds + 0.0)
+
+
+def _last_place(ends: Floats) -> tuple[Floats, Floats]:
+    """The unit in which the (2, gaps) ends are written, and the ends without four-byte noise.
+
+    It is 1 for whole numbers, 0.01 for cents, and 0 where it is too fine to matter to the gap.
+    """
+    gap = np.maximum(ends[1] / 2 - ends[0] / 2, 5e-324)
+    unit, plain, power = np.zeros(len(gap)), ends, np.floor(np.log10(gap))
+    for coarser in (-1, 0, 1):  # each that fits replaces the last
+        place = np.broadcast_to(np.minimum(power + coarser, 0), ends.shape)
+        rounded = _decimal(np.rint(_shifted(ends, -place)), place)
+        fits = ((rounded == ends) | (rounded.astype(np.float32) == ends)).all(axis=0)
+        unit, plain = np.where(fits, 10.0 ** place[0], unit), np.where(fits, rounded, plain)
+    return unit, plain
 
 
 def _survives_float32(values: Floats) -> Flags:
-    with np.errstate(over="ignore"):
-        return np.asarray((values.astype(np.float32) <= values) | (np.abs(values) > 1e38))
+    """Whether each stays on its side when it is stored in four bytes: "at most", then "below"."""
+    stored = np.where(np.abs(values) > 1e38, values, values.astype(np.float32))
+    return np.concatenate([stored <= values, stored >= values])
 
 
 def _shifted(values: Floats, places: Floats) -> Floats:

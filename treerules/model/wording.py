@@ -17,11 +17,16 @@ from treerules.model.schema import Schema
 UNSEEN = "Blanks and values that training never saw have a place too"
 _MOST_VALUES_SHOWN = 8
 _LONGEST_LIST = 120
-_VALUES_BEFORE_A_COUNT = 3
+_FEW_VALUES = 3
 
 
 def phrase(
-    condition: Condition, schema: Schema, *, exact: bool = False, above: Condition | None = None
+    condition: Condition,
+    schema: Schema,
+    *,
+    exact: bool = False,
+    folds_lists: bool = True,
+    above: Condition | None = None,
 ) -> Phrase:
     """A condition in words. `above` is what is already known of its column."""
     name = condition.feature
@@ -31,9 +36,15 @@ def phrase(
     or_missing = condition.missing and may_be_missing
     match condition:
         case Interval():
+            if feature.is_binary and not exact and condition.holds(0) != condition.holds(1):
+                return Phrase.among(name, [f"{condition.holds(1):d}"], False, or_missing)
             return Phrase.between(name, conditions.comparisons(condition), or_missing)
         case Membership(_, values, negated):
-            seen = None if exact else _as_training_saw_it(condition, feature, above, or_missing)
+            if not exact and feature.scale and (ends := _ends_of_range(condition, feature)):
+                return Phrase.between(name, ends, or_missing)
+            # With what is known, a set reads the same in a tree, in its rule and in a report.
+            whole = condition if above is None else conditions.both(above, condition)
+            seen = None if exact else _as_training_saw_it(whole, feature, or_missing, folds_lists)
             texts = map(value_text, sorted(values, key=feature.codes.__getitem__))
             return seen or Phrase.among(name, texts, negated, or_missing)
         case Presence():
@@ -42,27 +53,23 @@ def phrase(
 
 
 def _as_training_saw_it(
-    condition: Membership, feature: Feature, above: Condition | None, or_missing: bool
+    condition: Condition, feature: Feature, or_missing: bool, folds_lists: bool
 ) -> Phrase | None:
-    if feature.scale and (ends := _ends_of_range(condition, feature)):
-        return Phrase.between(feature.name, ends, or_missing)
-    name, reaching = value_text(feature.name), list(feature.codes)
-    if above is not None:
-        reaching = list(compress(reaching, passes(above, reaching)))
-    meets = passes(condition, reaching)
+    name, meets = value_text(feature.name), passes(condition, feature.codes)
     if not any(meets):
         return Phrase(name, "is missing") if or_missing else None
     if all(meets):
         return Phrase(name, "is not missing") if feature.has_missing and not or_missing else None
     if feature.kind == "boolean":
         return Phrase(name, "=", ("yes" if condition.holds(True) else "no",), or_missing)
-    negated = 2 * sum(meets) > len(meets)  # the shorter side is listed
-    texts = [value_text(each) for each, met in zip(reaching, meets, strict=True) if met != negated]
+    # The shorter side is listed, but a few values beside "or missing" read best with no "not".
+    negated = 2 * sum(meets) > len(meets) and not (or_missing and sum(meets) <= _FEW_VALUES)
+    texts = list(map(value_text, compress(feature.codes, [met != negated for met in meets])))
     if negated and len(texts) == 1:
         return Phrase(name, "is not", tuple(texts), or_missing)
     is_long = len(texts) > _MOST_VALUES_SHOWN or sum(map(len, texts)) > _LONGEST_LIST
-    if is_long and len(texts) > _VALUES_BEFORE_A_COUNT + 1:
-        texts[_VALUES_BEFORE_A_COUNT:] = [f"… {len(texts):,} values"]
+    if folds_lists and is_long and len(texts) > _FEW_VALUES + 1:
+        texts[_FEW_VALUES:] = [f"and {len(texts) - _FEW_VALUES:,} more"]
     return Phrase.among(feature.name, texts, negated, or_missing)
 
 

@@ -51,7 +51,7 @@ def explain(tree: Tree, row: Any) -> Explanation:
     """Why one row gets its prediction. `row` is as for `predict_one`.
 
     >>> explain(build({"age": [22, 35, 58, 64]}, ["no", "no", "yes", "yes"]), {"age": None})
-    rule 2 [R]: yes (100% of 2 rows)
+    rule 2: yes (100% of 2 rows)
       age is missing (training saw no blanks here), which meets: age > 50 or missing
     """
     follower, schema = one_row(tree), tree.schema
@@ -88,6 +88,7 @@ def _novelty(name: Name, value: Any, schema: Schema) -> str:
         is_unseen = schema.from_training and not feature.has_missing
         return " (training saw no blanks here)" if is_unseen else ""
     is_new = feature.categories is not None and value not in feature.codes
+    is_new |= feature.is_binary and value not in (0, 1)
     return " (new: not seen in training)" if is_new else ""
 
 

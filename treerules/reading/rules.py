@@ -47,13 +47,13 @@ class Rules(tuple[Rule, ...]):
         view, rows = view_in(self[0]), []
         for rule in self[:_MOST_RULES_IN_A_NOTEBOOK]:
             when = "\nand ".join(parts_of(rule, stands_alone=not view.is_list))
-            opening = view.opening(rule.number - 1) if view.is_list else rule.path
+            opening = view.opening(rule.number - 1) if view.is_list else ""
             when = when or ("" if view.is_list else "always")
             rows.append([str(rule.number), opening, when, *outcome_of(rule)])
         notes = closing_line(view.schema, exact=len(self) == 1)
         if len(self) > len(rows):
             notes.append(f"print() shows all {len(self):,} rules.")
-        header = ["rule", "" if view.is_list else "path", "when", "then", "evidence"]
+        header = ["rule", "", "when", "then", "evidence"]
         small = [f"<p><small>{html_text(note)}</small></p>" for note in notes]
         return html_table(header, rows, (1, 2, 3, 4)) + "".join(small)
 
@@ -67,8 +67,8 @@ def rules(
 
     >>> for rule in rules(build({"age": [22, 35, 58, 64]}, ["no", "no", "yes", "yes"])):
     ...     print(rule)
-    rule 1 [L]: if age <= 50 then no (100% of 2 rows)
-    rule 2 [R]: if age > 50 then yes (100% of 2 rows)
+    rule 1: if age <= 50 then no (100% of 2 rows)
+    rule 2: if age > 50 then yes (100% of 2 rows)
     """
     loss = check_tree(tree).schema.loss(loss)
     counted = tally_if_given(tree, X, y, sample_weight)
@@ -95,10 +95,10 @@ def to_text(tree: Tree, *, style: Literal["tree", "rules"] = "tree", exact: bool
     The wording speaks of what training saw. `exact=True` gives every case and every value.
 
     >>> print(to_text(build({"age": [10, 20, 30]}, ["no", "yes", "no"]), exact=True))
-    age <= 15 -> no (100% of 1 row), rule 1 [L]
+    age <= 15 -> no (100% of 1 row), rule 1
     age > 15 or missing
-    |   age <= 25 -> yes (100% of 1 row), rule 2 [RL]
-    |   age > 25 or missing -> no (100% of 1 row), rule 3 [RR]
+    |   age <= 25 -> yes (100% of 1 row), rule 2
+    |   age > 25 or missing -> no (100% of 1 row), rule 3
     """
     exact = options.flag("exact", exact)
     if options.one_of("style", style, ("tree", "rules")) == "rules" or check_tree(tree).is_list:

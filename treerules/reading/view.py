@@ -123,9 +123,8 @@ class Rule:
 
     @property
     def title(self) -> str:
-        """The rule's number and, unless it is in a list, its path."""
-        has_path = self.path and not self._view.is_list
-        return f"rule {self.number} [{self.path}]" if has_path else f"rule {self.number}"
+        """Such as "rule 3"."""
+        return f"rule {self.number}"
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as plain values, with the conditions as text and a `P(label)` by class."""

@@ -72,7 +72,7 @@ class Card:
                 style["style"] = "rounded,filled,dashed"
         if self.is_chosen:
             style.update(color=INK, penwidth="3.5", fillcolor="#FFF8DC")
-        lines = [f"{self._rules}, path {self.path or '(root)'}", self._in_full]
+        lines = [self._rules, self._in_full]
         if self._reason:
             lines.append(f"override: {self._reason}")
         return style | {"tooltip": markup.tooltip(lines)}
@@ -88,7 +88,7 @@ def condition_markup(phrase: Phrase, width: int) -> str:
     listed = ", ".join(phrase.values)
     relation = _RELATIONS.get(phrase.relation, f" {phrase.relation}")
     heading = f"{phrase.low.replace('<=', '≤')} {phrase.name}{relation}".lstrip()
-    below = ["or missing"] if phrase.or_missing else []
+    below = [phrase.blanks] if phrase.or_missing else []
     if len(listed) > _LONGEST_LIST_IN_HEADING and phrase.relation[0] not in "<>":
         below.insert(0, listed)
     elif listed:

@@ -34,11 +34,11 @@ class Divisions(NamedTuple):
 
 
 def describe(
-    shape: Shape, seen: Divisions, weight: Floats, schema: Schema, is_whole: Flags
+    shape: Shape, seen: Divisions, weight: Floats, schema: Schema
 ) -> tuple[Shape, SplitTable]:
     """The splits, and the shape with children swapped wherever a list names the other side.
 
-    `weight` is by node, and `is_whole` by feature.
+    `weight` is by node.
     """
     heavier_left = left_is_heavier(weight[shape.left], weight[shape.right])
     threshold, blank_is_yes = np.full(len(weight), np.nan), seen.has_blanks[0].copy()
@@ -46,8 +46,7 @@ def describe(
     cutters = [each.scale.thresholds if each.scale else None for each in schema.features]
     for cut in filter(None, set(cutters)):
         nodes = compares[np.array([each is cut for each in cutters])[seen.feature[compares]]]
-        low, high = seen.gap[:, nodes]
-        threshold[nodes] = cut(low, high, is_whole[seen.feature[nodes]])
+        threshold[nodes] = cut(*seen.gap[:, nodes])
     blank_is_yes[compares] |= (heavier_left & ~seen.has_blanks[1])[compares]
     cuts, unlisted = (seen.feature, threshold, blank_is_yes, heavier_left), np.zeros(0, np.int64)
     table = SplitTable(*cuts, unlisted, unlisted, shape.left, shape.right)

@@ -39,7 +39,6 @@ class Rankings(NamedTuple):
     first_bin: list[int]  # by binned ranking, and then the number of bins
     ranking_of_bin: Ints
     code_of_bin: Ints
-    is_whole: Flags  # by feature: whether it holds whole numbers only
     direction: Ints  # by ranking: 1 or -1 if the mean must rise or fall along it, and otherwise 0
     is_unknown: Flags  # by bin: whether it holds the categories that the schema lacks
 
@@ -87,11 +86,11 @@ def rank_columns(
     n_rows = len(next(iter(columns.values())))
     n_twins = sum(bool(np.isnan(columns[i].min())) for i in numeric)
     entries = np.empty((len(numeric) + n_twins, n_rows), np.int64)
-    n_values, is_whole = np.zeros(len(numeric), np.int64), np.zeros(len(features), np.bool_)
+    n_values = np.zeros(len(numeric), np.int64)
 
     def sort(span: slice) -> None:
         values = np.array([columns[i] for i in numeric[span]], np.float64)
-        entries[span], n_values[span], is_whole[numeric[span]] = _sort_numbers(values)
+        entries[span], n_values[span] = _sort_numbers(values)
 
     run(sort, spans(0, len(numeric), n_rows))
     is_few = n_values <= most_bins
@@ -122,14 +121,13 @@ def rank_columns(
         first_bin,
         ranking_of_bin,
         code_of_bin,
-        is_whole,
         np.array([{"up": 1, "down": -1, None: 0}[each.monotone] for each in features])[feature],
         (ranking_of_bin >= n_numeric) & (code_of_bin > n_known[feature[ranking_of_bin]]),
     )
 
 
-def _sort_numbers(values: Floats) -> tuple[Ints, Ints, Flags]:
-    """For each line: its entries with blanks last, its number of values, and if all are whole."""
+def _sort_numbers(values: Floats) -> tuple[Ints, Ints]:
+    """For each line: its entries with blanks last, and its number of values."""
     values[np.isnan(values)] = np.inf
     rows = values.argsort(axis=1)
     values.sort(axis=1)
@@ -140,7 +138,7 @@ def _sort_numbers(values: Floats) -> tuple[Ints, Ints, Flags]:
     codes[values == np.inf] = MISSING_LAST
     codes <<= CODE_SHIFT
     codes |= rows
-    return codes, n_values, (values == np.rint(values)).all(axis=1)
+    return codes, n_values
 
 
 def _bin_numbers(feature: int, entries: Ints) -> list[_Binned]:

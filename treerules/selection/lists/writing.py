@@ -109,9 +109,8 @@ def _bound(
     values = truth.columns[truth.schema.positions[feature.name]].astype(np.float64)
     sides = [~np.isnan(values) & (passing != is_low) for is_low in (cut.negated, not cut.negated)]
     low, high = (values[side & decided if (side & decided).any() else side] for side in sides)
-    is_whole = (np.nan_to_num(values) % 1 == 0).all(keepdims=True)
     assert feature.scale
-    end = feature.scale.thresholds(low.max(keepdims=True), high.min(keepdims=True), is_whole).item()
+    end = feature.scale.thresholds(low.max(keepdims=True), high.min(keepdims=True)).item()
     passing = np.where(np.isnan(values), cut.takes_blanks, (values > end) == cut.negated)
     if feature.categories is None:
         bound = feature.scale.bound_at(end)
