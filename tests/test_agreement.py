@@ -133,7 +133,9 @@ def test_every_awkward_name_and_value(engine):
 @pytest.mark.parametrize(
     ("x", "y", "probes", "answers"),
     [
-        ([0.3, 0.4], "ab", [math.nextafter(0.35, 0), 0.35, math.nextafter(0.35, 1)], "aab"),
+        ([0.6, 0.7], "ab", [math.nextafter(0.65, 0), 0.65, math.nextafter(0.65, 1)], "aab"),
+        ([0.3, 0.4], "ab", [math.nextafter(0.4, 0), 0.4, math.nextafter(0.4, 1), None], "abbb"),
+        ([-1, 0], "ab", [-1e-9, -0.0, 0.0, math.nan], "abbb"),
         ([9.0, 9.15], "ab", [9.0, 9.15], "ab"),
         ([0.001, 0.002, 0.003], "aba", [0.001, 0.002, 0.003], "aba"),
         ([5, 5, 5, None, None], "aaabb", [5, 9, None, math.nan], "aabb"),
@@ -179,6 +181,14 @@ def test_four_byte_floats(engine):
     job = Job(tree, rows, number_type="single")
     assert expected(job) == [2.0, 1.0, 1.0]
     assert_agrees(engine, [job])
+
+
+@pytest.mark.parametrize("number", [0.1, 0.7])  # in four bytes one rounds up, and one down
+def test_four_byte_floats_on_a_strict_bound(engine, number):
+    split = tr.Threshold("x", math.nextafter(number, 0))
+    tree = tr.Tree(tr.Branch(split, tr.Leaf(1.0), tr.Leaf(2.0)))
+    assert tr.rules(tree)[0].when == f"x < {number}"
+    assert_agrees(engine, [Job(tree, [{"x": float(np.float32(number))}], number_type="single")])
 
 
 def test_four_byte_categories(engine):
@@ -246,6 +256,8 @@ def test_a_misspelt_column_is_an_error(engine):
     if name == "bigquery":
         with pytest.raises(Exception, match=named):
             run.execute(f"SELECT {tr.to_sql(tree, dialect=name)} FROM (SELECT 1 AS aeg)")
+    elif name in ("plain_javascript", "plain_typescript"):  # where it is undefined, and so missing
+        assert run([Job(tree, rows)]) == [[tr.predict_one(tree, {"age": None})]]
     elif name == "excel":
         assert run([Job(tree, rows)]) in ([["#REF!"]], [["#NAME?"]], [["#VALUE!"]], [["#N/A"]])
     elif name in DATABASES:

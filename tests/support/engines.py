@@ -10,9 +10,9 @@ from importlib.metadata import version
 
 import treerules as tr
 from support.databases import DATABASES
-from support.languages import FRAMES, LANGUAGES, excel
+from support.languages import FRAMES, LANGUAGES, UNCHECKED, excel
 
-ENGINES = LANGUAGES | DATABASES | FRAMES | {"excel": excel}
+ENGINES = LANGUAGES | UNCHECKED | DATABASES | FRAMES | {"excel": excel}
 
 
 def within_limits(engine, job):

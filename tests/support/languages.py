@@ -5,6 +5,7 @@ import json
 import math
 import sys
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
 
@@ -20,9 +21,9 @@ def load_python(source, name="predict"):
 
 
 @contextmanager
-def python(folder):
+def python(folder, checks=True):
     def run_one(job):
-        function = load_python(tr.to_python(job.tree, output=job.output))
+        function = load_python(tr.to_python(job.tree, output=job.output, checks=checks))
         answers = list(map(function, job.rows))
         if job.output == "probabilities":
             return [[shares[label] for label in job.tree.schema.classes] for shares in answers]
@@ -61,13 +62,13 @@ def _run_node(folder, jobs):
 
 
 @contextmanager
-def javascript(folder):
+def javascript(folder, checks=True):
     program("node")
 
     def run(jobs):
         for at, job in enumerate(jobs):
             (folder / f"{at}.mjs").write_text(
-                tr.to_javascript(job.tree, output=job.output), "utf-8"
+                tr.to_javascript(job.tree, output=job.output, checks=checks), "utf-8"
             )
         return _run_node(folder, jobs)
 
@@ -75,13 +76,13 @@ def javascript(folder):
 
 
 @contextmanager
-def typescript(folder):
+def typescript(folder, checks=True):
     tsc = program("tsc")
 
     def run(jobs):
         for at, job in enumerate(jobs):
             (folder / f"{at}.mts").write_text(
-                tr.to_typescript(job.tree, output=job.output), "utf-8"
+                tr.to_typescript(job.tree, output=job.output, checks=checks), "utf-8"
             )
         flags = ["--strict", "--noUnusedLocals", "--target", "es2022", "--module", "nodenext"]
         run_program(tsc, *flags, *[f"{at}.mts" for at in range(len(jobs))], cwd=folder)
@@ -358,6 +359,10 @@ LANGUAGES = {
     "typescript": typescript,
     "java": java,
     "c": c,
+}
+UNCHECKED = {
+    f"plain_{each.__name__}": partial(each, checks=False)
+    for each in (python, javascript, typescript)
 }
 FRAMES = {
     "pandas_frame": _frames(lambda table: table.to_pandas(date_as_object=False)),

@@ -4,14 +4,15 @@ These *probes* tell a faithful copy of a tree from a faulty one. What is known o
 column, the probes that it may still take, as the bits of an integer.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, compress, count
+from itertools import chain
 from typing import Any, assert_never
 
 from treerules.data.encoding import category_of
 from treerules.model import Name
 from treerules.model.column_types import Bound, scale_of
-from treerules.model.conditions import Condition, Interval, Membership, Presence, bounds_of, passes
+from treerules.model.conditions import Condition, Interval, Membership, Presence, bounds_of
 from treerules.model.feature import Input
 from treerules.model.tree import Tree, inputs, questions
 from treerules.model.values import normalized
@@ -35,11 +36,14 @@ class Probes:
             bounds[condition.feature].update(bounds_of(condition))
         self._values: dict[Name, list[Any]] = {}
         self._places: dict[Name, dict[Any, int]] = {}
-        self._as_read: dict[Name, list[Any]] = {}
+        self._read_as: dict[Name, dict[Any, int]] = {}
         for name, asked in self._inputs.items():
             self._values[name] = values = [*_probes_of(asked, bounds[name]), None]
             self._places[name] = {value: place for place, value in enumerate(values)}
-            self._as_read[name] = [category_of(v, asked) if type(v) is str else v for v in values]
+            self._read_as[name] = read_as = defaultdict[Any, int](int)
+            for place, value in enumerate(values) if asked.feature.categories is not None else ():
+                read_as[category_of(value, asked) if type(value) is str else value] |= 1 << place
+            read_as[None] |= 1 << len(values) - 1
         self.anything = {name: (1 << len(each)) - 1 for name, each in self._values.items()}
 
     def meeting(self, condition: Condition) -> int:
@@ -49,7 +53,14 @@ class Probes:
             first = 0 if condition.low is None else places[condition.low] + 1
             stop = len(values) - 1 if condition.high is None else places[condition.high] + 1
             return max(0, (1 << stop) - (1 << first)) | condition.missing << places[None]
-        return _bits(compress(count(), passes(condition, self._as_read[condition.feature])))
+        read_as = self._read_as[condition.feature]
+        met = present = self.anything[condition.feature] & ~read_as[None]
+        if isinstance(condition, Membership):
+            listed = sum(read_as[value] for value in condition.values)
+            met = present & ~listed if condition.negated else listed
+        elif condition.missing:
+            met = 0
+        return met | read_as[None] * condition.missing
 
     def sides(self, conditions: Sequence[Condition], known: Constraints) -> dict[bool, Constraints]:
         """What is known of the rows that meet all the conditions, and of those that do not."""

@@ -9,7 +9,7 @@ from treerules.model.feature import Feature
 
 class Compare(NamedTuple):
     feature: Feature
-    sign: str  # "<=" or ">" and, for times, "<" or ">="
+    sign: str  # "<", "<=", ">" or ">="
     bound: Bound
 
 

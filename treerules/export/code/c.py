@@ -121,7 +121,7 @@ class _Printer(FunctionPrinter):
         else:
             returns = "int " if program.output == "rule" else _TYPES[program.returns]
             yield from (f"// Return {program.purpose}.", f"{returns}{self.name}({row}) {{")
-        if not program.inputs:
+        if not program.tested:
             yield "    (void)row;"
 
     def give(self, outcome: Outcome) -> str:

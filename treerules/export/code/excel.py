@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import date
-from decimal import ROUND_FLOOR, Context
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from itertools import accumulate
 from typing import Any, cast
 
@@ -29,7 +29,6 @@ _LONGEST_TEXT = 255
 _FIRST_DAY = date(1900, 3, 1)
 _TABLE_NAME = r"[^\W\d][\w.]*"
 _CELL = r"(\w+!|'[^']+'!)?\$?[A-Za-z]{1,3}\$?\d+"
-_FIFTEEN_DIGITS = Context(prec=15, rounding=ROUND_FLOOR)
 _TINIEST = 1e-307  # a number much nearer to zero makes a whole formula an error
 
 _IS_RIGHT = ByReader(
@@ -188,7 +187,8 @@ class _Printer(Printer[str]):
     def compare(self, test: Compare) -> str:
         x, bound = self._cells[test.feature.name], test.bound
         if isinstance(bound, float):  # no number of 15 digits lies between this and the threshold
-            number = float(_FIFTEEN_DIGITS.create_decimal(repr(bound)))
+            rounding = ROUND_CEILING if test.sign in ("<", ">=") else ROUND_FLOOR
+            number = float(Context(prec=15, rounding=rounding).create_decimal(repr(bound)))
             number = min(number, -_TINIEST) if number < 0 else number
             return f"{f'N({x})' if test.feature.takes_booleans else x}{test.sign}{_literal(number)}"
         if bound.toordinal() < _FIRST_DAY.toordinal():

@@ -5,11 +5,19 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
-from treerules.export.code import Compare, OneOf
+from treerules import options
+from treerules.export.code import Blank, Compare, OneOf
 from treerules.export.code.lowering import Outcome, Output, Program, lower
-from treerules.export.code.printer import ByReader, FunctionPrinter, Spelling, bracketed
+from treerules.export.code.printer import (
+    ByReader,
+    FunctionPrinter,
+    PlainReads,
+    Spelling,
+    as_plainly_read,
+    bracketed,
+)
 from treerules.formatting import number_text
-from treerules.model.column_types import iso_text
+from treerules.model.column_types import iso_text, micros, timestamp_at
 from treerules.model.tree import Tree
 
 _RESERVED = r"""
@@ -32,31 +40,53 @@ _SPELLINGS = ByReader(
     timestamp=Spelling("Date | string", 'readTime(row, {name}, "timestamp")', _NAN),
     instant=Spelling("Date | string", 'readTime(row, {name}, "instant")', _NAN),
 )
+_EMPTY = ('{} === ""', '{} !== ""'), Blank(value="")
+_IF_TEXT = 'typeof {{value}} === "string" ? {{value}}{} : ""'.format
+# Milliseconds since 1970. Text gets a "T", and the zone that it lacks; Date drops microseconds.
+_TIME = (
+    '{{value}} instanceof Date ? +{{value}} : Date.parse(String({{value}}).trim().replace(" ", "T")'
+    r'.replace({})) + Number("0." + (/\.\d\d\d(\d\d?\d?)/.exec(String({{value}}))?.[1] ?? 0))'
+).format
+_PLAIN_CLOCK = Spelling("Date | string", _TIME('/T.*/, "$&Z"'), _NAN)
+_ONLY_A_TO_Z = '.replace(/^ +|(?<! ) +$/g, "").replace(/[A-Z]/g, (a) => a.toLowerCase())'
+_PLAIN = PlainReads(
+    number=Spelling("number | bigint | boolean", "Number({value} ?? NaN)", _NAN),
+    text=Spelling("string", _IF_TEXT(".trim().toLowerCase()"), *_EMPTY),
+    odd_text=Spelling("string", _IF_TEXT(_ONLY_A_TO_Z), *_EMPTY),
+    exact=Spelling("string", "Number.isNaN({value}) ? null : {value} ?? null", _NULL),
+    date=_PLAIN_CLOCK,
+    timestamp=_PLAIN_CLOCK,
+    instant=Spelling("Date | string", _TIME(r'/T.*[-+]\d\d$/, "$&:00"'), _NAN),
+)
 
 
-def to_javascript(tree: Tree, *, name: str = "predict", output: Output = "prediction") -> str:
+def to_javascript(
+    tree: Tree, *, name: str = "predict", output: Output = "prediction", checks: bool = True
+) -> str:
     """The source of an ES module, with JSDoc types, that agrees with `predict`.
 
     The function takes an object keyed by column name. For `output="probabilities"` it returns an
-    array in the order of the module's `classes`.
+    array in the order of the module's `classes`. `checks` is as for `to_python`.
 
     >>> "export function predict(row)" in to_javascript(build({"x": [1, 2]}, ["a", "b"]))
     True
     """
-    return _module(lower(tree, output), name, is_typed=False)
+    return _module(lower(tree, output), name, checks, is_typed=False)
 
 
-def to_typescript(tree: Tree, *, name: str = "predict", output: Output = "prediction") -> str:
+def to_typescript(
+    tree: Tree, *, name: str = "predict", output: Output = "prediction", checks: bool = True
+) -> str:
     """The module of `to_javascript` in TypeScript, with a `Row` type and a union of the labels.
 
     >>> 'export type Label = "a" | "b";' in to_typescript(build({"x": [1, 2]}, ["a", "b"]))
     True
     """
-    return _module(lower(tree, output), name, is_typed=True)
+    return _module(lower(tree, output), name, checks, is_typed=True)
 
 
-def _module(program: Program, name: str, *, is_typed: bool) -> str:
-    printer = _Printer(program)
+def _module(program: Program, name: str, checks: bool, *, is_typed: bool) -> str:
+    printer = _Printer(program, None if options.flag("checks", checks) else _PLAIN)
     name = printer.checked_name(name)
     lines = [*[f"// {line}" for line in program.heading], ""]
     returns = _RETURNS[program.returns]
@@ -69,10 +99,11 @@ def _module(program: Program, name: str, *, is_typed: bool) -> str:
         returns = "Label" if program.classes and program.output == "prediction" else returns
         lines += [f"/** {summary} */", f"export function {name}(row: Readonly<Row>): {returns} {{"]
     else:
-        lines += ["/**", f" * {summary}", " * @param {object} row", f" * @returns {{{returns}}}"]
+        row = f" * @param {{{'object' if checks else 'Record<string, any>'}}} row"
+        lines += ["/**", f" * {summary}", row, f" * @returns {{{returns}}}"]
         lines += [" */", f"export function {name}(row) {{"]
-    lines += [*printer.readings(), *printer.early_returns(program.body, "  "), "}"]
-    helpers = printer.helpers(" ".join(each.read for each in printer.columns.values()))
+    lines += [*printer.readings(is_typed), *printer.early_returns(program.body, "  "), "}"]
+    helpers = printer.helpers(" ".join(printer.columns[each].read for each in program.tested))
     return "\n\n".join(["\n".join(lines), *(map(_typed, helpers) if is_typed else helpers)]) + "\n"
 
 
@@ -97,13 +128,17 @@ class _Printer(FunctionPrinter):
         if labels := " | ".join(map(json.dumps, self.program.classes)):
             yield from (f"export type Label = {labels};", "")
 
-    def readings(self) -> Iterator[str]:
-        for name, asked in self.program.inputs.items():
+    def readings(self, is_typed: bool) -> Iterator[str]:
+        for name, asked in self.read_columns.items():
             key, known = json.dumps(str(name)), json.dumps(asked.known)
-            had_blanks = ", true" * asked.feature.has_missing
-            call = self.columns[name].read.format(name=key, known=known, had_blanks=had_blanks)
-            yield f"  const {self.variables[name]} = {call};"
-        if self.variables:
+            given = {"name": key, "known": known, "value": f"row[{key}]"}
+            call = self.columns[name].read.format(
+                had_blanks=", true" * asked.feature.has_missing, **given
+            )
+            # TypeScript would not look for null in a list of text.
+            loose = ": any" * (is_typed and self.columns[name] is _PLAIN.exact)
+            yield f"  const {self.variables[name]}{loose} = {call};"
+        if self.read_columns:
             yield ""
 
     def give(self, outcome: Outcome) -> str:
@@ -115,6 +150,11 @@ class _Printer(FunctionPrinter):
         x, bound = self.variables[test.feature.name], test.bound
         if isinstance(bound, float):
             return f"{x} {test.sign} {number_text(bound)}"
+        if self.is_plain:
+            finer = micros(bound) % 1000
+            text = timestamp_at(micros(bound) - finer, zoned=False).isoformat("T", "milliseconds")
+            moment = f'Date.parse("{text}Z")'.replace("T00:00:00.000Z", "")
+            return f"{x} {test.sign} {moment}" + f" + {finer / 1000}" * bool(finer)
         if isinstance(bound, datetime):
             bound = bound.replace(tzinfo=None)
         # Times are compared as text, so "at most" needs all of its digits.
@@ -122,6 +162,7 @@ class _Printer(FunctionPrinter):
         return f'{x} {test.sign} "{text}"'
 
     def one_of(self, test: OneOf) -> str:
+        test = as_plainly_read(test) if self.is_plain else test
         x, listed = self.variables[test.feature.name], list(map(json.dumps, test.values))
         if len(listed) == 1:
             return f"{x} {'!==' if test.negated else '==='} {listed[0]}"

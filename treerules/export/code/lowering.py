@@ -1,7 +1,7 @@
 """A tree as blocks of guarded outcomes: the one form that every language is printed from.
 
-The child with fewer leaves is nested, and the other continues the chain. So nesting never passes
-log2(leaves), and printers may recurse on it. An `AllOf` always nests its left side.
+The left child is nested and the right continues the chain, which keeps the rules in order. Where
+that would go too deep, the child with fewer leaves is nested. So printers may recurse on nesting.
 """
 
 import re
@@ -12,22 +12,24 @@ from typing import Any, Literal, NamedTuple, assert_never, get_args
 from treerules import options
 from treerules.arrays.flat import flatten
 from treerules.errors import ExportError, OptionError
+from treerules.export.code.guards import Test, divided
 from treerules.formatting import plural
 from treerules.model import Name, Value
 from treerules.model.column_types import Category, Date, Number, Ordered, Timestamp
-from treerules.model.conditions import Condition
 from treerules.model.feature import Feature, Input
 from treerules.model.nodes import Branch, Node
 from treerules.model.tree import Tree, check_tree, inputs
 from treerules.model.wording import left_out_notes
 from treerules.reading.view import view_of
 from treerules.routing.predicting import leaf_probabilities
+from treerules.routing.probes import Constraints, Probes
 
 Output = Literal["prediction", "probability", "probabilities", "rule"]
 # How code reads a column. A flag is a number or a Boolean, and an instant has a time zone.
 Reader = Literal["number", "flag", "text", "exact", "boolean", "date", "timestamp", "instant"]
 
 _DEEPEST = 60  # Python allows about 100 levels, and C promises 127
+_DEEPEST_IN_ORDER = 10  # or log2(leaves), if that is more. SQLite's parser allows 15
 
 
 class Outcome(NamedTuple):
@@ -44,12 +46,13 @@ class Block(NamedTuple):
     otherwise: Outcome
 
 
-# All of its conditions must hold.
-Guard = tuple[Sequence[Condition], Block | Outcome]
+# All of its tests must hold.
+Guard = tuple[Sequence[Test], Block | Outcome]
 
 
 class Program(NamedTuple):
     inputs: dict[Name, Input]  # in training order
+    tested: set[Name]  # all of them, but for one that only a rule with no way to it asks about
     body: Block
     output: Output
     classes: tuple[Value, ...]
@@ -70,9 +73,12 @@ def lower(tree: Tree, output: object) -> Program:
     values, purpose = _results(tree, kind)
     returns = type(classes[0]) if kind == "probabilities" else type(values[0])
     notes = map(view_of(tree).comment, range(tree.n_leaves), repeat(comment_text))
-    body = _block(tree.root, 0, list(map(Outcome, values, notes, strict=True)))
+    blocks = _Blocks(Probes(tree), list(map(Outcome, values, notes, strict=True)), set())
+    body = blocks.of(tree.root, 0, (blocks.probes.anything, []), 0)
     remarks = left_out_notes(tree.schema, comment_text)
-    return Program(inputs(tree), body, kind, classes, returns, tree.n_leaves, purpose, remarks)
+    return Program(
+        inputs(tree), blocks.tested, body, kind, classes, returns, tree.n_leaves, purpose, remarks
+    )
 
 
 def _results(tree: Tree, output: Output) -> tuple[Sequence[Any], str]:
@@ -110,27 +116,33 @@ def reader_of(feature: Feature) -> Reader:
     assert_never(feature.column_type)
 
 
-def _block(node: Node, first_leaf: int, outcomes: list[Outcome], depth: int = 0) -> Block:
-    if depth > _DEEPEST:
-        raise ExportError(
-            f"AllOf splits lie over {_DEEPEST} deep on each other's left. Chain them on the right."
-        )
-    guards: list[Guard] = []
-    while isinstance(node, Branch):
-        n_left, n_right = node.left.n_leaves, node.right.n_leaves
-        left, right = node.split.side(True), node.split.side(False)
-        # Between equals, the guard that need not mention missing values reads better.
-        if not right or n_left < n_right or (n_left == n_right and not left[0].missing):
-            guard, nested, nested_leaf = left, node.left, first_leaf
-            node, first_leaf = node.right, first_leaf + n_left
-        else:
-            guard, nested, nested_leaf = right, node.right, first_leaf + n_left
-            node = node.left
-        if isinstance(nested, Branch):
-            guards.append((guard, _block(nested, nested_leaf, outcomes, depth + 1)))
-        else:
-            guards.append((guard, outcomes[nested_leaf]))
-    return Block(guards, outcomes[first_leaf])
+class _Blocks(NamedTuple):
+    probes: Probes
+    outcomes: list[Outcome]
+    tested: set[Name]
+
+    def of(self, node: Node, first_leaf: int, known: Constraints, depth: int) -> Block:
+        if depth > _DEEPEST:
+            raise ExportError(
+                f"AllOf splits lie over {_DEEPEST} deep on each other's left. "
+                "Chain them on the right."
+            )
+        guards: list[Guard] = []
+        while isinstance(node, Branch):
+            n_left, right = node.left.n_leaves, node.split.side(False)
+            has_room = depth + n_left.bit_length() <= _DEEPEST_IN_ORDER
+            nests_left = has_room or not right or n_left <= node.right.n_leaves
+            sides = divided(node.split.side(nests_left), known, self.probes)
+            children = [(node.left, first_leaf), (node.right, first_leaf + n_left)]
+            nested, other = children if nests_left else reversed(children)
+            if sides.tests:
+                self.tested.update(each.condition.feature for each in sides.tests)
+                then = self.of(*nested, sides.passing, depth + 1)
+                guards.append((sides.tests, then if then.guards else then.otherwise))
+            (node, first_leaf), known = (
+                (nested, sides.passing) if sides.tests == [] else (other, sides.failing)
+            )
+        return Block(guards, self.outcomes[first_leaf])
 
 
 def comment_text(text: str) -> str:

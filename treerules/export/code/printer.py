@@ -8,16 +8,25 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from functools import cache
 from itertools import chain, compress
-from typing import ClassVar, Literal, NamedTuple, TypedDict, assert_never
+from typing import ClassVar, Literal, NamedTuple, TypedDict, assert_never, cast
 
 from treerules import options
 from treerules.errors import OptionError
 from treerules.export.code import Blank, Compare, Expression, IsBlank, Joined, OneOf
+from treerules.export.code.guards import Test
 from treerules.export.code.lowering import Block, Guard, Outcome, Program, reader_of
 from treerules.model import Name
 from treerules.model.column_types import iso_text, micros, next_after, timestamp_at
-from treerules.model.conditions import Condition, Interval, Membership, Presence, comparisons
-from treerules.model.feature import Feature
+from treerules.model.conditions import (
+    Condition,
+    Interval,
+    Membership,
+    Presence,
+    comparisons,
+    sole_number,
+)
+from treerules.model.feature import Feature, Input
+from treerules.model.values import as_category
 
 LINE = 88
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # a NUL, or what is not UTF-8
@@ -67,11 +76,13 @@ class Printer[Spelt](ABC):
     def join(self, word: str, parts: Sequence[Expression]) -> Spelt:
         """Tests joined by "and" or "or"."""
 
-    def lowered(self, conditions: Sequence[Condition]) -> Expression:
-        """The expression that holds where all the conditions do."""
-        features, blanks = self.features, self._blanks
-        tests = [expression(c, features[c.feature], blanks[c.feature]) for c in conditions]
-        return joined("and", tests)
+    def lowered(self, tests: Sequence[Test]) -> Expression:
+        """The expression that holds where all the tests do."""
+        parts = []
+        for condition, meets_blanks in tests:
+            blanks = self._blanks[condition.feature] if meets_blanks else ()
+            parts.append(expression(condition, self.features[condition.feature], blanks))
+        return joined("and", parts)
 
     def spelt(self, test: Expression) -> Spelt:
         match test:
@@ -95,9 +106,9 @@ class InfixPrinter(Printer[str]):
         texts = [f"({self.spelt(p)})" if isinstance(p, Joined) else self.spelt(p) for p in parts]
         return f"{gap}{self.words[word]} ".join(texts)
 
-    def guard(self, conditions: Sequence[Condition], margin: str) -> str:
+    def guard(self, tests: Sequence[Test], margin: str) -> str:
         """A guard's test. If it is long, each part has a line, which starts at `margin`."""
-        test = self.lowered(conditions)
+        test = self.lowered(tests)
         text = self.spelt(test)
         if isinstance(test, Joined) and len(margin) + len(text) > LINE:
             text = self.join(test.word, test.parts, "\n")
@@ -113,6 +124,32 @@ class Spelling(NamedTuple):
     blank: Blank = Blank()
 
 
+class PlainReads(NamedTuple):
+    """For `checks=False`: how one line reads each kind of {value}. Blank text becomes ""."""
+
+    number: Spelling  # and a Boolean, as 1 or 0
+    text: Spelling
+    odd_text: Spelling  # where the language's own trimming and case would merge two categories
+    exact: Spelling
+    date: Spelling
+    timestamp: Spelling
+    instant: Spelling
+
+    def of(self, asked: Input) -> Spelling:
+        match reader := reader_of(asked.feature):
+            case "number" | "flag" | "boolean":
+                return self.number
+            case "text" if not all(each.isascii() and each.isprintable() for each in asked.known):
+                return self.odd_text
+        return cast("Spelling", getattr(self, reader))
+
+
+def as_plainly_read(test: OneOf) -> OneOf:
+    """The test, on the values that `PlainReads` give."""
+    keys = [int(each) if type(each) is bool else test.feature.key(each) for each in test.values]
+    return test._replace(values=tuple(keys))
+
+
 class FunctionPrinter(InfixPrinter):
     """For a language in which the tree is a function, with a variable for each column."""
 
@@ -122,10 +159,13 @@ class FunctionPrinter(InfixPrinter):
     helpers_file: ClassVar[str]
     indent: ClassVar[str] = "    "
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, plain: PlainReads | None = None) -> None:
+        self.is_plain = plain is not None
         self.is_reserved = re.compile("|".join(self.reserved.split())).fullmatch
         self.variables = self._identifiers(list(program.inputs))
         self.columns = {n: self.spellings[reader_of(x.feature)] for n, x in program.inputs.items()}
+        self.columns |= {name: plain.of(asked) for name, asked in program.inputs.items() if plain}
+        self.read_columns = {n: x for n, x in program.inputs.items() if n in program.tested}
         self.paragraphs = _paragraphs(self.helpers_file)
         super().__init__(program)
 
@@ -217,6 +257,8 @@ def expression(condition: Condition, feature: Feature, blanks: Sequence[Blank]) 
     match condition:
         case Interval(high=high):
             tests = [Compare(feature, sign, bound) for sign, bound in comparisons(condition)]
+            if sole_number(condition) is not None and not feature.takes_booleans:
+                tests = [OneOf(feature, (as_category(cast("float", high)),), False)]
             passes = [blank.passes_greater and high is None for blank in blanks]
         case Membership(_, values, negated, missing):
             in_order = sorted(values, key=feature.codes.__getitem__)

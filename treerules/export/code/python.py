@@ -1,5 +1,6 @@
 """A tree as a standalone Python module."""
 
+import ast
 import keyword
 from collections.abc import Iterator
 from datetime import date, datetime
@@ -9,7 +10,14 @@ from treerules import options
 from treerules.data.training import chosen_names
 from treerules.export.code import Blank, Compare, OneOf
 from treerules.export.code.lowering import Block, Outcome, Output, lower, reader_of
-from treerules.export.code.printer import ByReader, FunctionPrinter, Spelling, bracketed
+from treerules.export.code.printer import (
+    ByReader,
+    FunctionPrinter,
+    PlainReads,
+    Spelling,
+    as_plainly_read,
+    bracketed,
+)
 from treerules.formatting import number_text
 from treerules.model.tree import Tree
 
@@ -36,6 +44,24 @@ _SPELLINGS = ByReader(
     timestamp=Spelling("date | str", "_moment(row, {name}, zoned=False)", _NONE, _UNORDERED),
     instant=Spelling("date | str", "_moment(row, {name}, zoned=True)", _NONE, _UNORDERED),
 )
+_EMPTY = ('{} == ""', '{} != ""'), Blank(value="")
+_IF_TEXT = '{} if isinstance({{value}}, str) else ""'.format
+_IF_TIME = (
+    'None if (_value := str({value}).strip()) in ("", "None", "nan", "NaT") '
+    "else datetime.fromisoformat(_value)"
+)
+_PLAIN_MOMENT = Spelling("date | str", _IF_TIME, _NONE, _UNORDERED)
+_PLAIN = PlainReads(
+    number=Spelling("float", 'float("nan" if {value} is None else {value})', _NAN),
+    text=Spelling("str", _IF_TEXT("{value}.strip().lower()"), *_EMPTY),
+    odd_text=Spelling(
+        "str", _IF_TEXT('re.sub("[A-Z]", lambda a: a[0].lower(), {value}.strip(" "))'), *_EMPTY
+    ),
+    exact=Spelling("str", "{value} if isinstance({value}, str) else None", _NONE),
+    date=_PLAIN_MOMENT._replace(read=f"{_IF_TIME}.date()"),
+    timestamp=_PLAIN_MOMENT,
+    instant=_PLAIN_MOMENT,
+)
 
 
 def to_python(
@@ -44,6 +70,7 @@ def to_python(
     name: str = "predict",
     arguments: Literal["mapping", "keywords"] = "mapping",
     output: Output = "prediction",
+    checks: bool = True,
 ) -> str:
     """The source of a module that needs only the standard library, and agrees with `predict`.
 
@@ -54,17 +81,23 @@ def to_python(
             for each column that the tree asks about.
         output: "prediction", "probability" (of the positive class), "probabilities" (a dict by
             class) or "rule" (its number).
+        checks: False gives one short function with no helpers. It answers plain values alike, but
+            does not refuse a wrong type or a misspelt category.
 
     >>> module = {}
     >>> exec(to_python(build({"age": [22, 35, 58, 64]}, ["no", "no", "yes", "yes"])), module)
     >>> module["predict"]({"age": 70})
     'yes'
     """
-    printer, names = _Printer(program := lower(tree, output)), list(tree.schema.positions)
+    program, names = lower(tree, output), list(tree.schema.positions)
+    printer = _Printer(program, None if options.flag("checks", checks) else _PLAIN)
     name = printer.checked_name(name)
     by_keyword = options.one_of("arguments", arguments, ("mapping", "keywords")) == "keywords"
+    body = list(printer.block(program.body, "    "))
+    if not checks:
+        return printer.plain_module(name, by_keyword, body)
     opening = printer.opening(name, by_keyword, names == chosen_names(None, len(names), None))
-    helpers = printer.helpers(" ".join(each.read for each in printer.columns.values()))
+    helpers = printer.helpers(" ".join(printer.columns[each].read for each in program.tested))
     code = "".join(helpers) + ("" if by_keyword else " Mapping Any")
     imports = [line for line in printer.paragraphs[1].splitlines() if _is_used(line, code)]
     lines = [f'"""{program.heading[0]}"""']
@@ -73,7 +106,7 @@ def to_python(
     if program.returns is bool and program.output == "prediction":
         lines += _ONE_RETURN_A_RULE
     lines += ["", *imports] if imports else []
-    function = "\n".join([*opening, *printer.block(program.body, "    ")])
+    function = "\n".join([*opening, *body])
     return "\n\n\n".join(["\n".join(lines), function, *helpers]) + "\n"
 
 
@@ -100,19 +133,37 @@ class _Printer(FunctionPrinter):
     reserved = _USED_NAMES + " ".join(keyword.kwlist)
     words: ClassVar = {"and": "and", "or": "or"}
 
+    def _signature(self, name: str, by_keyword: bool, row_type: str) -> str:
+        parameters, returns = [f"row: {row_type}"], self.program.returns.__name__
+        if by_keyword:
+            typed = [f"{self.variables[n]}: {each.type} | None" for n, each in self.columns.items()]
+            parameters = ["*", *typed] if typed else []
+        returns = f"dict[{returns}, float]" if self.program.output == "probabilities" else returns
+        return bracketed(f"def {name}(", parameters, f") -> {returns}:")
+
+    def plain_module(self, name: str, by_keyword: bool, body: list[str]) -> str:
+        """One function, and only the imports that it uses."""
+        program, signature = self.program, self._signature(name, by_keyword, "dict")
+        lines = [signature, f'    """Return {program.purpose}. {program.heading[0]}"""']
+        lines += [f"    # {remark}" for remark in program.remarks]
+        for column in self.read_columns:
+            value = self.variables[column] if by_keyword else f"row[{_literal(column)}]"
+            read = self.columns[column].read.format(value=value)
+            lines.append(f"    {self.variables[column]} = {read}")
+        function = "\n".join([*lines, *body, ""])
+        used = {each.id for each in ast.walk(ast.parse(function)) if isinstance(each, ast.Name)}
+        imports = [f"import {each}\n" for each in ("math", "re") if each in used]
+        if times := ", ".join(sorted(used & {"date", "datetime"})):
+            imports.append(f"from datetime import {times}\n")
+        return "\n\n".join(filter(None, ["".join(imports), function]))
+
     def opening(self, name: str, by_keyword: bool, is_numbered: bool) -> Iterator[str]:
         """The function, up to its first question. Numbered columns are x0, x1 and so on."""
         program, variables = self.program, self.variables
         by_name = all(isinstance(each, str) for each in variables) and not is_numbered
-        parameters = [f"row: Mapping[{'str' if by_name else 'Any'}, Any]"]
-        if by_keyword:
-            typed = [f"{variables[n]}: {column.type} | None" for n, column in self.columns.items()]
-            parameters = ["*", *typed] if typed else []
-        returns = program.returns.__name__
-        returns = f"dict[{returns}, float]" if program.output == "probabilities" else returns
-        yield bracketed(f"def {name}(", parameters, f") -> {returns}:")
+        yield self._signature(name, by_keyword, f"Mapping[{'str' if by_name else 'Any'}, Any]")
         yield f'    """Return {program.purpose}. None and NaN mean missing."""'
-        if not variables:
+        if not program.tested:
             return
         if by_keyword:
             pairs = [f"{_literal(name)}: {variable}" for name, variable in variables.items()]
@@ -122,7 +173,7 @@ class _Printer(FunctionPrinter):
             yield f"    if {first} not in row:  # a frame without names numbers its columns"
             yield '        row = {f"x{key}": value for key, value in row.items()}'
         is_long = program.n_rules > _MOST_RULES_TO_READ and not by_keyword
-        for column, asked in program.inputs.items():
+        for column, asked in self.read_columns.items():
             key, known = _literal(column), list(map(_literal, asked.known))
             call = self.columns[column].read.format(
                 name=key,
@@ -162,6 +213,7 @@ class _Printer(FunctionPrinter):
         return f"{self.variables[test.feature.name]} {test.sign} {bound}"
 
     def one_of(self, test: OneOf) -> str:
+        test = as_plainly_read(test) if self.is_plain else test
         x, listed = self.variables[test.feature.name], list(map(_literal, test.values))
         if len(listed) > 1:
             return bracketed(f"{x} {'not in' if test.negated else 'in'} {{", listed, "}")

@@ -61,11 +61,11 @@ def as_float32(number: float) -> float:
     return float(np.float32(number)) if abs(number) < 1e38 else math.inf
 
 
-def plain_where_safe(number: float) -> str:
-    """A threshold for an engine that rounds a decimal to the type of the column beside it."""
+def plain_if_short(number: float) -> str:
+    """A threshold for an engine that may misread a long decimal."""
     text = number_text(number)
     is_short = len(re.sub(r"\D", "", text)) <= 7 or (number.is_integer() and abs(number) < 2**53)
-    return text if is_short and as_float32(number) <= number else with_exponent(number)
+    return text if is_short else with_exponent(number)
 
 
 def sqlite_number(number: float) -> str:
@@ -156,6 +156,7 @@ class Dialect(NamedTuple):
     # Names that mean something else where the table lacks the column.
     builtin_names: str = ""
     longest_name: int | None = None  # in bytes
+    rounds_decimals: bool = False  # to the type of a four-byte column beside them
     deepest_case: int | None = None
     longest_case: int | None = None  # in WHEN clauses
     most_leaves: int = 50_000
@@ -183,7 +184,7 @@ DIALECTS: dict[DialectName, Dialect] = {
     "duckdb": Dialect(
         _between('"'),
         standard_text,
-        plain_where_safe,
+        plain_if_short,
         with_exponent,
         "[{}]",
         _POSTGRES_TIMES,
@@ -193,6 +194,7 @@ DIALECTS: dict[DialectName, Dialect] = {
         instant="TIMESTAMPTZ '{}+00'",
         builtin_names=_NILADIC
         + "current_catalog current_role current_schema localtime localtimestamp rowid",
+        rounds_decimals=True,
     ),
     "postgres": Dialect(
         _between('"'),
@@ -214,7 +216,7 @@ DIALECTS: dict[DialectName, Dialect] = {
     "spark": Dialect(
         _between("`"),
         spark_text,
-        plain_where_safe,
+        plain_if_short,
         with_exponent,
         "array({})",
         _by_time_type(
@@ -228,6 +230,7 @@ DIALECTS: dict[DialectName, Dialect] = {
         # Its compiler needs memory for the square of a CASE's length, and fails at a few thousand.
         longest_case=64,
         most_leaves=20_000,
+        rounds_decimals=True,
     ),
     "mysql": Dialect(
         _between("`"),
