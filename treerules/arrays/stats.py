@@ -84,6 +84,10 @@ class ClassStats(NamedTuple):
     def _shares(self, by_entry: Floats) -> Floats:
         return by_entry / self._total(by_entry)[self.node]
 
+    def real_amount(self) -> Floats:
+        """`amount`, with nothing for a node that no row reached."""
+        return np.asarray(self.amount * (self.rows > 0)[self.node])
+
     def sample_weight(self) -> Floats:
         """Each node's weight, without class weights."""
         return self._of_real_rows(self.amount)
@@ -148,9 +152,8 @@ class ClassStats(NamedTuple):
     def rolled_up(self, shape: Shape) -> Stats:
         """The stats of every node, given those of the leaves."""
         rows, n_nodes = shape.totals(self.rows), len(self.rows)
-        amount = self.amount * (self.rows > 0)[self.node]
         # A leaf that no row reached counts only in a branch that has no other kind.
-        sources = [(amount, rows > 0)]
+        sources = [(self.real_amount(), rows > 0)]
         if not self.rows[self.node].all():
             sources.append((self.amount, rows == 0))
         n_classes, step = int(self.label.max()) + 1, max(1, _MOST_DENSE_COUNTS // n_nodes)

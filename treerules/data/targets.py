@@ -168,7 +168,7 @@ def training_target(column: Column, task: object, criterion: object) -> Labels:
         )
     classes = sorted(levels)
     position = {label: code for code, label in enumerate(classes)}
-    declared = [_spelt_as(each, position) for each in order or ()]
+    declared = [spelt_as(each, position) for each in order or ()]
     shown = tuple(dict.fromkeys(each for each in declared if each is not None))
     return Labels(np.array([0, *map(position.get, levels)]).take(codes), classes, shown or None)
 
@@ -193,7 +193,7 @@ def _infer_task(column: Column) -> str:
     )
 
 
-def _spelt_as(label: Any, classes: Collection[Value]) -> Value | None:
+def spelt_as(label: Any, classes: Collection[Value]) -> Value | None:
     """The class that a label names, whatever its case and outer spaces."""
     if label in classes or not isinstance(label, str):
         return label if label in classes else None
@@ -205,7 +205,7 @@ def _spelt_as(label: Any, classes: Collection[Value]) -> Value | None:
 def named_class(positive: object, classes: list[Value] | None) -> Value:
     if classes is None:
         raise OptionError("positive is for classification, and this is regression.")
-    if (found := _spelt_as(plain("positive", positive), classes)) is None:
+    if (found := spelt_as(plain("positive", positive), classes)) is None:
         known = options.show_some(classes)
         raise OptionError(f"positive is {options.show(positive)}, but the classes are {known}.")
     return classes[classes.index(found)]
@@ -224,7 +224,7 @@ def class_costs(class_weight: object, classes: list[Value] | None, outcomes: Out
         totals = sum_by(outcomes.target, outcomes.weight, len(classes))
         return list(totals.sum() / (len(classes) * totals))
     known = set(classes)
-    class_weight = {_spelt_as(label, known) or label: cost for label, cost in class_weight.items()}
+    class_weight = {spelt_as(label, known) or label: cost for label, cost in class_weight.items()}
     unknown = [label for label in class_weight if label not in known]
     # A full mapping may name a class that this sample happens to lack. Anything else is a slip.
     if unknown and not known <= set(class_weight):
@@ -240,7 +240,7 @@ def known_target(column: Column, schema: Schema, *, may_know_none: bool = False)
     if (classes := schema.classes) is None:
         return numeric_target(column)
     codes, levels, _ = columns.as_categories(column)
-    spelt = [_spelt_as(label, schema.class_codes) for label in levels]
+    spelt = [spelt_as(label, schema.class_codes) for label in levels]
     if kind_of(levels[0]) != kind_of(classes[0]) or (set(spelt) == {None} and not may_know_none):
         raise DataError(
             f"The tree knows none of the labels in y ({options.show_some(levels)}). "

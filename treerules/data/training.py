@@ -70,9 +70,17 @@ class TrainingSet(NamedTuple):
         weight = self.outcomes.weight
         return 1.0 if weight is None else float(weight.sum()) / self.n_cases
 
+    def where(self, chosen: Flags) -> TrainingSet:
+        """Some of the rows, with the schema of them all."""
+        kept = {position: column[chosen] for position, column in self.columns.items()}
+        groups = None if self.groups is None else self.groups[chosen]
+        return TrainingSet(self.schema, kept, self.outcomes.take(chosen), None, groups)
 
-def read_training_set(request: Request, *, guards_against_leaks: bool) -> TrainingSet:
-    """Check all that is given about the data. `fit` guards against leaks; `build` does not."""
+
+def read_training_set(
+    request: Request, *, drops_identifiers: bool = False, refuses_leaks: bool = False
+) -> TrainingSet:
+    """Check all that is given about the data. `fit` takes both precautions, and `build` neither."""
     table = read_table(request.X, whole=True)
     if not table.n_columns:
         found_shape = f"0 feature(s) (shape=({table.n_rows}, 0))"  # in scikit-learn's words
@@ -83,7 +91,7 @@ def read_training_set(request: Request, *, guards_against_leaks: bool) -> Traini
     keep, weight = targets.read_weights(table, request.sample_weight, request.weights_are)
     counts = weight if request.weights_are == "counts" else None
     groups, groups_column = _read_groups(request.groups, table, names, keep)
-    declared = _declared(request, table, names, groups_column, guards_against_leaks)
+    declared = _declared(request, table, names, groups_column, drops_identifiers)
     declared = declared._replace(counts=counts)
     try:
         y = targets.read_target(table, request.y, keep)
@@ -102,7 +110,7 @@ def read_training_set(request: Request, *, guards_against_leaks: bool) -> Traini
     schema = _schema(request, features, labels, outcomes)
     if isinstance(schema.target_type, Rate):
         targets.refuse_events_without_exposure(table, request.y, keep)
-    if guards_against_leaks and table.names is not None:
+    if refuses_leaks and table.names is not None:
         leaks.refuse_target_among_columns(schema, arrays, labels.target, _name_of(request.y))
     # With every column left out, a constant one gives the single leaf.
     return TrainingSet(schema, arrays or {0: np.zeros(len(labels.target))}, outcomes, keep, groups)

@@ -78,7 +78,7 @@ def with_values_of(tree: Tree, X: Any, sample_weight: Any, needed: Inputs) -> Tr
         feature = attrs.evolve(feature, has_missing=has_missing, left_out=None)
         features[schema.positions[name]] = feature
     wider = attrs.evolve(schema, features=features, from_training=records_all)
-    return tree if wider == schema else rooted(tree.root, wider)
+    return tree if wider == schema else rooted(tree.root, wider, tree.cross_validated)
 
 
 def _recordable(new: Categories, feature: Feature) -> Categories:

@@ -6,6 +6,7 @@ from typing import Any, cast
 import attrs
 
 from treerules import options
+from treerules.arrays.flat import flatten
 from treerules.arrays.to_nodes import rooted, with_root
 from treerules.errors import OptionError, WrongTypeError
 from treerules.model import Name, Value
@@ -85,7 +86,14 @@ def override(
         policy = fitting_override(Override(prediction, reason), tree.schema)
     if policy == leaf.override:
         return tree
-    return with_root(tree, replaced(tree, path, Leaf(leaf.summary, policy)))
+    return _relabelled(tree, with_root(tree, replaced(tree, path, Leaf(leaf.summary, policy))))
+
+
+def _relabelled(tree: Tree, edited: Tree) -> Tree:
+    """The edited tree, with the cross-validated figures if every rule answers as it did."""
+    before, after = (flatten(each).leaf_stats.prediction for each in (tree, edited))
+    figures = tree.cross_validated if (before == after).all() else None
+    return rooted(edited.root, edited.schema, figures)
 
 
 def with_cutoff(tree: Tree, rate: float | None) -> Tree:
@@ -105,7 +113,7 @@ def with_cutoff(tree: Tree, rate: float | None) -> Tree:
         raise OptionError(f"rate must be above 0 and below 1, such as 0.2 for 20%, not {rate:g}.")
     if rate == schema.cutoff:
         return tree
-    return rooted(tree.root, attrs.evolve(schema, cutoff=rate))
+    return _relabelled(tree, rooted(tree.root, attrs.evolve(schema, cutoff=rate)))
 
 
 def rename(tree: Tree, columns: Mapping[Any, Name]) -> Tree:

@@ -181,7 +181,7 @@ class Candidates(tuple[Candidate, ...]):
         gains = [gain for each in self for gain in (amount(each.gain), "")]
         texts = [f"{condition:{width}}  {outcome}" for condition, outcome in sides]
         rows = list(zip(gains, texts, strict=True))
-        return "\n".join(text_table(["gain".rjust(10), "sides"], rows))
+        return "\n".join(text_table(["gain".rjust(10), "sides"], rows, [1]))
 
 
 def best_splits(

@@ -66,6 +66,6 @@ def build(
     request = Request(**locals())
     threads = thread_count(threads)
     with reporting(progress) as callback:
-        training = read_training_set(request, guards_against_leaks=False)
+        training = read_training_set(request)
         settings = checked_settings(training.n_cases, *request.limits)
         return grow_one(training, settings, threads, callback).tree()

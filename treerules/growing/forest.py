@@ -17,7 +17,7 @@ from treerules.growing.engine.grower import Grower, Objective
 from treerules.growing.engine.journal import Journal, describe
 from treerules.growing.engine.rankings import Rankings, rank_columns
 from treerules.growing.engine.search import FEWEST_FOR_THREADS, Search
-from treerules.model import Array, Floats, Ints
+from treerules.model import Array, Flags, Floats, Ints
 from treerules.model.schema import Schema
 from treerules.model.tree import Tree
 from treerules.options import Progress, portion
@@ -90,6 +90,10 @@ class Subset(NamedTuple):
     rows: Ints
     weight: Floats | None = None
     target: Floats | None = None
+
+    def where(self, chosen: Flags) -> Subset:
+        fields: list[Any] = [None if each is None else each[chosen] for each in self]
+        return Subset(*fields)
 
 
 def joined_outcomes(subsets: Sequence[Subset], of_table: Outcomes) -> Outcomes:

@@ -17,7 +17,7 @@ from treerules.model.criteria import ClassCriterion, Criterion, Loss, MeanCriter
 from treerules.model.summaries import Moments
 
 Quote = Callable[[str], str]  # makes users' text safe for one kind of output
-_Z = 1.959963984540054  # 97.5% of a normal variable is below this
+Z_95 = 1.959963984540054  # 97.5% of a normal variable is below this
 FEW_ROWS = 30  # the usual least sample from which to judge a variance
 
 
@@ -74,7 +74,13 @@ class Amount:
     def interval(self, sample: Sample) -> tuple[Floats, Floats]:
         """The t interval of each mean. One row gives none."""
         freedom = np.where(sample.rows > 1 + 1e-9, sample.rows - 1, np.nan)
-        series = [1.5895, 2.5558, (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / 96, (_Z**3 + _Z) / 4, _Z]
+        series = [
+            1.5895,
+            2.5558,
+            (5 * Z_95**5 + 16 * Z_95**3 + 3 * Z_95) / 96,
+            (Z_95**3 + Z_95) / 4,
+            Z_95,
+        ]
         tabled = np.interp(freedom, [1, 2, 3], [12.706, 4.303, 3.182])  # where the series is poor
         t = np.where(freedom < 3, tabled, np.polyval(series, 1 / freedom))
         reach = t * np.sqrt(sample.variance / freedom)
@@ -102,7 +108,7 @@ class Amount:
         return f"{plural(rows, 'row')}, {'weighted ' * is_weighted}mean {amount(mean)}"
 
     def overall(self, rate: float) -> str:
-        """How a report opens."""
+        """The mean of all the rows, in words."""
         return f"The mean of {value_text(self.name or 'the target')} is {amount(rate)}"
 
 
@@ -141,7 +147,7 @@ class Rate(Amount):
         events = sample.mean * exposure
         low, high = (
             count * (1 - 1 / (9 * count) + z / (3 * np.sqrt(count))) ** 3
-            for count, z in ((events, -_Z), (events + 1, _Z))
+            for count, z in ((events, -Z_95), (events + 1, Z_95))
         )
         return np.where(events == 0, 0, low.clip(min=0)) / exposure, high / exposure
 
@@ -177,7 +183,7 @@ class Classes:
 
     def interval(self, sample: Sample) -> tuple[Floats, Floats]:
         """Wilson's score interval."""
-        rate, pull = sample.mean, _Z**2 / sample.rows
+        rate, pull = sample.mean, Z_95**2 / sample.rows
         reach = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
         low, high = ((rate + pull / 2 + side) / (1 + pull) for side in (-reach, reach))
         return np.clip(low, 0, rate), np.clip(high, rate, 1)
@@ -208,10 +214,8 @@ class Classes:
         return f"{self.percent(share)} {'by weight ' * is_weighted}of {plural(rows, 'row')}"
 
     def overall(self, rate: float) -> str:
-        if self.positive_code is None:
-            return "Each rate is that of the rule's own label,"
         target = f"{value_text(self.name)} = " if self.name else ""
-        positive = value_text(self.labels[self.positive_code])
+        positive = value_text(self.labels[self.positive_code or 0])
         return f"The rate of {target}{positive} is {rate_text(rate)}"
 
 

@@ -36,7 +36,8 @@ class Tree:
     """An immutable decision tree. `build` and `fit` make one, and so can you.
 
     Without a `schema`, it is inferred from the splits and leaves. `cross_validated` is None, or
-    figures by name, such as "accuracy". They are saved with the tree, and edits drop them.
+    figures by name, such as "accuracy". `fit` and `fit_rules` take them from their folds. They
+    are saved with the tree, play no part in `==`, and go when an edit changes an answer.
 
     >>> Tree(Branch(Threshold("age", 30), Leaf({"yes": 5}), Leaf({"no": 2})))
     <Tree for classification: 2 leaves, depth 1>
@@ -44,7 +45,7 @@ class Tree:
 
     root: Node
     schema: Schema
-    cross_validated: Figures | None
+    cross_validated: Figures | None = attrs.field(eq=False)
 
     def __init__(
         self, root: Node, schema: Schema | None = None, cross_validated: Figures | None = None

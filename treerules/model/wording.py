@@ -14,7 +14,6 @@ from treerules.model.conditions import Condition, Interval, Membership, Phrase, 
 from treerules.model.feature import Feature
 from treerules.model.schema import Schema
 
-UNSEEN = "Blanks and values that training never saw have a place too"
 _MOST_VALUES_SHOWN = 8
 _LONGEST_LIST = 120
 _FEW_VALUES = 3
@@ -98,11 +97,3 @@ def left_out_notes(schema: Schema, quoted: Callable[[str], str] = value_text) ->
         if names := [quoted(str(each.name)) for each in schema.features if each.left_out == why]:
             notes.append(f"Left out as {role}: {', '.join(names)}.")
     return notes
-
-
-def closing_line(schema: Schema, *, exact: bool) -> list[str]:
-    """What the rules leave unsaid, in one line, or in none if there is nothing."""
-    notes = left_out_notes(schema)
-    if schema.from_training and not exact:
-        notes.insert(0, f"{UNSEEN}: to_text(tree, exact=True) shows it.")
-    return [" ".join(notes)] if notes else []

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from treerules.arrays.flat import FlatTree, flatten
-from treerules.arrays.to_nodes import make_leaves, with_root
+from treerules.arrays.to_nodes import make_leaves, rooted, with_root
 from treerules.model import ROUNDING, Flags, Floats
 from treerules.model.criteria import Loss
 from treerules.model.nodes import Branch
@@ -48,7 +48,11 @@ def simplify(tree: Tree) -> Tree:
     first, last = flat.first_leaf, flat.first_leaf + flat.n_leaves - 1
     # Leaves that no row reached can pool to another answer than the one they share.
     uniform = (changes[first] == changes[last]) & (prediction == by_leaf[first])
-    return collapsed(tree, uniform & ~flat.holds_override)
+    if (simpler := collapsed(tree, uniform & ~flat.holds_override)) is tree:
+        return tree
+    # Merged rules rank rows otherwise, so of the cross-validated figures only the AUC is lost.
+    kept = {name: value for name, value in (tree.cross_validated or {}).items() if name != "auc"}
+    return rooted(simpler.root, tree.schema, frozendict(kept) or None)
 
 
 def prune(

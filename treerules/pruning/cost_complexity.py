@@ -181,7 +181,8 @@ class Curve:
         for index, (leaves, *figures) in enumerate(self.points):
             shown = [amount(figure) for figure in figures if figure is not None]
             rows.append([str(index), str(leaves), *shown, "<- chosen" * (index == self.chosen)])
-        return list(text_table(["index", *[name.replace("_", " ") for name in fields], ""], rows))
+        header = ["index", *[name.replace("_", " ") for name in fields], ""]
+        return list(text_table(header, rows, ()))
 
 
 def points_of(*fields: Array | None) -> tuple[CurvePoint, ...]:

@@ -20,6 +20,7 @@ from treerules.options import Progress
 from treerules.pruning.cost_complexity import branch_prices, gone_at
 from treerules.routing.router import Router
 from treerules.selection import tuning
+from treerules.selection.first import First
 from treerules.selection.folds import Fold, HeldOut
 from treerules.selection.preparing import Prepared
 
@@ -32,6 +33,7 @@ class Job(NamedTuple):
 
     data: RankedSet
     prepared: Prepared
+    first: First
     folds: list[Fold]
     loss: Loss
     max_leaves: int | None

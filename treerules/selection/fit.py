@@ -10,6 +10,7 @@ import numpy as np
 
 from treerules import options
 from treerules.data.training import Request, read_training_set
+from treerules.editing.policies import Policy
 from treerules.growing.forest import ranked_set
 from treerules.model import Direction, Name, Task, Value, WeightsAre
 from treerules.model.criteria import DEVIANCES, Criterion, Loss
@@ -18,6 +19,7 @@ from treerules.options import Progress, reporting, stages
 from treerules.pruning.cost_complexity import Curve
 from treerules.selection import choice, tuning
 from treerules.selection.candidates import Candidate, FoldTrees, Job, candidates_for
+from treerules.selection.first import First
 from treerules.selection.folds import make_folds
 from treerules.selection.preparing import against_the_rest, prepare, winsorised
 from treerules.selection.search import Chosen
@@ -29,6 +31,7 @@ def fit(
     X: Any,
     y: Any,
     *,
+    first: Policy | None = None,
     max_leaves: int | None = None,
     loss: Loss | None = None,
     folds: int | Iterable[tuple[Any, Any]] = 5,
@@ -56,6 +59,7 @@ def fit(
     Args:
         X: A data frame, a 2-D array, a list of rows, a list of dicts or a dict of columns.
         y: One target for each row.
+        first: Rules of your own, as for `write_rules`. They come first, and count in `max_leaves`.
         max_leaves: Search for the most accurate tree with at most this many leaves.
         loss: "mistakes" for labels, or "brier" to rank risk by probability. By default it ranks
             risk if `positive` is given, or if counting mistakes leaves one leaf. For numbers it is
@@ -114,12 +118,15 @@ def _fitted[Result](request: Request, finish: Callable[[Chosen], Result]) -> Res
     if request.criterion is None and isinstance(request.loss, str) and request.loss in DEVIANCES:
         request.criterion = request.loss
     with reporting(request.progress) as progress:
-        training = read_training_set(request, guards_against_leaks=True)
+        training = read_training_set(request, drops_identifiers=True, refuses_leaks=True)
         prepared = prepare(training, request, least_for_category=2)  # one row cannot be tested
         loss = training.schema.loss(request.loss)
+        first = First(request.first, training)
+        max_leaves = first.room_within("max_leaves", max_leaves)
         folds = make_folds(request.folds, request.seed, prepared)
+        prepared, folds = first.rows_left(prepared, folds)
         with ranked_set(against_the_rest(prepared.training), threads) as data:
-            job = Job(data, prepared, folds, loss, max_leaves, stages(progress))
+            job = Job(data, prepared, first, folds, loss, max_leaves, stages(progress))
             chosen = _choose(job, request.criterion)
             if chosen.is_single_leaf and request.loss is None and loss == "mistakes":
                 risk = _choose(job._replace(loss="brier"), request.criterion)

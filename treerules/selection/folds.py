@@ -9,10 +9,12 @@ import numpy as np
 
 from treerules import options
 from treerules.arrays import sum_by
+from treerules.arrays.stats import Stats, tally
 from treerules.data.training import TrainingSet
 from treerules.errors import DataError, OptionError
 from treerules.growing.forest import Subset, joined_outcomes
-from treerules.model import Floats, Ints
+from treerules.model import Array, Floats, Ints
+from treerules.model.criteria import POISSON, x_log_x
 from treerules.model.summaries import MOST_ROWS
 from treerules.selection import tuning
 from treerules.selection.preparing import Prepared
@@ -64,6 +66,18 @@ class HeldOut:
         return float(largest * np.sqrt(np.square(sums / largest).sum()))  # no square overflows
 
 
+def counted_in(subset: Subset, training: TrainingSet, rule_of_row: Array, n_rules: int) -> Stats:
+    """What some rules learn from a fold's training rows."""
+    outcomes = joined_outcomes([subset], training.outcomes)
+    return tally(training.schema, rule_of_row[subset.rows], n_rules, *outcomes)
+
+
+def deviance_of_sharing(training: TrainingSet, rates: Floats, weight: Floats) -> float:
+    """What makes a deviance on parts of rows, which vary more, into that of the whole rows."""
+    whole = np.average(x_log_x(training.outcomes.target), weights=training.outcomes.weight)
+    return float(POISSON.loss_factor * (whole - np.average(x_log_x(rates), weights=weight)))
+
+
 def make_folds(
     folds: object, seed: object, prepared: Prepared, most_rounds: int = MOST_FOLDS
 ) -> list[Fold]:
@@ -71,17 +85,17 @@ def make_folds(
     if isinstance(folds, numbers.Number):
         count = options.whole_number("folds", folds, 2)
         every = Subset(np.arange(training.n_rows))  # one case leaves nothing to hold out
-        return _usable(_dealt(count, seed, prepared, most_rounds)) or [Fold(every, every)]
+        return usable(_dealt(count, seed, prepared, most_rounds)) or [Fold(every, every)]
     if hasattr(folds, "get_n_splits"):
         raise OptionError("folds takes index pairs, not a splitter: pass splitter.split(X, y).")
     pairs = options.items("folds, unless it is a number,", folds)
     _at_most(len(pairs))
-    if not (usable := _usable([_given(pair, training) for pair in pairs])):
+    if not (given := usable([_given(pair, training) for pair in pairs])):
         raise OptionError("folds needs at least one (train, test) pair with rows on both sides.")
-    return usable
+    return given
 
 
-def _usable(folds: list[Fold]) -> list[Fold]:
+def usable(folds: list[Fold]) -> list[Fold]:
     return [fold for fold in folds if len(fold.train.rows) and len(fold.test.rows)]
 
 

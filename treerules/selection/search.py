@@ -1,20 +1,23 @@
 """The trees on all the rows, at the penalties that the folds have tested."""
 
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from treerules.arrays.shape import NONE, Shape
-from treerules.growing.forest import Forest, Subset
+from treerules.growing.forest import Forest, Subset, joined_outcomes
 from treerules.model import ROUNDING, Floats, Ints
 from treerules.model.tree import Tree
 from treerules.pruning.budget import Knapsack, Pruning
 from treerules.pruning.cost_complexity import Curve, gone_at, points_of
+from treerules.routing.figures import Answers
 from treerules.selection import tuning
 from treerules.selection.candidates import Candidate, FoldTrees, Grown, Job
-from treerules.selection.folds import HeldOut
+from treerules.selection.first import behind
+from treerules.selection.folds import HeldOut, deviance_of_sharing
 
 
 class Search(Grown):
@@ -69,7 +72,9 @@ class Chosen(NamedTuple):
 
     def tree(self) -> Tree:
         search = Search(self.trees.job, self.trees.candidate)
-        return _tree(search.counted(), search.prunings(self.trees.penalties[[self.point]]), 0)
+        return self._trees(
+            search, search.prunings(self.trees.penalties[[self.point]]), [self.point]
+        )(0)
 
     def curve(self) -> Curve:
         """A tree for each size that some penalty gives, with its losses on the true target."""
@@ -82,26 +87,48 @@ class Chosen(NamedTuple):
         points: list[int] = [*firsts[:0:-1].tolist(), 0]
         by_node = search.true_stats.training_loss(job.loss) / search.true_stats.weight()[0]
         training = np.array([by_node[prunings[point].leaves].sum() for point in points])
-        shown = points_of(leaves[points], None, training, *self._validation(points))
+        shown = points_of(
+            leaves[points] + job.first.n_rules, None, training, *self._validation(points)
+        )
         chosen = leaves[points].tolist().index(int(leaves[self.point]))
-        tree_at = partial(_tree, search.counted(), [prunings[point] for point in points])
+        tree_at = self._trees(search, [prunings[point] for point in points], points)
         return Curve(job.loss, shown, chosen, tree_at)
 
-    def _validation(self, points: list[int]) -> Floats:
-        """The held-out loss and its standard error, with the folds' trees held to any budget."""
-        trees, job, prices = self.trees, self.trees.job, self.trees.prices.copy()
-        if job.max_leaves is not None:
+    def _nodes(self, points: list[int]) -> Iterator[Ints]:
+        """By point, the held-out rows' nodes, with the folds' trees held to any budget."""
+        trees, most, prices = self.trees, self.trees.job.max_leaves, self.trees.prices.copy()
+        if most is not None:
             for own in (trees.root_of_node == root for root in trees.roots):
-                if len(ranked := np.sort(prices[own])) >= job.max_leaves:
-                    prices[own & gone_at(prices, ranked[-job.max_leaves])] = 0
-        held_out, score = HeldOut(job.folds, job.truth), trees.true_stats.scorer(job.loss)
-        losses = (score(trees.nodes(point, prices), held_out.outcomes.target) for point in points)
-        return np.array([(held_out.mean(each), held_out.standard_error(each)) for each in losses]).T
+                if len(ranked := np.sort(prices[own])) >= most:
+                    prices[own & gone_at(prices, ranked[-most])] = 0
+        return (trees.nodes(point, prices) for point in points)
+
+    def _validation(self, points: list[int]) -> Floats:
+        """The held-out loss and its standard error."""
+        job, score = self.trees.job, self.trees.true_stats.scorer(self.trees.job.loss)
+        held_out, shift = HeldOut(job.folds, job.truth), 0.0
+        if job.prepared.event_size and job.loss == "poisson":
+            shift = deviance_of_sharing(job.truth, held_out.outcomes.target, held_out.share)
+        losses = (score(nodes, held_out.outcomes.target) for nodes in self._nodes(points))
+        return np.array([(held_out.mean(x) + shift, held_out.standard_error(x)) for x in losses]).T
+
+    def _trees(
+        self, search: Search, prunings: list[Pruning], points: list[int]
+    ) -> Callable[[int], Tree]:
+        """The tree for each point, by its index. This holds no rows, so a curve can keep it."""
+        job, stats, fold = self.trees.job, self.trees.true_stats, self.trees.held_out.fold
+        truth = joined_outcomes([each.test for each in job.folds], job.truth.outcomes)
+        answers = (Answers.of(stats, nodes, truth, fold) for nodes in self._nodes(points))
+        figures = [job.first.cross_validated([each]) for each in answers]
+        return partial(_tree, search.counted(), job.first.policy, prunings, figures)
 
 
-def _tree(forest: Forest, prunings: list[Pruning], index: int) -> Tree:
+def _tree(
+    forest: Forest, policy: Tree | None, prunings: list[Pruning], figures: list[Any], index: int
+) -> Tree:
     pruning = prunings[index]
-    return forest._replace(shape=pruning.shape(forest.shape.depth), roots=[pruning.root]).tree()
+    learned = forest._replace(shape=pruning.shape(forest.shape.depth), roots=[pruning.root]).tree()
+    return behind(policy, learned, figures[index])
 
 
 def _rivals(shape: Shape, roots: Ints, columns: list[int]) -> list[Ints]:

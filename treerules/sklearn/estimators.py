@@ -12,6 +12,7 @@ from treerules.arrays.stats import label_array
 from treerules.data.tables import read_table
 from treerules.data.targets import known_target, read_target
 from treerules.data.training import chosen_names
+from treerules.editing.policies import Policy
 from treerules.errors import missing_extra
 from treerules.model import Array, Direction, Floats, Ints, Name, Task, Value, WeightsAre
 from treerules.model.criteria import Criterion, Loss
@@ -34,6 +35,7 @@ except ImportError:
 class _Estimator(BaseEstimator):  # type: ignore[misc]
     """What all the estimators share. A dataclass has the `__init__` that scikit-learn reads."""
 
+    first: Policy | None = None
     cv: Any = 5
     seed: int = 0
     min_samples_split: float = 2

@@ -11,16 +11,18 @@ from treerules import options
 from treerules.data.tables import read_table
 from treerules.data.targets import read_target, read_weights
 from treerules.data.training import Request, TrainingSet, read_training_set
+from treerules.editing.policies import Policy
 from treerules.errors import DataError, OptionError
 from treerules.model import Direction, Name, Task, Value, WeightsAre
 from treerules.model.tree import Tree
 from treerules.options import Progress, reporting
 from treerules.pruning.cost_complexity import Curve
 from treerules.selection import choice
+from treerules.selection.first import First
 from treerules.selection.fit import request_to, taking_options_of
 from treerules.selection.lists.job import Job, make_job
 from treerules.selection.lists.objectives import Goal, Labels, Risk
-from treerules.selection.lists.sizing import list_at, path, tested
+from treerules.selection.lists.sizing import list_at, path, single_leaf, tested
 from treerules.selection.lists.tuning import PRICE_OF_SIZE
 from treerules.selection.lists.writing import Chosen
 from treerules.selection.tuning import LOW_PRICE_OF_SIZE
@@ -35,6 +37,7 @@ def fit_rules(
     X: Any,
     y: Any,
     *,
+    first: Policy | None = None,
     max_rules: int | None = None,
     max_conditions: int | None = None,
     max_flagged: float | None = None,
@@ -66,6 +69,8 @@ def fit_rules(
     Args:
         X: A data frame, a 2-D array, a list of rows, a list of dicts or a dict of columns.
         y: One class for each row.
+        first: Rules of your own, as for `write_rules`. They come first, and count in `max_rules`
+            and towards a goal.
         max_rules: Search for the best list of at most this many rules, counting "otherwise".
         max_conditions: The most columns that any one rule tests.
         max_flagged: Catch the most positives, and flag at most this share of the rows.
@@ -102,9 +107,10 @@ def _fitted[Result](request: Request, finish: Callable[[Chosen], Result]) -> Res
         training = _read_classes(request)
         has_positive = training.schema.positive is not None and len(training.schema.class_codes) > 1
         objective = _goal(request, has_positive) or _objective(request, has_positive)
-        chosen = _choose(job := make_job(request, training, objective, progress))
-        if not chosen.listing and isinstance(objective, Goal):
-            raise _out_of_reach(chosen, objective)
+        job = make_job(request, training, First(request.first, training), objective, progress)
+        if isinstance(objective, Goal):
+            return finish(_meeting(job, objective))
+        chosen = _choose(job)
         if not chosen.listing and type(objective) is Labels:
             risk = _choose(job.aiming(Risk(has_positive)))
             # The folds have found that no label is worth changing at the user's costs.
@@ -145,19 +151,45 @@ def _choose(job: Job) -> Chosen:
     return Chosen(job, tried, 0, None)
 
 
-def _out_of_reach(chosen: Chosen, goal: Goal) -> DataError:
-    """From the best figure in the folds, goals nearer to the user's are tried by bisection."""
+def _meeting(job: Job, goal: Goal) -> Chosen:
+    """The list that meets a goal together with the rules that come first, or else a refusal."""
+    asked, own, start, span, is_met_without = f"{goal.option}={goal.level:g}", goal, 0.0, 1.0, False
+    if job.first.n_rules:
+        flagged, cleared, left = job.first.weights()
+        least = goal.figure(np.array([flagged, cleared + left]))
+        most = goal.figure(np.array([flagged + left, cleared]))
+        is_met_without = flagged.any() and goal.shortfall(least) <= 0
+        if goal.option == "min_precision":
+            own = attrs.evolve(goal, ahead=tuple(flagged / left.sum()))
+        elif goal.shortfall(best := min(least, most, key=goal.shortfall)) > 0:
+            figure = f"{_FIGURES[goal.option]} of {best:.3g} at best"
+            raise DataError(f"{asked} is out of reach: the rules of first= leave a {figure}.")
+        elif least >= goal.level:
+            return Chosen(job, tested(job, [single_leaf(job)]), 0, None)
+        else:  # the figure of all the rows is a straight line in that of the rows left
+            start, span = least, most - least
+            own = attrs.evolve(goal, level=min((goal.level - start) / span, 1))
+    chosen = _choose(job.aiming(own))
+    if chosen.listing or is_met_without:
+        return chosen
     reason = "No rule within the limits picks out the positive class better than chance."
-    short = [each for each in chosen.tried.figures_reached(goal) if goal.shortfall(each) > 0]
-    if short and chosen.job.has_a_plain_split():
-        best, refused = min(short, key=goal.shortfall), goal.level
-        for _ in range(3):
-            level = (best + refused) / 2
-            is_met = _choose(chosen.job.aiming(attrs.evolve(goal, level=level))).listing
-            best, refused = (level, refused) if is_met else (best, level)
+    if (best_left := _best_within_reach(chosen, own)) is not None:
+        best = start + span * best_left
         reason = f"The best {_FIGURES[goal.option]} within reach is about {best:.3g}."
-    asked = f"{goal.option}={goal.level:g}"
-    return DataError(f"{asked} is out of reach, but by flagging all rows or none. {reason}")
+    raise DataError(f"{asked} is out of reach, but by flagging all rows or none. {reason}")
+
+
+def _best_within_reach(chosen: Chosen, goal: Goal) -> float | None:
+    """From the best figure in the folds, goals nearer to the user's are tried by bisection."""
+    short = [each for each in chosen.tried.figures_reached(goal) if goal.shortfall(each) > 0]
+    if not (short and chosen.job.has_a_plain_split()):
+        return None
+    best, refused = min(short, key=goal.shortfall), goal.level
+    for _ in range(3):
+        level = (best + refused) / 2
+        is_met = _choose(chosen.job.aiming(attrs.evolve(goal, level=level))).listing
+        best, refused = (level, refused) if is_met else (best, level)
+    return best
 
 
 def _read_classes(request: Request) -> TrainingSet:
@@ -172,4 +204,4 @@ def _read_classes(request: Request) -> TrainingSet:
             "fit_rules is for classes, and y holds amounts. Use fit or, if each value is a class, "
             'pass task="classification".'
         )
-    return read_training_set(request, guards_against_leaks=True)
+    return read_training_set(request, drops_identifiers=True, refuses_leaks=True)

@@ -13,7 +13,8 @@ from treerules.data.training import Request, TrainingSet
 from treerules.growing.forest import Subset, joined_outcomes, ranked_set
 from treerules.model import Ints
 from treerules.options import Progress, optional_whole_number, stages
-from treerules.selection.folds import HeldOut, make_folds
+from treerules.selection.first import First
+from treerules.selection.folds import Fold, HeldOut, make_folds
 from treerules.selection.lists.cuts import make_grid
 from treerules.selection.lists.listing import Problem
 from treerules.selection.lists.objectives import Goal, Labels
@@ -31,6 +32,8 @@ class Job(NamedTuple):
     whole: Problem
     folds: list[Problem]
     held_out: HeldOut
+    first: First
+    fold_rows: list[Fold]
     stages: Iterator[Progress | None]
 
     def aiming(self, objective: Labels) -> Job:
@@ -39,11 +42,20 @@ class Job(NamedTuple):
 
 
 def make_job(
-    request: Request, training: TrainingSet, objective: Labels, progress: Progress | None
+    request: Request,
+    training: TrainingSet,
+    first: First,
+    objective: Labels,
+    progress: Progress | None,
 ) -> Job:
     least_for_category = min(LEAST_ROWS_TO_JUDGE, training.n_cases // 10)  # fewer in tiny tables
-    truth, settings, _ = prepared = prepare(training, request, max(2, least_for_category))
-    most_rules = optional_whole_number("max_rules", request.max_rules, 1) or math.inf
+    prepared = prepare(training, request, max(2, least_for_category))
+    # Dealing a small table again steadies a goal's margin. Labels took 30% longer, for no gain.
+    most_rounds = 3 if isinstance(objective, Goal) else 1
+    folds = make_folds(request.folds, request.seed, prepared, most_rounds)
+    (truth, settings, _), folds = first.rows_left(prepared, folds)
+    max_rules = optional_whole_number("max_rules", request.max_rules, 1)
+    most_rules = first.room_within("max_rules", max_rules) or math.inf
     most_conditions = optional_whole_number("max_conditions", request.max_conditions, 1) or math.inf
     limits = most_rules - 1, most_conditions, settings.min_samples_leaf, settings.min_samples_split
     seen = against_the_rest(truth, least_classes=2)
@@ -69,11 +81,17 @@ def make_job(
         with ranked_set(seen, threads=1) as data:
             return first_split_is_significant(data, settings, 0.0)
 
-    # Dealing a small table again steadies a goal's margin. Labels took 30% longer, for no gain.
-    most_rounds = 3 if isinstance(objective, Goal) else 1
-    folds = make_folds(request.folds, request.seed, prepared, most_rounds)
     whole, held_out = problem(Subset(np.arange(seen.n_rows))), HeldOut(folds, seen)
     by_fold = [problem(each.train) for each in folds]
     return Job(
-        truth, seen, has_a_plain_split, grid_rows, whole, by_fold, held_out, stages(progress)
+        truth,
+        seen,
+        has_a_plain_split,
+        grid_rows,
+        whole,
+        by_fold,
+        held_out,
+        first,
+        folds,
+        stages(progress),
     )

@@ -55,11 +55,13 @@ class Goal(Labels):
     A list that misses or passes the level is scored as if rows were flagged or cleared at random
     until it met it, which leads the search across the level. A higher `strictness` credits that
     less, and an infinite one not at all. `flagged` and `whole` are weights by class.
+    A precision includes the flags of earlier rules: by class, `ahead` times the weight of `whole`.
     """
 
     option: str
     level: float
     strictness: float = 1.0
+    ahead: tuple[float, ...] = ()
 
     @property
     def counted(self) -> int:
@@ -70,6 +72,8 @@ class Goal(Labels):
         return float(self._figure(table[:-1].sum(axis=0), table.sum(axis=0)))
 
     def _figure(self, flagged: Any, whole: Floats) -> Floats:
+        if self.ahead:
+            flagged = [flagged[each] + self.ahead[each] * whole.sum() for each in (0, 1)]
         if self.option == "max_flagged":
             return share(flagged[0] + flagged[1], whole.sum())
         return share(flagged[1], flagged[0] + flagged[1] if self.counted else whole[1])

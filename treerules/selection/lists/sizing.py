@@ -67,15 +67,18 @@ def _point(job: Job, price: float, lists: list[Listing]) -> Point:
     return Point(job.whole.objective, price, bodies, tables, rules)
 
 
+def single_leaf(job: Job) -> Point:
+    point = _point(job, np.inf, [listing_of(each, ()) for each in job.folds])
+    may_flag_all = type(point.objective) is Labels
+    return point._replace(objective=Labels(False)) if may_flag_all else point
+
+
 def path(job: Job) -> list[Point]:
     """A single leaf, and then points at falling prices, for as long as longer lists may pay."""
-    objective, singles = job.whole.objective, [listing_of(each, ()) for each in job.folds]
-    points = [_point(job, np.inf, singles)]
-    if type(objective) is Labels:  # a single leaf may flag all
-        points[0] = points[0]._replace(objective=Labels(False))
+    objective, points = job.whole.objective, [single_leaf(job)]
     costs = job.seen.schema.costs or [1.0]
     floor = tuning.LUCK_OF_A_CUT if isinstance(objective, Risk) else tuning.LEAST_PRICE
-    price = max(each.loss for each in singles) / 4  # a rule that halves the loss pays this
+    price = max(map(objective.loss, points[0].tables)) / 4  # a rule that halves the loss pays this
     best = job.held_out.mean(points[0].losses(job.held_out)), 2.0
     while points[-1].size <= tuning.OVERSHOOT * (best[1] + 1):
         if (progress := next(job.stages)) is not None:

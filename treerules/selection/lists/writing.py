@@ -1,31 +1,36 @@
 """The chosen list as a tree in the table's own terms, and all the lists as a curve."""
 
-from functools import reduce
+from collections.abc import Iterator
+from functools import cached_property, reduce
 from itertools import chain, compress
-from typing import Any, NamedTuple
+from typing import Any
 
 import attrs
 import numpy as np
 
-from treerules.arrays import sum_by
 from treerules.arrays.stats import tally
 from treerules.arrays.to_nodes import make_leaves
 from treerules.data.training import TrainingSet
-from treerules.model import Flags, Ints
+from treerules.growing.forest import joined_outcomes
+from treerules.model import Flags
 from treerules.model.conditions import Condition, Interval, Membership, Presence, both
 from treerules.model.feature import Feature
 from treerules.model.nodes import Leaf, Override, from_parts
 from treerules.model.splits import AllOf
 from treerules.model.tree import Tree
 from treerules.pruning.cost_complexity import Curve, CurvePoint
+from treerules.routing.figures import Answers
+from treerules.selection.first import behind
+from treerules.selection.folds import counted_in
 from treerules.selection.lists.cuts import Body, Cut, passes
 from treerules.selection.lists.job import Job
 from treerules.selection.lists.listing import Listing, listing_of
-from treerules.selection.lists.objectives import Goal, Risk
-from treerules.selection.lists.sizing import FoldLists, finished_point, list_at
+from treerules.selection.lists.objectives import Goal, Labels, Risk
+from treerules.selection.lists.sizing import FoldLists, Point, finished_point, list_at
 
 
-class Chosen(NamedTuple):
+@attrs.frozen
+class Chosen:
     """The folds' lists, the point that they favour, and its list on all the rows, if it has one."""
 
     job: Job
@@ -47,14 +52,29 @@ class Chosen(NamedTuple):
         chosen = [each.point for each in shown].index(self.point)
         return Curve(tried.loss, points, chosen, trees.__getitem__, is_of_lists=True)
 
+    @cached_property
+    def _finished(self) -> Point:
+        """The folds' lists, made as the one on all the rows is. Those for a goal already are."""
+        point = self.tried.points[self.point]
+        is_raw = self.point and not isinstance(point.objective, Goal)
+        return finished_point(self.job, point, 0.0) if is_raw else point
+
     def _on_curve(self) -> CurvePoint:
-        job, point = self.job, self.tried.points[self.point]
-        if self.point and not isinstance(point.objective, Goal):  # whose points are finished
-            point = finished_point(job, point, 0.0)
+        job, point = self.job, self._finished
         table = (self.listing or listing_of(job.whole, ())).table
-        losses = point.losses(job.held_out)
+        losses, size = point.losses(job.held_out), len(table) + job.first.n_rules
         validation = job.held_out.mean(losses), job.held_out.standard_error(losses)
-        return CurvePoint(len(table), None, point.objective.mean_loss(table), *validation)
+        return CurvePoint(size, None, point.objective.mean_loss(table), *validation)
+
+    def _held_out_answers(self) -> Iterator[Answers]:
+        job, truth, point = self.job, self.job.truth, self._finished
+        for number, (train, test) in enumerate(job.fold_rows):
+            listing = listing_of(job.folds[number], point.bodies[number])
+            rule_of_row = listing.rule_of_row[job.grid_rows].astype(np.int64)
+            stats = counted_in(train, truth, rule_of_row, len(listing.table))
+            stats.prediction[:] = _labels(stats, point.objective)
+            outcomes = joined_outcomes([test], truth.outcomes)
+            yield Answers.of(stats, rule_of_row[test.rows], outcomes, number)
 
     def tree(self) -> Tree:
         """The chain of `AllOf` splits, with leaves that count the true rows and classes."""
@@ -68,13 +88,13 @@ class Chosen(NamedTuple):
             schema = attrs.evolve(schema, ranks_risk=isinstance(objective, Risk))
         stats = tally(schema, rule_of_row, len(splits) + 1, *truth.outcomes)
         leaves = make_leaves(stats, np.arange(len(splits) + 1))
-        if objective.only_flags and not isinstance(objective, Risk):
-            classes = list(schema.class_codes)
-            for rule, label in enumerate(_flag_labels(truth, rule_of_row, len(splits))):
-                if isinstance(objective, Goal) or label != stats.prediction[rule]:
-                    leaves[rule] = Leaf(leaves[rule].summary, Override(classes[label], None))
+        for rule, label in enumerate(_labels(stats, objective)):
+            if isinstance(objective, Goal) or label != stats.prediction[rule]:
+                fixed = Override(list(schema.class_codes)[label], None)
+                leaves[rule] = Leaf(leaves[rule].summary, fixed)
         parts: list[Any] = [*chain(*zip(splits, leaves[:-1], strict=True)), leaves[-1]]
-        return Tree(from_parts(parts), schema)
+        figures = self.job.first.cross_validated(list(self._held_out_answers()))
+        return behind(self.job.first.policy, Tree(from_parts(parts), schema), figures)
 
     def _conditions(self, body: Body, reaches: Flags) -> tuple[list[Condition], Flags]:
         """A body's conditions, one for each column, and the rows that meet them."""
@@ -93,13 +113,14 @@ class Chosen(NamedTuple):
         return [reduce(both, each) for each in by_column.values()], reduce(np.logical_and, passing)
 
 
-def _flag_labels(truth: TrainingSet, rule_of_row: Ints, n_flags: int) -> list[int]:
-    """The positive class for each rule, and for "otherwise" the heaviest other class in it."""
-    schema, left = truth.schema, truth.outcomes.take(rule_of_row == n_flags)
-    positive = schema.target_type.positive_code or 0
-    others = sum_by(left.target, left.cost(schema), len(schema.class_codes))
-    others[positive] = -1
-    return [positive] * n_flags + [int(others.argmax())]
+def _labels(stats: Any, objective: Labels) -> list[int]:
+    """Where rules flag: the positive class, and for "otherwise" the heaviest other class in it."""
+    if not objective.only_flags or isinstance(objective, Risk):
+        return list(stats.prediction)
+    others = stats.take(np.array([len(stats.rows) - 1])).probabilities()[0]
+    others *= stats.target.costs or 1
+    others[positive := stats.target.positive_code] = -1
+    return [positive] * (len(stats.rows) - 1) + [int(others.argmax())]
 
 
 def _bound(
