@@ -10,6 +10,7 @@ from treerules import sklearn as sklearn
 # Each name loads on first use, so a program that only predicts never pays for growing or exporting.
 lazy from treerules.editing.counting import refit
 lazy from treerules.editing.edits import collapse, node_at, override, rename, with_cutoff
+lazy from treerules.editing.policies import write_rules
 lazy from treerules.editing.regrowing import best_splits, regrow, split_at
 lazy from treerules.errors import (
     DataError,
@@ -27,6 +28,7 @@ lazy from treerules.export.code.java import to_java
 lazy from treerules.export.code.javascript import to_javascript, to_typescript
 lazy from treerules.export.code.python import to_python
 lazy from treerules.export.code.sql import to_sql
+lazy from treerules.export.comparison import Comparison, compare
 lazy from treerules.export.diagram.graph import to_graphviz
 lazy from treerules.export.diagram.render import render
 lazy from treerules.export.example_rows import example_rows
@@ -59,17 +61,18 @@ lazy from treerules.sklearn.importing import from_sklearn
 lazy from treerules.storage.json_format import from_json, to_json
 
 __all__ = [
-    "AllOf", "Branch", "ClassCounts", "Curve", "CurvePoint", "DataError", "Explanation",
-    "ExportError", "Feature", "InSet", "Interval", "InvalidTreeError", "IsMissing", "Leaf",
-    "Membership", "MissingExtraError", "Moments", "OptionError", "Override", "Presence", "Report",
-    "Rule", "Rules", "Schema", "Threshold", "Tree", "TreeRulesError", "UpTo", "WrongTypeError",
-    "apply", "best_splits", "build", "collapse", "cross_validate", "cross_validate_rules", "error",
-    "example_rows", "explain", "feature_importance", "fit", "fit_rules", "fold", "from_json",
-    "from_sklearn", "node_at", "override", "plot_curve", "predict", "predict_one", "predict_proba",
-    "prune", "prune_cost_complexity", "prune_to_leaves", "pruning_curve", "refit", "regrow",
-    "rename", "render", "report", "rules", "simplify", "split_at", "to_c", "to_excel",
-    "to_expression", "to_graphviz", "to_java", "to_javascript", "to_json", "to_python", "to_sql",
-    "to_text", "to_typescript", "walk", "with_cutoff",
+    "AllOf", "Branch", "ClassCounts", "Comparison", "Curve", "CurvePoint", "DataError",
+    "Explanation", "ExportError", "Feature", "InSet", "Interval", "InvalidTreeError", "IsMissing",
+    "Leaf", "Membership", "MissingExtraError", "Moments", "OptionError", "Override", "Presence",
+    "Report", "Rule", "Rules", "Schema", "Threshold", "Tree", "TreeRulesError", "UpTo",
+    "WrongTypeError", "apply", "best_splits", "build", "collapse", "compare", "cross_validate",
+    "cross_validate_rules", "error", "example_rows", "explain", "feature_importance", "fit",
+    "fit_rules", "fold", "from_json", "from_sklearn", "node_at", "override", "plot_curve",
+    "predict", "predict_one", "predict_proba", "prune", "prune_cost_complexity", "prune_to_leaves",
+    "pruning_curve", "refit", "regrow", "rename", "render", "report", "rules", "simplify",
+    "split_at", "to_c", "to_excel", "to_expression", "to_graphviz", "to_java", "to_javascript",
+    "to_json", "to_python", "to_sql", "to_text", "to_typescript", "walk", "with_cutoff",
+    "write_rules",
 ]  # fmt: skip
 
 

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from decimal import Context, Decimal
+from itertools import zip_longest
 lazy import html
 
 # What would read as part of a rule's own wording.
@@ -73,13 +74,18 @@ def width_of(text: str) -> int:
     return len(wide) + sum(wide)
 
 
-def text_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    """Figures lined up on the right. The last column is text, and may hold line breaks."""
-    widths = [max(map(width_of, column)) for column in zip(header, *rows, strict=True)][:-1]
-    for *figures, text in (header, *rows):
-        sized = zip(figures, widths, strict=True)
-        start = "".join(" " * (width - width_of(cell)) + cell + "  " for cell, width in sized)
-        yield (start + text.replace("\n", "\n" + " " * width_of(start))).rstrip()
+def text_table(
+    header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: Collection[int]
+) -> Iterator[str]:
+    """Text lined up on the left, and figures on the right. A cell may hold line breaks."""
+    lines: list[tuple[str, ...]] = []
+    for row in (header, *rows):
+        lines += zip_longest(*[cell.split("\n") for cell in row], fillvalue="")
+    widths = [max(map(width_of, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        gaps = [" " * (width - width_of(cell)) for cell, width in zip(line, widths, strict=True)]
+        cells = [x + gaps[i] if i in text_columns else gaps[i] + x for i, x in enumerate(line)]
+        yield "  ".join(cells).rstrip()
 
 
 def html_table(
@@ -87,14 +93,17 @@ def html_table(
 ) -> str:
     """A table in which every cell stays text, and reads left to right whatever script it holds."""
     sides = ["left" if column in text_columns else "right" for column in range(len(header))]
-    labels = map(html_text, header)
+    labels = [html_text(each.replace("\n", " ").strip()) for each in header]
     styles = list(map('style="text-align:{}" data-label="{}"'.format, sides, labels, strict=True))
 
     def line(tag: str, cells: Sequence[str]) -> str:
         inner = map(f"<{tag} {{}}>{{}}</{tag}>".format, styles, map(html_text, cells), strict=True)
         return f"<tr>{''.join(inner)}</tr>"
 
-    head, body = line("th", header), "\n".join(line("td", row) for row in rows)
+    head, body = (
+        line("th", [each.lstrip("\n") for each in header]),
+        "\n".join(line("td", row) for row in rows),
+    )
     # The class stops a notebook from reading what lies between two dollar signs as mathematics.
     opening = '<table class="tex2jax_ignore mathjax_ignore">'
     return f"{opening}<thead>{head}</thead><tbody>\n{body}\n</tbody></table>"

@@ -25,9 +25,11 @@ SECTIONS = {
     "Use": "predict predict_proba predict_one apply error",
     "Prune": "prune prune_cost_complexity prune_to_leaves simplify pruning_curve",
     "Read": (
-        "rules explain to_text report feature_importance walk fold Rule Rules Explanation Report"
+        "rules explain to_text report compare feature_importance walk fold Rule Rules "
+        "Explanation Report Comparison"
     ),
-    "Edit": "node_at collapse override with_cutoff rename best_splits split_at regrow refit",
+    "Edit": "write_rules node_at collapse override with_cutoff rename best_splits split_at "
+    "regrow refit",
     "Export and keep": "to_python to_sql to_javascript to_typescript to_java to_c to_excel "
     "to_expression "
     "example_rows to_graphviz render to_json from_json",
@@ -62,7 +64,8 @@ def public(name):
 
 def _signature(name, value):
     if inspect.isclass(value) and (
-        issubclass(value, Exception) or name in ("Curve", "Explanation", "Report", "Rule", "Rules")
+        issubclass(value, Exception)
+        or name in ("Comparison", "Curve", "Explanation", "Report", "Rule", "Rules")
     ):
         return name
     signature = inspect.signature(value)

@@ -1,39 +1,52 @@
-"""The segment table of a tree, how it holds on other rows, and whether its constraints do."""
+"""`report`: the verdict on a tree, its overall figures and its rules, for a reviewer."""
 
-import math
-from collections.abc import Iterator
-from contextlib import suppress
+import html
+from collections.abc import Iterator, Mapping
 from itertools import compress
 from typing import Any
 
 import attrs
-import numpy as np
 
-from treerules.arrays.flat import FlatTree, flatten
+from treerules import options
+from treerules.arrays.flat import flatten
 from treerules.arrays.stats import ClassStats
-from treerules.data.encoding import matched_columns, missing_and_new
-from treerules.errors import DataError, OptionError
-from treerules.export.report_page import ReportLayout
-from treerules.formatting import rate_text, value_text
-from treerules.model import Array, Floats, Ints, Name
-from treerules.model.conditions import Condition, Presence
-from treerules.model.feature import Feature, Input, orders_of
-from treerules.model.tree import Tree, once_per_tree, questions
-from treerules.reading.rules import rules
-from treerules.reading.view import Rule
-from treerules.routing.probes import Probes, narrowed
+from treerules.errors import OptionError
+from treerules.export import pages
+from treerules.export.diagram.graph import to_graphviz
+from treerules.export.diagram.render import draw
+from treerules.export.pages import Section, figure_text
+from treerules.export.rule_tables import rules_section
+from treerules.formatting import amount, isolated, plural, rate_text, value_text
+from treerules.model import Name, Value
+from treerules.model.tree import Tree, check_tree
+from treerules.reading import assessing
+from treerules.reading.rules import rule_lines, rules
+from treerules.reading.view import view_of
+from treerules.routing.figures import Estimate, confusion_of, training_figures, values_of
 from treerules.routing.scoring import RoutedRows, Tally
 
-_probes = once_per_tree(Probes)
+_MOST_CLASSES_IN_A_TABLE = 15
+_MOST_RULES_NAMED = 20
+_CLAUSES = {
+    "flagged": "{} of rows are flagged",
+    "recall": "{} of positives are caught",
+    "precision": "{} of flags are right",
+    "accuracy": "{} of answers are right",
+    "r2": "R² is {}",
+    "rmse": "the RMSE is {}",
+    "mae": "the mean absolute error (MAE) is {}",
+    "deviance": "the mean Poisson deviance is {}",
+}
 
 
 @attrs.frozen(repr=False, eq=False)
 class Report:
-    """One row for each rule, the highest rate or mean first. It prints as a table.
+    """A verdict, and the figures behind it. It prints as text, and shows itself in a notebook.
 
-    `auc` needs held-out `X` and `y`, and is None for numbers. `psi` needs `X`, and so does
-    `columns`, which has each column's share of "missing" and of "new" values. `broken` has, for
-    each monotone column that edits have broken, two rules that show it.
+    Given `X` and `y`, `overall` maps each figure's name to its `value`, `low` and `high` (95%), and
+    for classes `confusion` maps (actual, predicted) to weight, and `auc` is set. `psi` needs `X`,
+    and so does `columns`, which has each column's share of "missing" and of "new" values. `broken`
+    has, for each monotone column that edits have broken, two rules that show it.
     """
 
     tree: Tree
@@ -43,6 +56,10 @@ class Report:
     columns: dict[Name, dict[str, float]] = attrs.Factory(dict)
     broken: dict[Name, tuple[int, int]] = attrs.Factory(dict)
     is_held_out_weighted: bool = False
+    overall: dict[str, Estimate] = attrs.Factory(dict)
+    confusion: Mapping[tuple[Value, Value], float] = attrs.Factory(dict)
+    _drift: str = ""
+    _is_of_training_rows: bool = False
 
     def to_dicts(self) -> list[dict[str, Any]]:
         """One dict for each rule, ready for a data frame."""
@@ -50,101 +67,141 @@ class Report:
         return [dict(zip(self._table, row, strict=True)) for row in rows]
 
     def to_html(self, *, title: str | None = None) -> str:
-        """One self-contained page for a reviewer, with the diagram and a gains chart."""
-        return self._laid_out().page(title)
+        """One self-contained page for a reviewer, with the diagram and the exact rules."""
+        tree, parts = self.tree, [self._repr_html_()]
+        usual = f"Rules for {tree.schema.target}" if tree.schema.target else "Rules"
+        heading = usual if title is None else options.text("title", title)
+        if tree.schema.positive is not None or tree.schema.criterion == "poisson":
+            chart = pages.gains_chart(self._table, tree.schema.target_type.measure)
+            parts += [f"<h2>Gains</h2>{chart}"] * view_of(tree).has_counts
+        svg = draw(to_graphviz(tree, title=""), "svg").decode().partition("<svg")[2]
+        exact = html.escape(isolated("\n".join(rule_lines(rules(tree), exact=True))))
+        parts += [f"<h2>Diagram</h2><svg class=diagram{svg}", "<h2>Exact rules</h2>"]
+        parts += [
+            "<p>These cover every case, blanks and new values too.</p>",
+            f"<pre>{exact}</pre>",
+        ]
+        return pages.as_page(heading, parts)
 
     def __repr__(self) -> str:
-        return self._laid_out().text()
+        return pages.as_text(self._sections(names_functions=True))
 
     def _repr_html_(self) -> str:
-        return self._laid_out().html()
+        return pages.as_html(self._sections(names_functions=False))
 
-    def _laid_out(self) -> ReportLayout:
-        return ReportLayout(self.tree, self._table, list(_findings(self)))
+    def _sections(self, *, names_functions: bool) -> list[Section]:
+        tree, view, stats = self.tree, view_of(self.tree), flatten(self.tree).leaf_stats
+        given = "given" if self._is_of_training_rows else "held-out"
+        trained = training_figures(stats) if view.has_counts else {}
+        rows, confusion = plural(sum(stats.rows.tolist()), "training row"), self.confusion
+        if self.overall:
+            rows = plural(sum(self._table["held_out_rows"]), f"{given} row")
+        elif isinstance(stats, ClassStats) and view.has_counts:
+            said = stats.label, stats.prediction[stats.node], stats.real_amount()
+            confusion = confusion_of(stats.target.labels, *said)
+        verdict = list(_flagging(tree))
+        if tree.cross_validated:
+            verdict += view.source_of_figures()
+        if self.overall or not tree.cross_validated:
+            verdict += _in_words(rows, values_of(self.overall) or trained)
+        verdict += self._warnings()
+        columns = {"training": trained, "cross-validated": tree.cross_validated or {}}
+        return [
+            Section("Verdict", verdict + view.caveats(names_functions=names_functions)),
+            _confusion_table(tree, confusion, rows),
+            pages.figures_table("Overall figures", {**columns, given: self.overall}),
+            rules_section(tree, self._table, given),
+            Section("Notes", list(_notes(self))),
+        ]
+
+    def _warnings(self) -> Iterator[str]:
+        table = self._table
+        if self._is_of_training_rows:
+            yield "The rows given match the training rows, so they are no test of what was learned."
+        elif "held_up" in table and view_of(self.tree).has_counts:
+            failed = sorted(compress(table["number"], [each is False for each in table["held_up"]]))
+            why = "the training figure is outside the held-out interval"
+            yield (
+                f"{_named(failed)} did not hold up: {why}."
+                if failed
+                else "Every rule that these rows can test held up."
+            )
+        if self.psi is not None and not self._is_of_training_rows:
+            yield f"The PSI over the rules is {self.psi:.3f}: {self._drift}."
 
 
 def report(tree: Tree, X: Any = None, y: Any = None, *, sample_weight: Any = None) -> Report:
-    """The table to take to a review: each rule's rate, lift and running capture.
+    """What to take to a review: what is flagged, the overall figures, and each rule's own.
 
-    Given `X`, it adds how those rows spread over the rules, and their drift. Given `y` too, it adds
-    each rule's held-out rate with a 95% interval, and the AUC.
+    Given held-out `X`, it adds how those rows spread over the rules, and their drift. Given `y`
+    too, it adds the figures on them with 95% intervals, and marks rules that did not hold up.
 
     >>> tree = build({"age": [22, 35, 58, 64]}, ["no", "no", "yes", "yes"])
-    >>> [(row["when"], row["rate"], row["lift"]) for row in report(tree).to_dicts()]
-    [('age > 50', 1.0, 2.0), ('age <= 50', 0.0, 0.0)]
+    >>> review = report(tree, {"age": [30, 40, 45, 70]}, ["no", "no", "yes", "yes"])
+    >>> review.overall["recall"].value, review.confusion["yes", "no"]
+    (0.5, 1)
     """
-    order = np.argsort(-flatten(tree).leaf_stats.rate(), kind="stable")
-    held_out: dict[str, Array] = {}
-    overall: dict[str, Any] = {"broken": _broken_constraints(tree)}
-    if X is not None:
-        rows = RoutedRows(tree, X, sample_weight) if y is None else Tally(tree, X, y, sample_weight)
-        weight = rows.totals()
-        held_out = {"held_out_rows": rows.counts(), "held_out_share": weight / weight.sum()}
-        overall |= {"psi": rows.population_stability(), "columns": _column_drift(rows)}
-        overall["is_held_out_weighted"] = rows.is_weighted
-        if isinstance(rows, Tally):
-            held_out |= _actual_rates(rows)
-            overall["auc"] = rows.auc()
-    elif y is not None or sample_weight is not None:
-        raise OptionError("y and sample_weight are those of held-out rows, so give X too.")
-    figures = _training_figures(tree, order) | {key: by[order] for key, by in held_out.items()}
-    listed = list(map(rules(tree).__getitem__, order.tolist()))
-    table: dict[str, list[Any]] = {"number": [rule.number for rule in listed]}
-    table["when"] = [rule.when for rule in listed]
-    for key, values in figures.items():
-        table[key] = [value if math.isfinite(value) else None for value in values.tolist()]
-    table["prediction"] = [rule.prediction for rule in listed]
-    return Report(tree, table, **overall)
+    found: dict[str, Any] = {"broken": assessing.broken_constraints(check_tree(tree))}
+    if X is None:
+        if y is not None or sample_weight is not None:
+            raise OptionError("y and sample_weight are those of held-out rows, so give X too.")
+        return Report(tree, assessing.rule_table(tree, None), **found)
+    rows = RoutedRows(tree, X, sample_weight) if y is None else Tally(tree, X, y, sample_weight)
+    found |= {"columns": assessing.column_drift(rows), "is_held_out_weighted": rows.is_weighted}
+    if view_of(tree).has_counts:
+        found["psi"], found["drift"] = assessing.drift(rows)
+    if isinstance(rows, Tally):
+        found |= {"overall": (overall := rows.overall()), "is_of_training_rows": rows.is_training}
+        if tree.schema.classes:
+            found["auc"] = overall["auc"].value if "auc" in overall else rows.mean_auc()
+            found["confusion"] = rows.confusion()
+    return Report(tree, assessing.rule_table(tree, rows), **found)
 
 
-def _training_figures(tree: Tree, order: Ints) -> dict[str, Array]:
-    """The figures of the rules, when they are taken in this order."""
-    stats = flatten(tree).leaf_stats
-    weight, rate = stats.sample_weight()[order], stats.rate()[order]
-    overall: Any = flatten(tree).overall_rate
-    found = (weight * rate).cumsum()
-    with np.errstate(invalid="ignore", divide="ignore"):
-        if isinstance(stats, ClassStats) and tree.schema.positive is None:
-            by_class = stats.sample_weight() @ stats.probabilities() / weight.sum()
-            overall = by_class[stats.prediction[order]]
-        return {
-            "rows": stats.rows[order],
-            "share": weight / weight.sum(),
-            stats.target.measure: rate,
-            "lift": rate / overall,
-            "capture": found / found[-1],
-            "precision": found / weight.cumsum(),
-        }
+def _named(numbers: list[int]) -> str:
+    listed = options.show_some(numbers, _MOST_RULES_NAMED)
+    if len(numbers) == numbers[-1] - numbers[0] + 1 > 2:
+        listed = f"{numbers[0]} to {numbers[-1]}"
+    return f"Rule {listed}" if len(numbers) == 1 else f"Rules {listed}"
 
 
-def _actual_rates(counted: Tally) -> dict[str, Floats]:
-    """Each rule's held-out rate or mean, and its interval."""
-    sample, target = counted.sample(), counted.target_type
-    with np.errstate(invalid="ignore", divide="ignore"):
-        low, high = np.where(sample.weight > 0, target.interval(sample), np.nan)
-    return {f"held_out_{target.measure}": sample.mean, "held_out_low": low, "held_out_high": high}
+def _flagging(tree: Tree) -> Iterator[str]:
+    if (positive := tree.schema.positive) is not None:
+        answers = flatten(tree).leaf_stats.answers().tolist()
+        flags = [number for number, answer in enumerate(answers, 1) if answer == positive]
+        name = f"{value_text(tree.schema.target or 'the class')} = {value_text(positive)}"
+        by = _named(flags).lower() if flags else "no rule"
+        yield f"The positives are {name}, flagged by {by}."
 
 
-def _column_drift(routed: RoutedRows) -> dict[Name, dict[str, float]]:
-    """A column that the tree does not ask about is passed over if it is absent or unreadable."""
-    schema, shares = routed.tree.schema, {}
-    for feature in (each for each in schema.features if not each.left_out):
-        with suppress(DataError):
-            needed = {feature.name: Input(feature, frozenset())}
-            column = matched_columns(routed.table, schema, needed, routed.keep)[feature.name]
-            missing, new = np.average(missing_and_new(column, feature), 1, routed.weight).tolist()
-            shares[feature.name] = {"missing": missing, "new": new}
-    return shares
+def _in_words(rows: str, found: Mapping[str, float]) -> Iterator[str]:
+    shown = [
+        name
+        for name in _CLAUSES
+        if name in found and (name != "accuracy" or "flagged" not in found)
+    ]
+    if clauses := [_CLAUSES[name].format(figure_text(name, found[name])) for name in shown]:
+        yield f"On {rows}, {'; '.join(clauses)}."
 
 
-def _findings(made: Report) -> Iterator[str]:
-    """What a report says beside its table, a sentence at a time."""
+def _confusion_table(
+    tree: Tree, weights: Mapping[tuple[Value, Value], float], rows: str
+) -> Section:
+    heading, positive = f"Confusion table, on {rows}", tree.schema.positive
+    classes = sorted(tree.schema.shown_classes, key=lambda label: label != positive)
+    actual = list(dict.fromkeys([*classes, *[label for label, _ in weights]])) if weights else []
+    if len(actual) > _MOST_CLASSES_IN_A_TABLE:
+        return Section(heading, [f"There are too many classes to show: {len(actual):,}."])
+    header = ["", *[f"predicted {value_text(label)}" for label in classes]]
+    cells = [[amount(weights.get((each, said), 0)) for said in classes] for each in actual]
+    lines = [[f"actual {value_text(each)}", *own] for each, own in zip(actual, cells, strict=True)]
+    return Section(heading, (), header, lines)
+
+
+def _notes(made: Report) -> Iterator[str]:
     schema, flat = made.tree.schema, flatten(made.tree)
-    if made.auc is not None:
-        yield f"Held-out AUC is {made.auc:.3f}."
-    if made.psi is not None:
-        verdict = "stable" if made.psi < 0.1 else "some drift" if made.psi < 0.25 else "major drift"
-        yield f"PSI over the rules is {made.psi:.3f}: {verdict}."
+    if made.auc is not None and schema.positive is None:
+        yield f"On the rows given, the mean AUC of each class against the rest is {made.auc:.3f}."
     for name, shares in made.columns.items():
         found = ", ".join(f"{rate_text(share)} {kind}" for kind, share in shares.items() if share)
         if shares["missing"] and schema.from_training and not schema.feature(name).has_missing:
@@ -157,7 +214,7 @@ def _findings(made: Report) -> Iterator[str]:
     for side in compress(("Training", "Held-out"), (flat.is_weighted, made.is_held_out_weighted)):
         yield f"{side} shares and rates are by {unit}; rows are plain counts."
     if (cutoff := schema.cutoff) is not None:
-        yield f"A rule predicts {value_text(schema.positive)} from a rate of {100 * cutoff:g}%."
+        yield f"A rule flags its rows if its training rate is {100 * cutoff:g}% or more."
     for feature in (each for each in schema.features if each.monotone):
         pair = made.broken.get(feature.name)
         state = "holds" if pair is None else "is broken: compare rules {} and {}".format(*pair)
@@ -166,45 +223,3 @@ def _findings(made: Report) -> Iterator[str]:
         if leaf.override and leaf.reason:
             label, reason = value_text(leaf.override.prediction), value_text(leaf.reason)
             yield f"Rule {number} is overridden to {label}: {reason}"
-
-
-def _broken_constraints(tree: Tree) -> dict[Name, tuple[int, int]]:
-    """For each column that breaks its constraint, two rules that show it, lower values first."""
-    flat, broken = flatten(tree), dict[Name, tuple[int, int]]()
-    if not any(feature.monotone for feature in tree.schema.features):
-        return broken
-    rate, listed = flat.leaf_stats.rate(), rules(tree)
-    if tree.is_list and tree.schema.classes:  # its promise is about labels
-        rate = 1.0 * (flat.leaf_stats.prediction == tree.schema.target_type.positive_code)
-    branches = np.flatnonzero(flat.shape.is_branch).tolist()
-    for node, conditions in zip(branches, questions(tree), strict=True):
-        for condition in conditions:
-            feature = tree.schema.feature(condition.feature)
-            if not feature.monotone or feature.name in broken:
-                continue
-            for lower, higher in _wrong_way(flat, rate, node, condition, feature):
-                if _differ_only_in(feature.name, listed[lower], listed[higher], _probes(tree)):
-                    broken[feature.name] = lower + 1, higher + 1
-                    break
-    return broken
-
-
-def _wrong_way(
-    flat: FlatTree, rate: Floats, node: int, condition: Condition, feature: Feature
-) -> Iterator[tuple[int, int]]:
-    """Leaves on the lower and the higher side of a cut, whose rates are in the wrong order."""
-    rising = rate if feature.monotone == "up" else -rate
-    left, right = flat.leaves_under(node + 1), flat.leaves_under(flat.shape.right[node])
-    for left_is_lower in orders_of(condition, feature):
-        lower, higher = (left, right) if left_is_lower else (right, left)
-        for leaf in lower[rising[lower] > rising[higher].min()].tolist():
-            yield from ((leaf, other) for other in higher[rising[higher] < rising[leaf]].tolist())
-
-
-def _differ_only_in(name: Name, first: Rule, second: Rule, probes: Probes) -> bool:
-    """Whether a row could pass from one rule to the other by a change in one column's value."""
-    tests = [(each.feature, probes.meeting(each)) for each in first.conditions + second.conditions]
-    has_value = probes.meeting(Presence(name, False))
-    own = [test & has_value for column, test in tests if column == name]
-    others = narrowed({}, [(column, test) for column, test in tests if column != name])
-    return all(own) and all(others.values())

@@ -11,7 +11,7 @@ from treerules.model.column_types import bound_text
 from treerules.model.conditions import Condition
 from treerules.model.schema import Schema
 from treerules.model.tree import Tree, descend, path_to, questions
-from treerules.model.wording import left_out_notes, phrase
+from treerules.model.wording import phrase
 from treerules.reading.view import NO_EARLIER_RULE, Known, Rule, after, view_of
 from treerules.routing.predicting import one_row
 
@@ -71,7 +71,9 @@ def explain(tree: Tree, row: Any) -> Explanation:
         if name not in known and _novelty(name, values[name], schema):
             afterword.append(_statement(name, values[name], schema))
     rule = view_of(tree).rule(leaf, path, known, is_later, {})
-    return Explanation(rule, tuple(steps), (*afterword, *left_out_notes(schema)))
+    return Explanation(
+        rule, tuple(steps), (*afterword, *view_of(tree).caveats(names_functions=True))
+    )
 
 
 def _step(condition: Condition, value: Any, schema: Schema) -> Step:

@@ -12,8 +12,18 @@ from treerules.model.criteria import Loss
 from treerules.model.nodes import Leaf
 from treerules.model.target_types import Risk
 from treerules.model.tree import Tree, check_tree
-from treerules.model.wording import all_of, closing_line
-from treerules.reading.view import Rule, each_rule, outcome_of, parts_of, steps_down, view_in
+from treerules.model.wording import all_of
+from treerules.reading.view import (
+    TRAINING_ONLY,
+    Rule,
+    RuleView,
+    each_rule,
+    outcome_of,
+    parts_of,
+    steps_down,
+    view_in,
+    view_of,
+)
 from treerules.routing.scoring import Tally, tally_if_given
 
 _MOST_RULES_IN_A_NOTEBOOK = 200
@@ -39,7 +49,7 @@ class Rules(tuple[Rule, ...]):
         return [{key: record.get(key, 0.0) for key in keys} for record in records]
 
     def __repr__(self) -> str:
-        return "\n".join(_rule_lines(self, exact=False)) if self else ""
+        return "\n".join(_with_closing(self, exact=False)) if self else ""
 
     def _repr_html_(self) -> str:
         if not self:
@@ -50,7 +60,7 @@ class Rules(tuple[Rule, ...]):
             opening = view.opening(rule.number - 1) if view.is_list else ""
             when = when or ("" if view.is_list else "always")
             rows.append([str(rule.number), opening, when, *outcome_of(rule)])
-        notes = closing_line(view.schema, exact=len(self) == 1)
+        notes = view.source_of_figures() + view.caveats(names_functions=False)
         if len(self) > len(rows):
             notes.append(f"print() shows all {len(self):,} rules.")
         header = ["rule", "", "when", "then", "evidence"]
@@ -102,7 +112,7 @@ def to_text(tree: Tree, *, style: Literal["tree", "rules"] = "tree", exact: bool
     """
     exact = options.flag("exact", exact)
     if options.one_of("style", style, ("tree", "rules")) == "rules" or check_tree(tree).is_list:
-        return "\n".join(_rule_lines(rules(tree), exact=exact))
+        return "\n".join(_with_closing(rules(tree), exact=exact))
     return "\n".join(_tree_lines(tree, exact=exact))
 
 
@@ -117,10 +127,14 @@ def _tree_lines(tree: Tree, *, exact: bool) -> Iterator[str]:
             yield f"{indent}{words} -> {rule.then}, {rule.title}"
         elif depth:
             yield indent + words
-    yield from closing_line(tree.schema, exact=exact or tree.n_leaves == 1)
+    yield from _closing_lines(view_of(tree), exact=exact)
 
 
-def _rule_lines(listed: Rules, *, exact: bool) -> Iterator[str]:
+def _with_closing(listed: Rules, *, exact: bool) -> list[str]:
+    return [*rule_lines(listed, exact=exact), *_closing_lines(view_in(listed[0]), exact=exact)]
+
+
+def rule_lines(listed: Rules, *, exact: bool) -> Iterator[str]:
     """Rules in columns: "if, else if, otherwise" for a list, and else one after another."""
     view = view_in(listed[0])
     parts = [parts_of(rule, exact=exact, stands_alone=not view.is_list) for rule in listed]
@@ -144,7 +158,16 @@ def _rule_lines(listed: Rules, *, exact: bool) -> Iterator[str]:
         then = "    " if opening == "otherwise" else "then"
         last = _padded(last, width if rule.path else 0)
         yield f"{last}{gap}{then} {_padded(headline, label_width)}{gap}({notes})"
-    yield from closing_line(view.schema, exact=exact or len(listed) == 1)
+
+
+def _closing_lines(view: RuleView, *, exact: bool) -> list[str]:
+    """What the figures were measured on, and then what the rules leave unsaid."""
+    lines = view.source_of_figures()
+    if lines == [TRAINING_ONLY] and exact:
+        lines = []
+    elif lines == [TRAINING_ONLY] and view.schema.from_training and len(view.leaves) > 1:
+        lines = [f"{TRAINING_ONLY} For blanks and new values, see to_text(tree, exact=True)."]
+    return lines + view.caveats(names_functions=True)
 
 
 def _padded(text: str, width: int) -> str:
@@ -155,11 +178,11 @@ def _widest(texts: Iterable[str], most: int) -> int:
     return max([width for width in map(width_of, texts) if width <= most], default=0)
 
 
-def wrapped(parts: Sequence[str]) -> list[str]:
+def wrapped(parts: Sequence[str], width: int = _CONDITIONS_WIDTH) -> list[str]:
     """Parts joined by "and", with a new line before any that would not fit."""
     lines = list(parts[:1]) or [""]
     for part in parts[1:]:
-        if len(lines[-1]) + len(part) + len(" and ") > _CONDITIONS_WIDTH:
+        if len(lines[-1]) + len(part) + len(" and ") > width:
             lines.append(f"and {part}")
         else:
             lines[-1] += f" and {part}"

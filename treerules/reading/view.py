@@ -1,23 +1,34 @@
 """The one view of a tree's rules, which text, tables, cards, explanations and comments all show."""
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import attrs
 
 from treerules.arrays.flat import flatten
 from treerules.errors import ExportError
-from treerules.formatting import value_text
+from treerules.formatting import amount, percent, rate_text, value_text
 from treerules.model import Name, Value
 from treerules.model.conditions import Condition, Phrase, both
 from treerules.model.nodes import Branch
 from treerules.model.summaries import ClassCounts, Summary
 from treerules.model.target_types import Quote, Risk
 from treerules.model.tree import Tree, once_per_tree
-from treerules.model.wording import all_of, phrase
+from treerules.model.wording import all_of, left_out_notes, phrase
 
 Known = dict[Name, Condition]  # the conditions on the way down a tree, merged by column
 NO_EARLIER_RULE = "no earlier rule"
+TRAINING_ONLY = "The rules' figures are of training rows."
+_IN_BRIEF: dict[str, Callable[[float], str]] = {
+    "accuracy": lambda share: f"{percent(share)} right",
+    "recall": lambda share: f"recall {rate_text(share)}",
+    "precision": lambda share: f"precision {rate_text(share)}",
+    "flagged": lambda share: f"{rate_text(share)} flagged",
+    "auc": "AUC {:.2f}".format,
+    "r2": "R² {:z.2f}".format,
+    "rmse": lambda error: f"RMSE {amount(error)}",
+    "deviance": lambda loss: f"Poisson deviance {amount(loss)}",
+}
 _MOST_PATH_LETTERS = 2_000_000_000
 
 
@@ -30,7 +41,35 @@ class RuleView:
         self.facts = flat.facts(flat.leaf_stats)
         predictions = flat.leaf_stats.prediction
         # A rate alone would hide a rule's label, unless all of them have the same.
-        self.shows_labels = bool(tree.schema.cutoff or (predictions != predictions[0]).any())
+        self._has_one_answer = bool((predictions == predictions[0]).all())
+        self.shows_labels = bool(tree.schema.cutoff) or not self._has_one_answer
+        # Leaves that were made by hand, only to hold an answer, have one row each.
+        self.has_counts = tree.schema.from_training or bool(flat.leaf_stats.rows.max() > 1)
+        self._cross_validated = tree.cross_validated
+
+    def source_of_figures(self) -> list[str]:
+        """The line that says what the figures were measured on, if there are any."""
+        if not self._cross_validated:
+            return [TRAINING_ONLY] * self.has_counts
+        figures, schema = self._cross_validated, self.schema
+        shown = ["accuracy", "r2", "rmse", "deviance", *["auc"] * schema.leads_with_risk]
+        # Where rules were chosen to flag cases, accuracy alone says little of them.
+        if self.shows_labels and (schema.costs or any(leaf.override for leaf in self.leaves)):
+            shown += ["recall", "precision", "flagged"]
+        parts = [_IN_BRIEF[name](figures[name]) for name in shown if name in figures]
+        own = "The rules' own figures are of training rows."
+        return [f"Cross-validated: {', '.join(parts)}. {own}"] if parts else [TRAINING_ONLY]
+
+    def caveats(self, quote: Quote = value_text, *, names_functions: bool) -> list[str]:
+        """What every output says of the tree as a whole."""
+        notes, n_classes = left_out_notes(self.schema, quote), len(self.schema.class_codes)
+        if not self._has_one_answer or n_classes < 2:
+            return notes
+        label = self.facts[0].prediction
+        ways = [("a cut-off", "with_cutoff")] * (n_classes == 2) + [("a goal", "fit_rules")]
+        how = " or ".join(way + f" ({call})" * names_functions for way, call in ways)
+        label = quote(label) if isinstance(label, str) else label
+        return [f"Every rule predicts {label}. To flag cases, set {how}.", *notes]
 
     def rule(self, leaf: int, path: str, known: Known, is_later: bool, held_out: Any) -> Rule:
         """A leaf, given the way to it. A later rule has failed an `AllOf` on that way."""
@@ -149,6 +188,13 @@ def parts_of(rule: Rule, *, exact: bool = False, stands_alone: bool = True) -> l
     earlier = [NO_EARLIER_RULE] if rule.follows_earlier and stands_alone else []
     phrases = [phrase(each, rule._view.schema, exact=exact) for each in rule.conditions]
     return all_of(phrases, has_more=bool(earlier)) + earlier
+
+
+def when_in_order(rule: Rule, *, exact: bool = False) -> list[str]:
+    """What is joined by "and", where the rules stand in their own order."""
+    return parts_of(rule, exact=exact, stands_alone=False) or [
+        "otherwise" if rule.path else "always"
+    ]
 
 
 def outcome_of(rule: Rule) -> tuple[str, str]:

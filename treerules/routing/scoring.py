@@ -1,12 +1,15 @@
 """The one tally of new rows by rule, behind `error`, `rules`, `report`, the pruners and edits."""
 
+from collections import Counter
 from typing import Any
 
+import attrs
 import numpy as np
 
 from treerules.arrays import sum_by
 from treerules.arrays.flat import flatten
-from treerules.arrays.stats import RowLoss, Stats
+from treerules.arrays.stats import UNKNOWN_CLASS, ClassStats, RowLoss, Stats
+from treerules.data.columns import as_categories
 from treerules.data.encoding import Inputs, encode_rows
 from treerules.data.tables import read_table
 from treerules.data.targets import (
@@ -17,16 +20,14 @@ from treerules.data.targets import (
     refuse_events_without_exposure,
 )
 from treerules.errors import DataError, OptionError
-from treerules.model import Array, Floats, Ints
+from treerules.model import Array, Floats, Ints, Value
 from treerules.model.criteria import MEAN_CRITERIA, Loss
 from treerules.model.target_types import Classes, Rate, Sample, event_size
 from treerules.model.tree import Tree, check_tree, inputs
+from treerules.routing.figures import Answers, Estimate, area_under_roc, confusion_of, figures
 from treerules.routing.predicting import leaf_probabilities
 from treerules.routing.router import router
 from treerules.threads import thread_count
-
-# A rule that is empty on one side would make the PSI infinite.
-_SHARE_OF_EMPTY_RULE = 1e-4
 
 
 class RoutedRows:
@@ -57,13 +58,6 @@ class RoutedRows:
             values = self.weight if values is None else values * self.weight
         return sum_by(self.leaf, values, self.tree.n_leaves)
 
-    def population_stability(self) -> float:
-        """The PSI of the rules' shares of these rows, against their shares in training."""
-        both = self.flat.leaf_stats.sample_weight(), self.totals()
-        shares = [weight / (weight.sum() or 1.0) for weight in both]
-        expected, actual = (np.where(each > 0, each, _SHARE_OF_EMPTY_RULE) for each in shares)
-        return float((actual - expected) @ np.log(actual / expected))
-
 
 class Tally(RoutedRows):
     """Routed rows with their true targets."""
@@ -71,7 +65,8 @@ class Tally(RoutedRows):
     def __init__(self, tree: Tree, X: Any, y: Any, sample_weight: Any, **routing: Any) -> None:
         super().__init__(tree, X, sample_weight, **routing)
         self.target_type = tree.schema.target_type
-        self.target = known_target(read_target(self.table, y, self.keep), tree.schema)
+        self._y = read_target(self.table, y, self.keep)
+        self.target = known_target(self._y, tree.schema)
         self.outcomes = Outcomes(self.target, self.weight)
         self.cost = self.outcomes.cost_or_ones(tree.schema)
         if isinstance(self.target_type, Rate):
@@ -139,25 +134,47 @@ class Tally(RoutedRows):
             dispersion = np.fmax(dispersion, np.where(is_past_chance, found, np.nan))
         return Sample(rate, dispersion, rows, weight)
 
-    def auc(self) -> float | None:
-        """For the positive class or, without one, the mean over each class against the rest."""
-        if not isinstance(self.target_type, Classes):
-            return None
-        shares, positive = leaf_probabilities(self.tree), self.target_type.positive_code
+    def overall(self, positive: Value | None = None) -> dict[str, Estimate]:
+        """The overall figures, for the tree's own positive class unless another is given."""
+        stats, schema = self.flat.leaf_stats, self.tree.schema
+        if (
+            isinstance(stats, ClassStats)
+            and positive is not None
+            and positive in schema.class_codes
+        ):
+            code = schema.class_codes[positive]
+            stats = stats._replace(target=attrs.evolve(stats.target, positive_code=code))
+        elif isinstance(stats.target, Rate):
+            stats.target.criterion.check(self.target)
+        are_counts = self.outcomes.independent_counts(schema) is not None
+        answers = Answers.of(stats, self.leaf, self.outcomes)
+        return figures(stats.target, answers, are_counts=are_counts)
+
+    def confusion(self) -> Counter[tuple[Value, Value]]:
+        """The weight of each (actual, predicted) pair. A label that the tree lacks is as given."""
+        classes, (codes, levels, _) = self.tree.schema.classes or (), as_categories(self._y)
+        actual = np.where(self.target == UNKNOWN_CLASS, len(classes) + codes - 1, self.target)
+        predicted: Any = self.flat.leaf_stats.prediction.take(self.leaf)
+        return confusion_of([*classes, *levels], actual, predicted, self.weight)
+
+    def mean_auc(self) -> float | None:
+        """The mean, over the classes, of the area for each against the rest."""
         areas = []
-        for code in range(shares.shape[1]) if positive is None else [positive]:
+        for code, by_rule in enumerate(leaf_probabilities(self.tree).T):
             if (is_own := self.target == code).any() and not is_own.all():
-                own, others = self.totals(is_own), self.totals(~is_own)
-                areas.append(_area_under_roc(shares[:, code], own, others))
-        return sum(areas) / len(areas) if areas else None
+                both = np.concatenate([self.totals(~is_own), self.totals(is_own)])
+                is_positive = np.arange(len(both)) >= len(by_rule)
+                areas.append(area_under_roc(np.tile(by_rule, 2), is_positive, both, both)[0])
+        return float(np.mean(areas)) if areas else None
 
-
-def _area_under_roc(score: Floats, positives: Floats, negatives: Floats) -> float:
-    """The chance that a positive row scores above a negative one, with ties counted as half."""
-    rank = np.unique(score, return_inverse=True)[1]
-    positives, negatives = sum_by(rank, positives, 0), sum_by(rank, negatives, 0)
-    below = negatives.cumsum() - negatives / 2
-    return float(positives @ below / positives.sum() / negatives.sum())
+    @property
+    def is_training(self) -> bool:
+        """Whether these seem to be the very rows that the tree counted."""
+        stats = self.flat.leaf_stats
+        if (self.counts() != stats.rows).any():
+            return False
+        own = stats.sample_weight() * stats.rate()
+        return bool(np.allclose(self.totals(self.observed()), own, 1e-9, 0))
 
 
 def tally_if_given(tree: Tree, X: Any, y: Any, sample_weight: Any) -> Tally | None:

@@ -19,6 +19,7 @@ from treerules.model.column_types import MICROS_A_DAY, micros
 from treerules.model.feature import Feature, Input
 from treerules.model.tree import Tree, inputs
 from treerules.model.values import normalized, trimmed_lower
+from treerules.reading.view import TRAINING_ONLY
 
 # Excel's own limits.
 _MOST_CHARACTERS = 8192
@@ -167,7 +168,8 @@ class _Printer(Printer[str]):
             if name not in self._mixed
         ]
         # A formula has no comments, but N() of any text is 0.
-        tests += [f"N({_literal(each[:_LONGEST_TEXT])})=0" for each in self.program.remarks]
+        remarks = [each for each in self.program.remarks if each != TRAINING_ONLY]  # it has none
+        tests += [f"N({_literal(each[:_LONGEST_TEXT])})=0" for each in remarks]
         return f"IF({_joined('and', tests)},{formula},NA())" if tests else formula
 
     def block(self, block: Block | Outcome) -> str:

@@ -19,7 +19,6 @@ from treerules.model.column_types import Category, Date, Number, Ordered, Timest
 from treerules.model.feature import Feature, Input
 from treerules.model.nodes import Branch, Node
 from treerules.model.tree import Tree, check_tree, inputs
-from treerules.model.wording import left_out_notes
 from treerules.reading.view import view_of
 from treerules.routing.predicting import leaf_probabilities
 from treerules.routing.probes import Constraints, Probes
@@ -72,10 +71,12 @@ def lower(tree: Tree, output: object) -> Program:
     kind = options.one_of("output", output, get_args(Output))
     values, purpose = _results(tree, kind)
     returns = type(classes[0]) if kind == "probabilities" else type(values[0])
-    notes = map(view_of(tree).comment, range(tree.n_leaves), repeat(comment_text))
+    view = view_of(tree)
+    notes = map(view.comment, range(tree.n_leaves), repeat(comment_text))
     blocks = _Blocks(Probes(tree), list(map(Outcome, values, notes, strict=True)), set())
     body = blocks.of(tree.root, 0, (blocks.probes.anything, []), 0)
-    remarks = left_out_notes(tree.schema, comment_text)
+    remarks = [line.replace("R²", "R-squared") for line in view.source_of_figures()]
+    remarks += view.caveats(comment_text, names_functions=True)
     return Program(
         inputs(tree), blocks.tested, body, kind, classes, returns, tree.n_leaves, purpose, remarks
     )

@@ -41,6 +41,7 @@ def to_sql(
 
     >>> print(to_sql(build({"age": [22, 35, 58]}, ["a", "b", "b"]), dialect="duckdb"))
     CASE
+      -- The rules' figures are of training rows.
       WHEN "age" <= 30 THEN 'a' -- rule 1: 100% of 1 row
       ELSE 'b' -- rule 2: 100% of 2 rows
     END

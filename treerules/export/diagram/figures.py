@@ -42,7 +42,7 @@ def figures_of(tree: Tree, nodes: list[int], colors: object) -> tuple[list[Figur
     stats = flatten(tree).node_stats.take(np.array(nodes))
     facts = flatten(tree).facts(stats)
     if isinstance(stats, ClassStats):
-        return _class_figures(tree, nodes, stats, facts, colors)
+        return _class_figures(tree, stats, facts, colors)
     return _number_figures(stats, facts, colors)
 
 
@@ -71,12 +71,12 @@ def _class_colors(schema: Schema, stats: ClassStats, colors: object) -> dict[int
 
 
 def _class_figures(
-    tree: Tree, nodes: list[int], stats: ClassStats, facts: list[Facts], colors: object
+    tree: Tree, stats: ClassStats, facts: list[Facts], colors: object
 ) -> tuple[list[Figures], Legend]:
     target, codes = stats.target, tree.schema.class_codes
     color_of = _class_colors(tree.schema, stats, colors)
     highest_rate, by_node = stats.rate().max() or 1.0, []
-    for node, fact, shares in zip(nodes, facts, stats.probabilities(), strict=True):
+    for fact, shares in zip(facts, stats.probabilities(), strict=True):
         name, count = target.class_name(fact.prediction, str), plural(fact.rows, "row")
         rate = f"{target.percent(fact.rate)} {target.class_name(target.rated_class(fact), str)}"
         summary = [f"{rate} · {count}"] if len(rate + count) <= 27 else [rate, count]
@@ -84,13 +84,13 @@ def _class_figures(
         bar = [(shares[code], color) for code, color in color_of.items()] + [(1.0, tint(GREY, 0.4))]
         shown = Figures(name, color_of.get(codes[fact.prediction], GREY), bar, caption, summary)
         if isinstance(target, Risk):
-            caption = [f"{target.lift(fact)} · {count}"]
-            if view_of(tree).shows_labels or getattr(flatten(tree).nodes[node], "override", None):
-                caption.append(f"predicts {name}")
-            strength = fact.rate / highest_rate
+            caption, strength = [f"{target.lift(fact)} · {count}"], fact.rate / highest_rate
             warm = color_of.get(codes[target.rated_class(fact)], ORANGE)
             color, fill = mixed(GREY, warm, strength**0.5), tint(warm, 1 - 0.25 * strength)
-            shown = Figures(rate, color, bar, caption, summary, fill)
+            if view_of(tree).shows_labels:
+                shown = shown._replace(caption=[rate, *caption], fill=fill)
+            else:  # the heading gives the one label, and the rate is all that differs
+                shown = Figures(rate, color, bar, caption, summary, fill)
         if not fact.rows:
             shown = Figures(shown.answer, shown.color, [(1.0, TRACK)], _EMPTY, _EMPTY, shown.fill)
         by_node.append(shown)

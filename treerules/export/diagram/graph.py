@@ -13,8 +13,8 @@ from treerules.export.diagram import markup
 from treerules.export.diagram.cards import Card, draw_branching, draw_ladder
 from treerules.export.diagram.figures import Legend, figures_of
 from treerules.export.diagram.markup import MUTED, cell, table
+from treerules.formatting import plural
 from treerules.model.tree import Tree, check_tree
-from treerules.model.wording import UNSEEN, left_out_notes
 from treerules.reading.explaining import explain
 from treerules.reading.view import steps_down, view_of
 
@@ -91,7 +91,7 @@ def to_graphviz(
         is_end, is_chosen = step.node not in opened, path is not None and path.startswith(step.path)
         cards.append(Card(flatten(tree), step, shown, is_end=is_end, is_chosen=is_chosen))
     family, graph = font_family(font), graphviz.Digraph("tree")
-    label = _heading(title, legend, tree, is_highlighted=path is not None, exact=exact)
+    label = _heading(title, legend, tree, len(opened) + 1, is_highlighted=path is not None)
     lines = {"splines": "line", "outputorder": "edgesfirst"}
     graph.attr(fontname=family, labelloc="t", label=label, tooltip=" ", pad="0.3", **lines)
     graph.attr("node", fontname=family, shape="box", style="rounded,filled", margin="0.1,0.06")
@@ -136,9 +136,12 @@ def font_family(font: object) -> str:
 
 
 def _heading(
-    title: str | None, legend: Legend, tree: Tree, *, is_highlighted: bool, exact: bool
+    title: str | None, legend: Legend, tree: Tree, n_ends: int, *, is_highlighted: bool
 ) -> str:
     rows = [markup.font(title, 24, bold=True, width=80)] if title else []
+    if n_ends < tree.n_leaves:
+        folded = f"{tree.n_leaves:,} rules, folded into {plural(n_ends, 'card')}"
+        rows.append(markup.font(folded, 18, bold=True))
     swatches = [markup.font(f"■ {text}", 14, color) for text, color in legend.swatches]
     for start in range(0, len(swatches), _SWATCHES_A_ROW):
         rows.append(("&#160;" * 5).join(swatches[start : start + _SWATCHES_A_ROW]))
@@ -149,8 +152,7 @@ def _heading(
         "bars, rates and means are by weight": flatten(tree).is_weighted,
         legend.note: legend.note,
     }
-    lines = [" · ".join(filter(notes.get, notes)), *left_out_notes(tree.schema)]
-    if not exact and tree.n_leaves > 1:
-        lines.append(f"{UNSEEN.lower()}: exact=True shows it")
+    lines = [" · ".join(filter(notes.get, notes)), *view_of(tree).source_of_figures()]
+    lines += view_of(tree).caveats(names_functions=False)
     rows += [markup.font(line, 13, MUTED, width=100) for line in lines]
     return f"<{table([*map(cell, rows), cell('', height=8)])}>"

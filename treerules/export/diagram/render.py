@@ -13,8 +13,8 @@ from treerules import options
 from treerules.errors import ExportError, OptionError, TreeRulesError, missing_extra
 from treerules.export.diagram.graph import DiagramOptions, font_family, to_graphviz
 from treerules.model.tree import Tree
-from treerules.model.wording import left_out_notes
 from treerules.reading.rules import to_text
+from treerules.reading.view import view_of
 
 _FORMATS = ("svg", "png", "pdf")
 _PNG_DPI = "144"
@@ -111,7 +111,7 @@ def display_bundle(tree: Tree) -> dict[str, str]:
     lines = to_text(tree).split("\n")
     if (hidden := len(lines) - _MOST_LINES) > 0:
         lines[_MOST_LINES:] = [f"... and {hidden:,} more lines, which to_text(tree) gives"]
-        lines += left_out_notes(tree.schema)
+        lines += view_of(tree).source_of_figures() + view_of(tree).caveats(names_functions=True)
     bundle = {"text/plain": "\n".join([repr(tree), *lines])}
     with suppress(TreeRulesError):
         bundle["image/svg+xml"] = draw(to_graphviz(tree), "svg").decode()
