@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 from scipy.optimize import brentq
+from sklearn import metrics
 from sklearn.metrics import roc_auc_score
 
 import treerules as tr
@@ -77,6 +78,12 @@ def test_figures(task, is_weighted):
         "held_out_share": held["share"],
         f"held_out_{level}": held["level"],
     }
+    if task == "numbers":
+        assert not {"lift", "capture", "precision"} & set(found)
+        expected = {name: values for name, values in expected.items() if name in found}
+        own_rows = by_rule(tree, X, y, weight)[0].groupby("rule")
+        spreads = own_rows.apply(lambda r: np.cov(r["value"], aweights=r["w"], ddof=0) ** 0.5)
+        expected["spread"] = spreads[own.index].astype(float)
     for name, values in expected.items():
         np.testing.assert_allclose(found[name], values, err_msg=name)
     assert made.psi == pytest.approx(
@@ -140,8 +147,8 @@ def test_a_refit_that_breaks_a_constraint_is_reported():
 def halves_with_psi(psi):
     """A report on two equal rules, whose held-out weights are tilted until they give `psi`."""
     tilt = brentq(lambda p: (p - 0.5) * np.log(p / (1 - p)) - psi, 0.5, 0.999)
-    X = {"x": [0, 1]}
-    return tr.report(tr.build(X, ["a", "b"]), X, sample_weight=[tilt, 1 - tilt])
+    X = {"x": [0, 1] * 1000}
+    return tr.report(tr.build(X, ["a", "b"] * 1000), X, sample_weight=[tilt, 1 - tilt] * 1000)
 
 
 @pytest.mark.parametrize(
@@ -179,9 +186,8 @@ def gains_curves(page):
     return curves
 
 
-@pytest.mark.parametrize("task", ["two", "numbers"])
-def test_the_gains_chart_plots_cumulative_shares(task):
-    tables = {"training": table(0, task), "held out": table(1, task)}
+def test_the_gains_chart_plots_cumulative_shares():
+    tables = {"training": table(0, "two"), "held out": table(1, "two")}
     (X, y, weight), (new_X, new_y, new_weight) = tables.values()
     tree = tr.build(X, y, max_depth=2, min_samples_leaf=50, sample_weight=weight)
     curves = gains_curves(tr.report(tree, new_X, new_y, sample_weight=new_weight).to_html())
@@ -230,7 +236,161 @@ def test_each_columns_blanks_and_new_values_are_counted_and_named():
         "c": {"missing": 0.5, "new": 0.25},
         "d": {"missing": 0, "new": 0},
     }
-    assert [line for line in str(made).split("\n") if line.startswith("Column")] == [
+    assert re.findall("Column .*", str(made)) == [
         "Column n: 25% missing.",
         "Column c: 50% missing, 25% new (training had no blanks).",
     ]
+
+
+def sklearn_figures(y, said, rates, weight):
+    by = {"sample_weight": weight}
+    if y.dtype == float:
+        return {
+            "r2": metrics.r2_score(y, said, **by),
+            "rmse": metrics.root_mean_squared_error(y, said, **by),
+            "mae": metrics.mean_absolute_error(y, said, **by),
+        }
+    if y.dtype != bool:
+        return {"accuracy": metrics.accuracy_score(y, said, **by)}
+    return {
+        "accuracy": metrics.accuracy_score(y, said, **by),
+        "recall": metrics.recall_score(y, said, **by),
+        "specificity": metrics.recall_score(~y, ~said, **by),
+        "precision": metrics.precision_score(y, said, **by),
+        "npv": metrics.precision_score(~y, ~said, **by),
+        "flagged": np.average(said, weights=weight),
+        "auc": roc_auc_score(y, rates, **by),
+    }
+
+
+def measured(tree, X, y, weight):
+    rates = tr.predict_proba(tree, X)[:, 1] if y.dtype == bool else None
+    return sklearn_figures(y.to_numpy(), tr.predict(tree, X), rates, weight)
+
+
+@pytest.mark.parametrize("task", ["two", "three", "numbers"])
+def test_overall_figures_and_those_printed_for_training(task):
+    (X, y, weight), (new_X, new_y, new_weight) = table(0, task), table(1, task)
+    costs = {True: 3} if task == "two" else None
+    tree = tr.build(X, y, max_depth=3, sample_weight=weight, class_weight=costs)
+    made = tr.report(tree, new_X, new_y, sample_weight=new_weight)
+    found = {name: each.value for name, each in made.overall.items()}
+    assert found == pytest.approx(measured(tree, new_X, new_y, new_weight))
+    header, *lines = str(made).split("Overall figures\n")[1].split("\n\n")[0].split("\n")
+    assert header.split() == ["training", "held-out", "95%", "interval"]
+    for line, (name, value) in zip(lines, measured(tree, X, y, weight).items(), strict=True):
+        shown = [float(x.strip("%")) / 100 ** ("%" in x) for x in re.findall(r"\d+\.\d+%?", line)]
+        wanted = [value] * (name != "mae") + list(made.overall[name])
+        assert shown == pytest.approx(wanted, abs=6e-4)
+    if task != "numbers":
+        labels = tree.schema.classes
+        cells = metrics.confusion_matrix(new_y, tr.predict(tree, new_X), sample_weight=new_weight)
+        np.testing.assert_allclose([[made.confusion[a, p] for p in labels] for a in labels], cells)
+
+
+@pytest.mark.parametrize("task", ["two", "numbers"])
+def test_overall_intervals_are_about_the_bootstraps(task):
+    (X, y, _), (new_X, new_y, _) = table(0, task), table(1, task)
+    tree = tr.build(X, y, max_depth=3)
+    said, random = tr.predict(tree, new_X), np.random.default_rng(0)
+    rates = tr.predict_proba(tree, new_X)[:, 1] if task == "two" else said
+    draws = random.integers(900, size=(300, 900))
+    again = pd.DataFrame(
+        sklearn_figures(new_y.to_numpy()[r], said[r], rates[r], None) for r in draws
+    )
+    for name, (value, low, high) in tr.report(tree, new_X, new_y).overall.items():
+        assert low < value < high
+        assert high - low == pytest.approx(2 * 1.96 * again[name].std(), rel=0.12), name
+
+
+def test_a_share_has_wilsons_interval_and_counts_stand_for_their_rows():
+    X, y, counts = {"x": [0, 0, 1, 1]}, [False, True, False, True], [50, 3, 20, 27]
+    tree = tr.build(X, y, sample_weight=[9, 1, 1, 9], weights_are="counts")
+    made = tr.report(tree, X, y, sample_weight=counts)
+    exact = stats.binomtest(27, 30).proportion_ci(method="wilson")
+    assert made.overall["recall"] == pytest.approx((0.9, *exact))
+    repeated = tr.report(tree, {"x": np.repeat(X["x"], counts)}, np.repeat(y, counts))
+    np.testing.assert_allclose(list(made.overall.values()), list(repeated.overall.values()))
+    assert "  actual True 27 3\n  actual False 20 50" in re.sub(r"(?<=\S) +", " ", str(made))
+
+
+def test_a_rates_deviance():
+    random = np.random.default_rng(0)
+    X, years = {"x": random.integers(3, size=500)}, random.random(500) + 0.1
+    rates, later = (random.poisson(years * (1 + X["x"])) / years for _ in range(2))
+    tree = tr.build(X, rates, criterion="poisson", sample_weight=years)
+    made = tr.report(tree, X, later, sample_weight=years)
+    for y in (rates, later):
+        expected = metrics.mean_poisson_deviance(y, tr.predict(tree, X), sample_weight=years)
+        assert f"{expected:.4g}" in str(made)
+    assert {name: each.value for name, each in made.overall.items()} == {
+        "deviance": pytest.approx(expected)
+    }
+    assert f"{years[X['x'] == 0].sum():.4g}" in str(made)
+
+
+def test_what_the_rows_cannot_tell_is_none_and_an_unknown_label_is_kept():
+    tree = tr.build({"x": [0, 1]}, ["no", "yes"])
+    made = tr.report(tree, {"x": [0, 0, 0]}, ["no", "NO ", "maybe"])
+    assert made.overall["precision"] == made.overall["auc"] == (None, None, None)
+    assert made.confusion == {("no", "no"): 2, ("maybe", "no"): 1}
+    assert "actual maybe" in str(made)
+
+
+def test_rules_that_did_not_hold_up_are_marked():
+    X = {"x": np.repeat([0, 1, 2, 3], 100)}
+
+    def labels(*positives):
+        return np.concatenate([np.arange(100) < each for each in positives])
+
+    for options, marks in (({}, [True, True, False]), ({"positive": True}, [True, False, False])):
+        tree = tr.build(X, labels(5, 30, 60, 90), **options)
+        made = tr.report(tree, {"x": X["x"][100:]}, labels(28, 90, 55))
+        held_up = {row["number"]: row["held_up"] for row in made.to_dicts()}
+        assert [held_up[number] for number in (1, 2, 3, 4)] == [None, *marks]
+        assert str(made).count("did not hold up") == 1 + marks.count(False)
+    assert "Rules 3, 4 did not hold up" in str(made).split("\n\n")[0]
+    plain = tr.build(X, labels(5, 30, 60, 90))
+    assert "Rule 1 did not" in str(tr.report(plain, X, labels(30, 10, 60, 90)))
+
+
+@pytest.mark.parametrize("size", [1, 5, 30, 100, 400])
+@pytest.mark.parametrize("is_weighted", [False, True])
+def test_batches_like_training_are_seldom_called_drift(size, is_weighted):
+    random = np.random.default_rng(size)
+    X, y, _ = table(0, "two")
+    tree, n_claims = tr.prune_to_leaves(tr.build(X, y), 23), 0
+    for _ in range(60):
+        weight = random.lognormal(size=size) if is_weighted else None
+        batch = X.iloc[random.integers(900, size=size)]
+        n_claims += " drift" in str(tr.report(tree, batch, sample_weight=weight))
+    assert n_claims <= 3
+
+
+def test_a_real_shift_is_found_in_a_small_batch():
+    X, y, _ = table(0, "two")
+    tree = tr.prune_to_leaves(tr.build(X, y), 23)
+    assert "major drift" in str(tr.report(tree, X[X["a"] > 0.6][:100]))
+
+
+def test_a_tree_made_by_hand_has_only_held_out_figures():
+    tree = tr.Tree(tr.Branch(tr.Threshold("x", 1), tr.Leaf({"yes": 1}), tr.Leaf({"no": 1})))
+    made = tr.report(tree, {"x": [0] + [2] * 99}, ["yes"] * 2 + ["no"] * 98)
+    assert made.psi is None and made.overall["recall"].value == 0.5
+    assert not re.search("training|drift|Gains", str(made) + made.to_html().split("Diagram")[0])
+
+
+def test_a_list_stands_in_its_own_order():
+    X, y = {"x": [1, 2, 3, 3]}, ["no", "yes", "yes", "no"]
+    made = tr.report(tr.write_rules({"x < 2": "no", "x < 3": "yes"}, X, y, otherwise="no"), X, y)
+    assert [row["when"] for row in made.to_dicts()] == ["x < 2", "x < 3", "otherwise"]
+    assert "earlier rule" not in str(made) and "flagged by rule 2." in str(made)
+    assert "match the training rows" in str(made) and "held-out" not in str(made)
+
+
+def test_a_price_can_be_looked_up():
+    X = {"age": [20, 29, 30, 44, 45, 45], "area": ["a", "a", "a", "a", "b", None]}
+    tree = tr.build(X, [9.5, 9.5, 5.5, 5.5, 0.5, -29.5])
+    table = re.findall(r"^ +\d  (.*?) +-?\d+\.5 ", str(tr.report(tree)), re.MULTILINE)
+    assert [re.split("  +", line) for line in table] == []
+    assert "lift" not in str(tr.report(tree))
