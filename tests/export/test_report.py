@@ -392,5 +392,10 @@ def test_a_price_can_be_looked_up():
     X = {"age": [20, 29, 30, 44, 45, 45], "area": ["a", "a", "a", "a", "b", None]}
     tree = tr.build(X, [9.5, 9.5, 5.5, 5.5, 0.5, -29.5])
     table = re.findall(r"^ +\d  (.*?) +-?\d+\.5 ", str(tr.report(tree)), re.MULTILINE)
-    assert [re.split("  +", line) for line in table] == []
+    assert [re.split("  +", line) for line in table] == [
+        ["missing", "any"],
+        ["any, if not missing", "under 30"],
+        ["any, if not missing", "from 30, up to 44"],
+        ["any, if not missing", "over 44"],
+    ]
     assert "lift" not in str(tr.report(tree))

@@ -123,7 +123,9 @@ def test_thresholds_are_the_roundest_decimals_that_survive_four_bytes(start, wid
     def ranked(value, sign):
         """The lower, the better. None if it is not allowed."""
         half = unit / 2 * (value % unit == 0) * (1 if sign == "<=" else -1)
-        is_central = abs(value + half - (low + high) / 2) <= (high - low) / 4
+        is_central = any(
+            abs(x - (low + high) / 2) <= (high - low) / 4 for x in (value, value + half)
+        )
         stored, number = float(np.float32(float(value))), float(value)
         is_safe = stored <= number if sign == "<=" else stored >= number
         zeros = max(power for power in range(12) if value % (unit / 10 * 10**power) == 0)
@@ -144,6 +146,7 @@ def test_thresholds_are_the_roundest_decimals_that_survive_four_bytes(start, wid
         (29, 30, "< 30"),
         (28, 30, "< 30"),
         (-1, 0, "< 0"),
+        (44.1, 44.4, "<= 44.3"),
         (0.99, 1.0, "< 1"),
         (0.6, 0.7, "<= 0.65"),  # in four bytes the first rounds up, and the second down
         (float(np.float32(0.1)), float(np.float32(0.2)), "< 0.2"),

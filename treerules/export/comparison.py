@@ -1,6 +1,7 @@
 """`compare`: what a change from old rules to new ones does."""
 
-from collections.abc import Iterator
+from functools import partial
+from operator import call
 from typing import Any
 
 import attrs
@@ -16,7 +17,7 @@ from treerules.model import Value
 from treerules.model.tree import Tree, check_tree
 from treerules.model.values import kind_of
 from treerules.reading.rules import rules, wrapped
-from treerules.reading.view import Rule, view_of, when_in_order
+from treerules.reading.view import Rule, view_in, view_of, when_in_order
 from treerules.routing.scoring import RoutedRows, Tally
 
 _MOST_LINES = 40
@@ -63,12 +64,8 @@ def compare(
     [(2, 1, 1)]
     """
     trees = {"old": check_tree(old), "new": check_tree(new)}
-    kinds = [
-        kind_of(t.schema.classes[0]) + " labels" if t.schema.classes else "numbers"
-        for t in (old, new)
-    ]
-    if kinds[0] != kinds[1]:
-        raise OptionError(f"The old rules predict {kinds[0]}, and the new ones {kinds[1]}.")
+    if (kind := _kind(old)) != _kind(new):
+        raise OptionError(f"The old rules predict {kind}, and the new ones {_kind(new)}.")
     before, after = (
         RoutedRows(tree, X, sample_weight) if y is None else Tally(tree, X, y, sample_weight)
         for tree in (old, new)
@@ -81,26 +78,27 @@ def compare(
     figures = {}
     for (name, tree), rows in zip(trees.items(), (before, after), strict=True):
         if isinstance(rows, Tally):
-            figures[name] = rows.overall(positive)
-            verdict += _on_training_rows(name, tree) if rows.is_training else []
+            figures[name], view = rows.overall(positive), view_of(tree)
+            is_learned = tree.cross_validated or not all(leaf.override for leaf in view.leaves)
+            if is_learned and rows.is_training:
+                verdict.append(f"The {name} rules were learned on these rows, which flatters them.")
+                verdict += view.source_of_figures() if tree.cross_validated else []
     caveats = {name: view_of(tree).caveats(names_functions=False) for name, tree in trees.items()}
     notes = [f"{name.title()}: {note}" for name, own in caveats.items() for note in own]
     of = "" if positive is None else f", with {value_text(positive)} as positive"
     sections = [
         Section("Verdict", verdict),
-        *_rule_changes(old, new),
+        _rules_only_in(new, old, "Rules added"),
+        _rules_only_in(old, new, "Rules dropped"),
         pages.figures_table(f"Overall figures on the rows given{of}", figures),
-        _pairs_table(pairs, positive, has_classes=bool(new.schema.classes)),
+        _pairs_table(pairs, positive, new),
         Section("Notes", caveats["new"] if caveats["old"] == caveats["new"] else notes),
     ]
     return Comparison(changed, pairs, sections)
 
 
-def _on_training_rows(name: str, tree: Tree) -> Iterator[str]:
-    if not all(leaf.override for leaf in view_of(tree).leaves) or tree.cross_validated:
-        yield f"The {name} rules were learned on these rows, which flatters their figures."
-    if tree.cross_validated:
-        yield f"{name.title()}: {view_of(tree).source_of_figures()[0]}"
+def _kind(tree: Tree) -> str:
+    return f"{kind_of(tree.schema.classes[0])} labels" if tree.schema.classes else "numbers"
 
 
 def _changes(
@@ -126,49 +124,36 @@ def _changes(
     return float(weight[differing].sum() / weight.sum()), pairs
 
 
-def _rule_changes(old: Tree, new: Tree) -> Iterator[Section]:
-    """A rule stays the same if its conditions do, and its label. Means always move a little."""
-
-    def identity(rule: Rule) -> object:
-        return frozenset(rule.conditions), None if rule.confidence is None else rule.prediction
-
-    dropped, added = (
-        [rule for rule in rules(one) if identity(rule) not in kept]
-        for one, kept in (
-            (old, set(map(identity, rules(new)))),
-            (new, set(map(identity, rules(old)))),
-        )
-    )
-    # Two rules that differ only in what training never saw need their exact wording.
-    alike = {rule.when for rule in dropped} & {rule.when for rule in added}
-    for heading, listed in (("Rules added", added), ("Rules dropped", dropped)):
-        rows = []
-        for rule in listed[:_MOST_LINES]:
-            when = "\n".join(wrapped(when_in_order(rule, exact=rule.when in alike)))
-            rows.append(
-                [str(rule.number), when, _answer(rule.prediction, rule.confidence is not None)]
-            )
-        lines = _cut_short(len(listed)) if listed else ["None."]
-        yield Section(heading, lines, ["rule", "when", "predicts"], rows, (1, 2))
+def _rules_only_in(tree: Tree, other: Tree, heading: str) -> Section:
+    others = {_identity(rule): rule.when for rule in rules(other)}
+    listed, rows = [rule for rule in rules(tree) if _identity(rule) not in others], []
+    for rule in listed[:_MOST_LINES]:
+        # Two rules that differ only in what training never saw need their exact wording.
+        when = wrapped(when_in_order(rule, exact=rule.when in others.values()))
+        rows.append([str(rule.number), "\n".join(when), _answer(rule.prediction, tree)])
+    lines = _cut_short(len(listed)) if listed else ["None."]
+    return Section(heading, lines, ["rule", "when", "predicts"], rows, (1, 2))
 
 
-def _answer(answer: Any, has_classes: bool) -> str:
-    return value_text(answer) if has_classes else amount(answer)
+def _identity(rule: Rule) -> object:
+    """A rule is its conditions and its answer, unless that is a learned mean. Those always move."""
+    is_mean = rule.confidence is None and not view_in(rule).leaves[rule.number - 1].override
+    return frozenset(rule.conditions), None if is_mean else rule.prediction
+
+
+def _answer(answer: Any, tree: Tree) -> str:
+    return value_text(answer) if tree.schema.classes else amount(answer)
 
 
 def _cut_short(count: int) -> list[str]:
     return [f"These are the first {_MOST_LINES} of {count:,}."] * (count > _MOST_LINES)
 
 
-def _pairs_table(
-    pairs: list[dict[str, Any]], positive: Value | None, *, has_classes: bool
-) -> Section:
+def _pairs_table(pairs: list[dict[str, Any]], positive: Value | None, new: Tree) -> Section:
     rate = "share where new is right" if positive is None else f"rate of {value_text(positive)}"
-    titles = {"rate": rate, "mean": "actual mean"}
-    spellings: dict[str, Any] = {"rows": "{:,}".format, "rate": share_text, "mean": amount}
-    spellings |= dict.fromkeys(
-        ["old_answer", "new_answer"], lambda each: _answer(each, has_classes)
-    )
+    titles, answer = {"rate": rate, "mean": "actual mean"}, partial(_answer, tree=new)
+    spellings: list[Any] = [str, str, answer, answer, "{:,}".format]
+    spellings.append(share_text if new.schema.classes else amount)
     header = [titles.get(key, key.replace("_", " ")) for pair in pairs[:1] for key in pair]
-    rows = [[spellings.get(key, str)(x) for key, x in pair.items()] for pair in pairs[:_MOST_LINES]]
+    rows = [list(map(call, spellings, pair.values(), strict=False)) for pair in pairs[:_MOST_LINES]]
     return Section("Rows that change their answer", _cut_short(len(pairs)), header, rows, ())

@@ -11,16 +11,16 @@ from treerules.routing.figures import Estimate
 
 _HEAD = '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
 _STYLE = """
-body { font: 15px/1.45 Arial, sans-serif; color: #1F2933; max-width: 1240px; margin: 0 auto; padding: 16px 20px }
+body { font: 15px/1.45 Arial, sans-serif; color: #1F2933; max-width: 1320px; margin: 0 auto; padding: 16px 20px }
 h1 { margin-bottom: 4px } h2 { margin: 28px 0 6px; break-after: avoid }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-th, td { padding: 5px 10px; border-bottom: 1px solid #E4E8EC; vertical-align: top; white-space: nowrap }
+th, td { padding: 5px 8px; border-bottom: 1px solid #E4E8EC; vertical-align: top; white-space: nowrap }
 th { color: #5B6672; border-bottom-color: #5B6672; font-size: 13px; vertical-align: bottom }
 td[style$=left] { white-space: normal; overflow-wrap: break-word }
 tr, svg { break-inside: avoid } svg { width: 100%; max-width: 520px }
 svg.diagram { width: revert-layer; max-width: 100%; height: auto }
 pre { font-size: 12px; white-space: pre-wrap; overflow-wrap: anywhere } p { margin: 4px 0; overflow-wrap: anywhere }
-small { color: #5B6672 }
+td[data-label=""]:last-child { color: #B3261E; font-weight: bold }
 @media screen and (max-width: 980px) {
   thead { display: none } table { width: 100% }
   tr { display: grid; grid-template-columns: repeat(auto-fill, minmax(76px, 1fr)); border-top: 1px solid #5B6672 }

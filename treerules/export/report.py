@@ -76,12 +76,9 @@ class Report:
             parts += [f"<h2>Gains</h2>{chart}"] * view_of(tree).has_counts
         svg = draw(to_graphviz(tree, title=""), "svg").decode().partition("<svg")[2]
         exact = html.escape(isolated("\n".join(rule_lines(rules(tree), exact=True))))
-        parts += [f"<h2>Diagram</h2><svg class=diagram{svg}", "<h2>Exact rules</h2>"]
-        parts += [
-            "<p>These cover every case, blanks and new values too.</p>",
-            f"<pre>{exact}</pre>",
-        ]
-        return pages.as_page(heading, parts)
+        parts.append(f"<h2>Diagram</h2><svg class=diagram{svg}<h2>Exact rules</h2>")
+        parts.append("<p>These cover blanks and new values too. Figures are of training rows.</p>")
+        return pages.as_page(heading, [*parts, f"<pre>{exact}</pre>"])
 
     def __repr__(self) -> str:
         return pages.as_text(self._sections(names_functions=True))
@@ -120,12 +117,8 @@ class Report:
             yield "The rows given match the training rows, so they are no test of what was learned."
         elif "held_up" in table and view_of(self.tree).has_counts:
             failed = sorted(compress(table["number"], [each is False for each in table["held_up"]]))
-            why = "the training figure is outside the held-out interval"
-            yield (
-                f"{_named(failed)} did not hold up: {why}."
-                if failed
-                else "Every rule that these rows can test held up."
-            )
+            why = "did not hold up: the held-out figure differs from training by more than chance"
+            yield f"{_named(failed)} {why}." if failed else "Every rule with rows here held up."
         if self.psi is not None and not self._is_of_training_rows:
             yield f"The PSI over the rules is {self.psi:.3f}: {self._drift}."
 
@@ -175,11 +168,7 @@ def _flagging(tree: Tree) -> Iterator[str]:
 
 
 def _in_words(rows: str, found: Mapping[str, float]) -> Iterator[str]:
-    shown = [
-        name
-        for name in _CLAUSES
-        if name in found and (name != "accuracy" or "flagged" not in found)
-    ]
+    shown = [name for name in _CLAUSES if name in found][:3]  # accuracy yields to the flags
     if clauses := [_CLAUSES[name].format(figure_text(name, found[name])) for name in shown]:
         yield f"On {rows}, {'; '.join(clauses)}."
 

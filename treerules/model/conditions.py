@@ -64,6 +64,11 @@ class Interval:
     high: Bound | None = None
     missing: bool = False
 
+    @property
+    def is_one_number(self) -> bool:
+        """Whether it is a test of equality: no float lies between its ends."""
+        return isinstance(self.low, float) and math.nextafter(self.low, math.inf) == self.high
+
     def holds(self, value: Any) -> bool:
         """Whether a number or date, or None for missing, meets the condition."""
         if value is None:
@@ -124,14 +129,6 @@ def comparisons(interval: Interval) -> list[tuple[str, Bound]]:
     low, high = interval.low, interval.high
     ends = [] if low is None else [scale_of(low).comparison(low, is_upper=False)]
     return ends if high is None else [*ends, scale_of(high).comparison(high, is_upper=True)]
-
-
-def sole_number(condition: Condition) -> float | None:
-    """The number that a condition asks for, if it is a test of equality."""
-    match condition:
-        case Interval(_, float(low), float(high)) if math.nextafter(low, math.inf) == high:
-            return high
-    return None
 
 
 def passes(condition: Condition, values: Iterable[Any]) -> list[bool]:

@@ -12,7 +12,7 @@ from treerules import options
 from treerules.errors import InvalidTreeError
 from treerules.model import Direction, Name, Value, values
 from treerules.model.column_types import COLUMN_TYPES, ColumnType, Scale, Timestamp, TypeName
-from treerules.model.conditions import Condition, Interval, comparisons, passes, sole_number
+from treerules.model.conditions import Condition, Interval, comparisons, passes
 from treerules.model.values import ValueKind
 
 DIRECTIONS: tuple[Direction, Direction] = ("up", "down")
@@ -142,14 +142,10 @@ def _needs_exact_matching(levels: Sequence[Value]) -> bool:
 
 
 def orders_of(condition: Condition, feature: Feature) -> list[bool]:
-    """True if values that meet a condition lie below some that do not, and False if above some.
-
-    One number that is picked out, as a special code is, takes no part in the column's order.
-    """
-    if sole_number(condition) is not None:
-        return []
-    if isinstance(condition, Interval):
-        return [sign.startswith("<") for sign, _ in reversed(comparisons(condition))]
+    """True if values that meet a condition lie below some that do not, and False if above some."""
+    if isinstance(condition, Interval):  # one number, as a special code is, has no place in order
+        ends = [] if condition.is_one_number else comparisons(condition)
+        return [sign.startswith("<") for sign, _ in reversed(ends)]
     meets = passes(condition, feature.codes)
     return sorted({before for before, after in pairwise(meets) if before != after})
 

@@ -26,13 +26,14 @@ def short_decimals(low: Floats, high: Floats) -> Floats:
     for finer in (-1, 0, 1):
         place = power[gaps] - finer
         centre, radius, half = (_shifted(each[gaps], -place) for each in (middle, reach, unit / 2))
-        half *= half < 1  # among whole numbers, "at most 4" and "below 5" both cut at 4.5
+        half *= half < 1  # among whole numbers, "at most 4" and "below 5" both reach to 4.5
         nearest = np.ceil(centre - 0.5 - _SLACK)
         steps = _NEAREST_FIRST[:1] if finer < 0 else _NEAREST_FIRST
         digits = nearest + steps * np.where(centre >= nearest, 1, -1)  # (steps, gaps)
         values = _decimal(digits, np.broadcast_to(place, digits.shape))
         found = np.concatenate([values, np.nextafter(values, -np.inf)])
-        fits = np.abs(np.concatenate([digits + half, digits - half]) - centre) <= radius + _SLACK
+        offset = np.concatenate([digits - centre, centre - digits])
+        fits = (-radius - half - _SLACK <= offset) & (offset <= radius + _SLACK)
         fits &= (low[gaps] <= found) & (found < high[gaps]) & _survives_float32(values)
         is_solved = fits.any(axis=0)
         bounds[gaps[is_solved]] = found[fits.argmax(axis=0), np.arange(len(gaps))][is_solved]

@@ -74,7 +74,9 @@ def _actual_rates(counted: Tally) -> dict[str, Array]:
     sample, target, stats = counted.sample(), counted.target_type, counted.flat.leaf_stats
     low, high = np.where(sample.weight > 0, target.interval(sample), np.nan)
     claimed, slack = stats.rate(), 1e-9 * np.abs(stats.rate())
-    fell, rose = high < claimed - slack, low > claimed + slack
+    wider = np.sqrt(1 + counted.counts() / stats.rows)  # for chance in the training figure too
+    fell = (high - sample.mean) * wider < claimed - sample.mean - slack
+    rose = (low - sample.mean) * wider > claimed - sample.mean + slack
     failed = fell | rose
     if type(target) is Classes:  # a label is none the worse for being right more often
         code = target.positive_code

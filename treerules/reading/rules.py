@@ -13,17 +13,7 @@ from treerules.model.nodes import Leaf
 from treerules.model.target_types import Risk
 from treerules.model.tree import Tree, check_tree
 from treerules.model.wording import all_of
-from treerules.reading.view import (
-    TRAINING_ONLY,
-    Rule,
-    RuleView,
-    each_rule,
-    outcome_of,
-    parts_of,
-    steps_down,
-    view_in,
-    view_of,
-)
+from treerules.reading.view import Rule, each_rule, outcome_of, parts_of, steps_down, view_in
 from treerules.routing.scoring import Tally, tally_if_given
 
 _MOST_RULES_IN_A_NOTEBOOK = 200
@@ -117,7 +107,7 @@ def to_text(tree: Tree, *, style: Literal["tree", "rules"] = "tree", exact: bool
 
 
 def _tree_lines(tree: Tree, *, exact: bool) -> Iterator[str]:
-    nodes, remaining = flatten(tree).nodes, iter(rules(tree))
+    nodes, remaining = flatten(tree).nodes, iter(listed := rules(tree))
     for step in steps_down(tree, range(len(nodes)), exact=exact):
         depth = len(step.path)
         indent = "|   " * (depth - 1) if depth <= _DEEPEST_INDENT + 1 else f"| (depth {depth}) "
@@ -127,11 +117,11 @@ def _tree_lines(tree: Tree, *, exact: bool) -> Iterator[str]:
             yield f"{indent}{words} -> {rule.then}, {rule.title}"
         elif depth:
             yield indent + words
-    yield from _closing_lines(view_of(tree), exact=exact)
+    yield from view_in(listed[0]).closing_lines(exact=exact)
 
 
 def _with_closing(listed: Rules, *, exact: bool) -> list[str]:
-    return [*rule_lines(listed, exact=exact), *_closing_lines(view_in(listed[0]), exact=exact)]
+    return [*rule_lines(listed, exact=exact), *view_in(listed[0]).closing_lines(exact=exact)]
 
 
 def rule_lines(listed: Rules, *, exact: bool) -> Iterator[str]:
@@ -158,16 +148,6 @@ def rule_lines(listed: Rules, *, exact: bool) -> Iterator[str]:
         then = "    " if opening == "otherwise" else "then"
         last = _padded(last, width if rule.path else 0)
         yield f"{last}{gap}{then} {_padded(headline, label_width)}{gap}({notes})"
-
-
-def _closing_lines(view: RuleView, *, exact: bool) -> list[str]:
-    """What the figures were measured on, and then what the rules leave unsaid."""
-    lines = view.source_of_figures()
-    if lines == [TRAINING_ONLY] and exact:
-        lines = []
-    elif lines == [TRAINING_ONLY] and view.schema.from_training and len(view.leaves) > 1:
-        lines = [f"{TRAINING_ONLY} For blanks and new values, see to_text(tree, exact=True)."]
-    return lines + view.caveats(names_functions=True)
 
 
 def _padded(text: str, width: int) -> str:

@@ -71,6 +71,13 @@ class RuleView:
         label = quote(label) if isinstance(label, str) else label
         return [f"Every rule predicts {label}. To flag cases, set {how}.", *notes]
 
+    def closing_lines(self, *, exact: bool) -> list[str]:
+        """What text ends with. Only there is a reader told how to see every case."""
+        lines = [] if exact and not self._cross_validated else self.source_of_figures()
+        if lines == [TRAINING_ONLY] and self.schema.from_training and len(self.leaves) > 1:
+            lines = [f"{TRAINING_ONLY} For blanks and new values, see to_text(tree, exact=True)."]
+        return lines + self.caveats(names_functions=True)
+
     def rule(self, leaf: int, path: str, known: Known, is_later: bool, held_out: Any) -> Rule:
         """A leaf, given the way to it. A later rule has failed an `AllOf` on that way."""
         facts, node = self.facts[leaf], self.leaves[leaf]
@@ -192,9 +199,8 @@ def parts_of(rule: Rule, *, exact: bool = False, stands_alone: bool = True) -> l
 
 def when_in_order(rule: Rule, *, exact: bool = False) -> list[str]:
     """What is joined by "and", where the rules stand in their own order."""
-    return parts_of(rule, exact=exact, stands_alone=False) or [
-        "otherwise" if rule.path else "always"
-    ]
+    without_any = "otherwise" if rule.path else "always"
+    return parts_of(rule, exact=exact, stands_alone=False) or [without_any]
 
 
 def outcome_of(rule: Rule) -> tuple[str, str]:

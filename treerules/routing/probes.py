@@ -62,6 +62,9 @@ class Probes:
             met = 0
         return met | read_as[None] * condition.missing
 
+    def blanks(self, name: Name) -> int:
+        return self._read_as[name][None]
+
     def sides(self, conditions: Sequence[Condition], known: Constraints) -> dict[bool, Constraints]:
         """What is known of the rows that meet all the conditions, and of those that do not."""
         allowed, clauses = known

@@ -1,6 +1,5 @@
 """The rules of `first=`: the rows that they leave to learn from, and the whole tree's figures."""
 
-from collections.abc import Sequence
 from itertools import chain
 
 import attrs
@@ -76,7 +75,7 @@ class First:
         np.copyto(stats.prediction, flat.leaf_stats.prediction, where=~is_learned)
         return Answers.of(stats, rules, joined_outcomes([test], self._training.outcomes), fold)
 
-    def cross_validated(self, learned: Sequence[Answers]) -> Figures | None:
+    def cross_validated(self, *learned: Answers) -> Figures | None:
         """The figures of all the held-out rows, given the answers for those that were left."""
         answers, schema = Answers.joined([*learned, *self._answers]), self._training.schema
         found = values_of(figures(schema.target_type, answers, are_counts=False))

@@ -72,9 +72,8 @@ class Chosen(NamedTuple):
 
     def tree(self) -> Tree:
         search = Search(self.trees.job, self.trees.candidate)
-        return self._trees(
-            search, search.prunings(self.trees.penalties[[self.point]]), [self.point]
-        )(0)
+        prunings = search.prunings(self.trees.penalties[[self.point]])
+        return self._trees(search, prunings, [self.point])(0)
 
     def curve(self) -> Curve:
         """A tree for each size that some penalty gives, with its losses on the true target."""
@@ -87,9 +86,8 @@ class Chosen(NamedTuple):
         points: list[int] = [*firsts[:0:-1].tolist(), 0]
         by_node = search.true_stats.training_loss(job.loss) / search.true_stats.weight()[0]
         training = np.array([by_node[prunings[point].leaves].sum() for point in points])
-        shown = points_of(
-            leaves[points] + job.first.n_rules, None, training, *self._validation(points)
-        )
+        sizes = leaves[points] + job.first.n_rules
+        shown = points_of(sizes, None, training, *self._validation(points))
         chosen = leaves[points].tolist().index(int(leaves[self.point]))
         tree_at = self._trees(search, [prunings[point] for point in points], points)
         return Curve(job.loss, shown, chosen, tree_at)
@@ -119,7 +117,7 @@ class Chosen(NamedTuple):
         job, stats, fold = self.trees.job, self.trees.true_stats, self.trees.held_out.fold
         truth = joined_outcomes([each.test for each in job.folds], job.truth.outcomes)
         answers = (Answers.of(stats, nodes, truth, fold) for nodes in self._nodes(points))
-        figures = [job.first.cross_validated([each]) for each in answers]
+        figures = [job.first.cross_validated(each) for each in answers]
         return partial(_tree, search.counted(), job.first.policy, prunings, figures)
 
 

@@ -8,14 +8,7 @@ from datetime import datetime
 from treerules import options
 from treerules.export.code import Blank, Compare, OneOf
 from treerules.export.code.lowering import Outcome, Output, Program, lower
-from treerules.export.code.printer import (
-    ByReader,
-    FunctionPrinter,
-    PlainReads,
-    Spelling,
-    as_plainly_read,
-    bracketed,
-)
+from treerules.export.code.printer import ByReader, FunctionPrinter, PlainReads, Spelling, bracketed
 from treerules.formatting import number_text
 from treerules.model.column_types import iso_text, micros, timestamp_at
 from treerules.model.tree import Tree
@@ -131,10 +124,8 @@ class _Printer(FunctionPrinter):
     def readings(self, is_typed: bool) -> Iterator[str]:
         for name, asked in self.read_columns.items():
             key, known = json.dumps(str(name)), json.dumps(asked.known)
-            given = {"name": key, "known": known, "value": f"row[{key}]"}
-            call = self.columns[name].read.format(
-                had_blanks=", true" * asked.feature.has_missing, **given
-            )
+            read, had_blanks = self.columns[name].read, ", true" * asked.feature.has_missing
+            call = read.format(name=key, known=known, had_blanks=had_blanks, value=f"row[{key}]")
             # TypeScript would not look for null in a list of text.
             loose = ": any" * (is_typed and self.columns[name] is _PLAIN.exact)
             yield f"  const {self.variables[name]}{loose} = {call};"
@@ -162,8 +153,7 @@ class _Printer(FunctionPrinter):
         return f'{x} {test.sign} "{text}"'
 
     def one_of(self, test: OneOf) -> str:
-        test = as_plainly_read(test) if self.is_plain else test
-        x, listed = self.variables[test.feature.name], list(map(json.dumps, test.values))
+        x, listed = self.variables[test.feature.name], list(map(json.dumps, self.listed(test)))
         if len(listed) == 1:
             return f"{x} {'!==' if test.negated else '==='} {listed[0]}"
         return bracketed("![" if test.negated else "[", listed, f"].includes({x})", "  ")

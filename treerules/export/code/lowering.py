@@ -51,7 +51,7 @@ Guard = tuple[Sequence[Test], Block | Outcome]
 
 class Program(NamedTuple):
     inputs: dict[Name, Input]  # in training order
-    tested: set[Name]  # all of them, but for one that only a rule with no way to it asks about
+    tested: set[Name]  # without any that only a rule which can never apply asks about
     body: Block
     output: Output
     classes: tuple[Value, ...]
@@ -124,25 +124,22 @@ class _Blocks(NamedTuple):
 
     def of(self, node: Node, first_leaf: int, known: Constraints, depth: int) -> Block:
         if depth > _DEEPEST:
-            raise ExportError(
-                f"AllOf splits lie over {_DEEPEST} deep on each other's left. "
-                "Chain them on the right."
-            )
+            fault = f"AllOf splits lie over {_DEEPEST} deep on each other's left"
+            raise ExportError(f"{fault}. Chain them on the right.")
         guards: list[Guard] = []
         while isinstance(node, Branch):
             n_left, right = node.left.n_leaves, node.split.side(False)
             has_room = depth + n_left.bit_length() <= _DEEPEST_IN_ORDER
             nests_left = has_room or not right or n_left <= node.right.n_leaves
-            sides = divided(node.split.side(nests_left), known, self.probes)
+            tests, passing, known = divided(node.split.side(nests_left), known, self.probes)
             children = [(node.left, first_leaf), (node.right, first_leaf + n_left)]
-            nested, other = children if nests_left else reversed(children)
-            if sides.tests:
-                self.tested.update(each.condition.feature for each in sides.tests)
-                then = self.of(*nested, sides.passing, depth + 1)
-                guards.append((sides.tests, then if then.guards else then.otherwise))
-            (node, first_leaf), known = (
-                (nested, sides.passing) if sides.tests == [] else (other, sides.failing)
-            )
+            nested, (node, first_leaf) = children if nests_left else reversed(children)
+            if tests:
+                self.tested.update(each.condition.feature for each in tests)
+                then = self.of(*nested, passing, depth + 1)
+                guards.append((tests, then if then.guards else then.otherwise))
+            elif tests is not None:  # every row passes
+                (node, first_leaf), known = nested, passing
         return Block(guards, self.outcomes[first_leaf])
 
 

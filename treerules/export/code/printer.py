@@ -15,16 +15,9 @@ from treerules.errors import OptionError
 from treerules.export.code import Blank, Compare, Expression, IsBlank, Joined, OneOf
 from treerules.export.code.guards import Test
 from treerules.export.code.lowering import Block, Guard, Outcome, Program, reader_of
-from treerules.model import Name
+from treerules.model import Name, Value
 from treerules.model.column_types import iso_text, micros, next_after, timestamp_at
-from treerules.model.conditions import (
-    Condition,
-    Interval,
-    Membership,
-    Presence,
-    comparisons,
-    sole_number,
-)
+from treerules.model.conditions import Condition, Interval, Membership, Presence, comparisons
 from treerules.model.feature import Feature, Input
 from treerules.model.values import as_category
 
@@ -144,12 +137,6 @@ class PlainReads(NamedTuple):
         return cast("Spelling", getattr(self, reader))
 
 
-def as_plainly_read(test: OneOf) -> OneOf:
-    """The test, on the values that `PlainReads` give."""
-    keys = [int(each) if type(each) is bool else test.feature.key(each) for each in test.values]
-    return test._replace(values=tuple(keys))
-
-
 class FunctionPrinter(InfixPrinter):
     """For a language in which the tree is a function, with a variable for each column."""
 
@@ -215,6 +202,11 @@ class FunctionPrinter(InfixPrinter):
         name = test.feature.name
         return self.columns[name].blank_tests[test.negated].format(self.variables[name])
 
+    def listed(self, test: OneOf) -> Sequence[Value]:
+        """The values of a test, as the column's variable would hold them."""
+        keys = [int(each) if type(each) is bool else test.feature.key(each) for each in test.values]
+        return keys if self.is_plain else test.values
+
     def early_returns(self, block: Block | Outcome, margin: str) -> Iterator[str]:
         """The lines of a block in a language with braces. `else if` would count as nesting."""
         if isinstance(block, Block):
@@ -257,7 +249,7 @@ def expression(condition: Condition, feature: Feature, blanks: Sequence[Blank]) 
     match condition:
         case Interval(high=high):
             tests = [Compare(feature, sign, bound) for sign, bound in comparisons(condition)]
-            if sole_number(condition) is not None and not feature.takes_booleans:
+            if condition.is_one_number and not feature.takes_booleans:
                 tests = [OneOf(feature, (as_category(cast("float", high)),), False)]
             passes = [blank.passes_greater and high is None for blank in blanks]
         case Membership(_, values, negated, missing):

@@ -10,14 +10,7 @@ from treerules import options
 from treerules.data.training import chosen_names
 from treerules.export.code import Blank, Compare, OneOf
 from treerules.export.code.lowering import Block, Outcome, Output, lower, reader_of
-from treerules.export.code.printer import (
-    ByReader,
-    FunctionPrinter,
-    PlainReads,
-    Spelling,
-    as_plainly_read,
-    bracketed,
-)
+from treerules.export.code.printer import ByReader, FunctionPrinter, PlainReads, Spelling, bracketed
 from treerules.formatting import number_text
 from treerules.model.tree import Tree
 
@@ -213,9 +206,8 @@ class _Printer(FunctionPrinter):
         return f"{self.variables[test.feature.name]} {test.sign} {bound}"
 
     def one_of(self, test: OneOf) -> str:
-        test = as_plainly_read(test) if self.is_plain else test
-        x, listed = self.variables[test.feature.name], list(map(_literal, test.values))
+        x, listed = self.variables[test.feature.name], list(map(_literal, self.listed(test)))
         if len(listed) > 1:
             return bracketed(f"{x} {'not in' if test.negated else 'in'} {{", listed, "}")
-        signs = ("is", "is not") if isinstance(test.values[0], bool) else ("==", "!=")
+        signs = ("is", "is not") if listed[0] in ("True", "False") else ("==", "!=")
         return f"{x} {signs[test.negated]} {listed[0]}"

@@ -12,13 +12,7 @@ from treerules.errors import ExportError, OptionError
 from treerules.export.code import Blank, Compare, IsBlank, OneOf
 from treerules.export.code.lowering import Block, Guard, Outcome, Output, Program, lower, reader_of
 from treerules.export.code.printer import UNSTORABLE, InfixPrinter, as_sortable_text, bracketed
-from treerules.export.code.sql_dialects import (
-    DIALECTS,
-    NOT_SUPPORTED,
-    DialectName,
-    as_float32,
-    with_exponent,
-)
+from treerules.export.code.sql_dialects import DIALECTS, NOT_SUPPORTED, DialectName, as_float32
 from treerules.model import Value
 from treerules.model.column_types import Clock, iso_text, micros
 from treerules.model.feature import Feature, Input
@@ -183,9 +177,7 @@ class _Printer(InfixPrinter):
     def compare(self, test: Compare) -> str:
         x, bound, dialect = self._values[test.feature.name], test.bound, self._dialect
         if not isinstance(bound, date):
-            stored = as_float32(bound) if dialect.rounds_decimals else bound
-            is_safe = stored >= bound if test.sign in ("<", ">=") else stored <= bound
-            return f"{x} {test.sign} {(dialect.threshold if is_safe else with_exponent)(bound)}"
+            return f"{x} {test.sign} {dialect.bound(bound, test.sign)}"
         if not isinstance(bound, datetime):
             return f"{x} {test.sign} DATE '{bound}'"
         if test.feature.zoned and self._name == "mysql":  # a literal follows the connection's zone

@@ -162,6 +162,12 @@ class Dialect(NamedTuple):
     most_leaves: int = 50_000
     longest_query: int | None = None  # in bytes
 
+    def bound(self, number: float, sign: str) -> str:
+        """A threshold, in a form that the engine cannot round to its wrong side."""
+        stored = as_float32(number) if self.rounds_decimals else number
+        is_safe = stored >= number if sign in ("<", ">=") else stored <= number
+        return self.threshold(number) if is_safe else with_exponent(number)
+
 
 DIALECTS: dict[DialectName, Dialect] = {
     "sqlite": Dialect(

@@ -111,7 +111,7 @@ def display_bundle(tree: Tree) -> dict[str, str]:
     lines = to_text(tree).split("\n")
     if (hidden := len(lines) - _MOST_LINES) > 0:
         lines[_MOST_LINES:] = [f"... and {hidden:,} more lines, which to_text(tree) gives"]
-        lines += view_of(tree).source_of_figures() + view_of(tree).caveats(names_functions=True)
+        lines += view_of(tree).closing_lines(exact=False)
     bundle = {"text/plain": "\n".join([repr(tree), *lines])}
     with suppress(TreeRulesError):
         bundle["image/svg+xml"] = draw(to_graphviz(tree), "svg").decode()

@@ -18,7 +18,6 @@ from treerules.model.tree import Tree
 from treerules.options import Progress, reporting
 from treerules.pruning.cost_complexity import Curve
 from treerules.selection import choice
-from treerules.selection.first import First
 from treerules.selection.fit import request_to, taking_options_of
 from treerules.selection.lists.job import Job, make_job
 from treerules.selection.lists.objectives import Goal, Labels, Risk
@@ -107,7 +106,7 @@ def _fitted[Result](request: Request, finish: Callable[[Chosen], Result]) -> Res
         training = _read_classes(request)
         has_positive = training.schema.positive is not None and len(training.schema.class_codes) > 1
         objective = _goal(request, has_positive) or _objective(request, has_positive)
-        job = make_job(request, training, First(request.first, training), objective, progress)
+        job = make_job(request, training, objective, progress)
         if isinstance(objective, Goal):
             return finish(_meeting(job, objective))
         chosen = _choose(job)

@@ -42,14 +42,11 @@ class Job(NamedTuple):
 
 
 def make_job(
-    request: Request,
-    training: TrainingSet,
-    first: First,
-    objective: Labels,
-    progress: Progress | None,
+    request: Request, training: TrainingSet, objective: Labels, progress: Progress | None
 ) -> Job:
     least_for_category = min(LEAST_ROWS_TO_JUDGE, training.n_cases // 10)  # fewer in tiny tables
     prepared = prepare(training, request, max(2, least_for_category))
+    first = First(request.first, training)
     # Dealing a small table again steadies a goal's margin. Labels took 30% longer, for no gain.
     most_rounds = 3 if isinstance(objective, Goal) else 1
     folds = make_folds(request.folds, request.seed, prepared, most_rounds)
@@ -83,15 +80,5 @@ def make_job(
 
     whole, held_out = problem(Subset(np.arange(seen.n_rows))), HeldOut(folds, seen)
     by_fold = [problem(each.train) for each in folds]
-    return Job(
-        truth,
-        seen,
-        has_a_plain_split,
-        grid_rows,
-        whole,
-        by_fold,
-        held_out,
-        first,
-        folds,
-        stages(progress),
-    )
+    rows = truth, seen, has_a_plain_split, grid_rows
+    return Job(*rows, whole, by_fold, held_out, first, folds, stages(progress))

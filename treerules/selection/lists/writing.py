@@ -93,7 +93,7 @@ class Chosen:
                 fixed = Override(list(schema.class_codes)[label], None)
                 leaves[rule] = Leaf(leaves[rule].summary, fixed)
         parts: list[Any] = [*chain(*zip(splits, leaves[:-1], strict=True)), leaves[-1]]
-        figures = self.job.first.cross_validated(list(self._held_out_answers()))
+        figures = self.job.first.cross_validated(*self._held_out_answers())
         return behind(self.job.first.policy, Tree(from_parts(parts), schema), figures)
 
     def _conditions(self, body: Body, reaches: Flags) -> tuple[list[Condition], Flags]:
