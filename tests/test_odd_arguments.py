@@ -53,6 +53,10 @@ GOOD = {
     "conditions": [tr.Interval("x", 1)],
     "missing": True,
     "levels": [1, 2],
+    "old": TREE,
+    "new": TREE,
+    "rules": {"x < 2": "a"},
+    "otherwise": "b",
 }
 SCALARS = [
     *[None, True, 0, -1, 3, 2**53 + 1, 10**400, 0.5, 1e308, 1e-320, float("nan"), float("inf"), 1j],
@@ -108,6 +112,7 @@ CONTAINERS = [
 ]
 ODD = SCALARS + CONTAINERS
 DATA_RECORDS = {
+    "Comparison",
     "Curve",
     "CurvePoint",
     "Explanation",

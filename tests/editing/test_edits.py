@@ -143,7 +143,7 @@ def test_refit_speaks_of_blank_numbers_and_undeclared_levels():
     by_age = tr.refit(tr.build({"age": [1, 1, 3, 3, 3]}, y), {"age": [1, 3, None, None, 3]}, y)
     assert tr.rules(by_age)[1].when == "age > 2 or missing"
     by_grade = tr.build({"p": list("aabbb")}, y, ordered={"p": ["a", "b"]})
-    assert tr.rules(tr.refit(by_grade, {"p": list("abccc")}, y))[1].when == "p != a or missing"
+    assert tr.rules(tr.refit(by_grade, {"p": list("abccc")}, y))[1].when == "p != a or is missing"
     assert (
         tr.refit(by_grade, {"p": list("aabbbc")}, [*y, "n"], sample_weight=[1] * 5 + [0])
         == by_grade

@@ -97,7 +97,7 @@ def test_options_and_tooltips_reach_the_graph(loans):
     source = tr.to_graphviz(
         loans, direction="right", colors={"yes": "#123456"}, title="Loans"
     ).source
-    assert all(part in source for part in ["rankdir=LR", "#123456", "Loans", "rule 2, path LRL"])
+    assert all(part in source for part in ["rankdir=LR", "#123456", "Loans", "rule 2&#10;plan in"])
 
 
 @pytest.mark.parametrize(("suffix", "magic"), [("png", b"\x89PNG"), ("PDF", b"%PDF")])
@@ -193,9 +193,9 @@ def test_a_fresh_notebook_shows_pictures_and_tables():
 def statements(tree, **options):
     """The source of each card, and of the line that leads to it, by the node's path."""
     source, cards, lines = tr.to_graphviz(tree, **options).source, {}, {}
+    paths = [path for path, _ in tr.walk(tree)]
     for name, text in re.findall(r"^\t(n\d+) \[(.*)", source, re.MULTILINE):
-        path = re.search(r"path ([LR]*)", text)[1]
-        cards[path] = text
+        cards[path := paths[int(name[1:])]] = text
         if line := re.search(rf"-> {name}\b.*", source):
             lines[path] = line[0]
     return cards, lines
@@ -242,3 +242,17 @@ def test_the_branch_that_explains_least_is_folded_and_names_its_rules(y, folded,
     cards = statements(tr.build({"x": range(4)}, y), max_leaves=3)[0]
     assert [path for path in cards if "folded" in cards[path]] == [folded]
     assert f"{rules} · 50% of rows" in cards[folded]
+
+
+def test_a_folded_picture_says_so_in_its_heading():
+    tree = large_trees.balanced(132)
+    assert "132 rules, folded into 12 cards" in tr.to_graphviz(tree).source
+    assert "folded" not in tr.to_graphviz(tree, max_leaves=132).source
+
+
+def test_the_decision_is_the_largest_thing_on_a_card():
+    tree = tr.build({"x": [0] * 4 + [1] * 4}, list("bbggbggg"), positive="b")
+    for path, label in (("L", "b"), ("R", "g")):
+        card = statements(tr.with_cutoff(tree, 0.4))[0][path]
+        texts = re.findall(r'point-size="(\d+)"[^>]*>(?:<b>)?([^<]*)', card)
+        assert max(texts, key=lambda each: int(each[0]))[1] == label

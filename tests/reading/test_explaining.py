@@ -1,5 +1,6 @@
 """Rules, text, explanations and importance."""
 
+import re
 import textwrap
 
 import pandas as pd
@@ -11,15 +12,13 @@ import treerules as tr
 
 
 def test_rules_merge_conditions_by_column_and_line_up(loans):
-    assert (
-        tr.to_text(loans, style="rules")
-        == textwrap.dedent("""\
-        rule 1 [LL]:  if age <= 18                                             then no  (100% of 6 rows)
-        rule 2 [LRL]: if 18 < age <= 30 and (plan in {free, trial} or missing) then no  (80% of 10 rows)
-        rule 3 [LRR]: if 18 < age <= 30 and plan not in {free, trial}          then yes (75% of 20 rows)
-        rule 4 [RL]:  if (age > 30 or missing) and income is missing           then no  (75% of 4 rows)
-        rule 5 [RR]:  if (age > 30 or missing) and income is not missing       then yes (100% of 40 rows)""")
-    )
+    assert tr.to_text(loans, style="rules") == textwrap.dedent("""\
+        rule 1: if age <= 18                                             then no  (100% of 6 rows)
+        rule 2: if 18 < age <= 30 and (plan in {free, trial} or missing) then no  (80% of 10 rows)
+        rule 3: if 18 < age <= 30 and plan not in {free, trial}          then yes (75% of 20 rows)
+        rule 4: if (age > 30 or missing) and income is missing           then no  (75% of 4 rows)
+        rule 5: if (age > 30 or missing) and income is not missing       then yes (100% of 40 rows)
+        The rules' figures are of training rows.""")
 
 
 @given(strategies.trees_and_labelled_rows())
@@ -36,7 +35,7 @@ def test_rules_report_held_out_rows(case):
 def test_users_text_never_adds_a_line(tree):
     texts = [*map(str, tr.rules(tree)), *tr.to_text(tree).split("\n")]
     assert all(len(text.splitlines()) == 1 for text in texts)
-    assert tr.to_text(tree, exact=True).count("rule ") == tree.n_leaves
+    assert len(re.findall(r"rule \d", tr.to_text(tree, exact=True))) == tree.n_leaves
 
 
 def test_rules_go_into_a_frame(loans):
@@ -57,7 +56,7 @@ def test_rules_go_into_a_frame(loans):
 
 def test_an_explanation_shows_missing_and_new_values(loans):
     text = str(tr.explain(loans, {"age": 25, "plan": "gold", "income": None}))
-    assert "rule 3 [LRR]: yes" in text
+    assert "rule 3: yes" in text
     assert "age is 25, which meets: 18 < age <= 30" in text
     assert "plan is gold (new: not seen in training)" in text
     assert "age is missing" in str(tr.explain(loans, [None, "pro", 1]))

@@ -36,7 +36,7 @@ def test_the_wording_speaks_of_what_training_saw():
     assert whens(["male", "female"], "ab") == {"c = male", "c = female"}
     assert whens([True, False, None], "abb") == {"c = yes", "c = no or missing"}
     assert whens(["I1", "VS1", "VS2", "IF"], "abbb") == {"c = I1", "c is not I1"}
-    assert "c in {v10, v11, v12, … 20 values}" in whens(
+    assert "c in {v10, v11, v12, and 17 more}" in whens(
         [f"v{n}" for n in range(10, 55)], "a" * 20 + "b" * 25
     )
     assert "c = New\xa0York" in whens(["New\xa0York", "Oslo"], "ab")
@@ -54,7 +54,7 @@ def test_figures_that_stand_together_are_counted_alike():
 def _reader_follows(condition, row):
     """What a person makes of one printed condition."""
     condition, or_missing = re.subn(
-        r" or missing$", "", condition.removeprefix("(").removesuffix(")")
+        r" or (?:is )?missing$", "", condition.removeprefix("(").removesuffix(")")
     )
     name = re.search(r"c\d", condition)[0]
     if row[name] is None or " is " in condition:
@@ -104,3 +104,31 @@ def test_levels_with_a_gap_between_them_are_not_worded_as_a_range():
     schema = tr.Schema([grade], ["no", "yes"], from_training=True)
     branch = tr.Branch(tr.InSet("x", ["A", "C"]), tr.Leaf({"yes": 1}), tr.Leaf({"no": 1}))
     assert tr.rules(tr.Tree(branch, schema))[0].when == "x in {A, C}"
+
+
+def test_a_denial_beside_blanks_cannot_be_read_as_its_opposite():
+    def whens(levels):
+        tree = tr.build({"k": [*levels, None] * 2}, ([1] + [0] * len(levels)) * 2)
+        return {rule.when for rule in tr.rules(tree)}
+
+    assert whens("abc") == {"k = a", "k in {b, c} or missing"}
+    assert whens("abcde") == {"k = a", "k is not a or is missing"}
+
+
+def test_a_set_reads_the_same_in_the_tree_and_in_its_rules():
+    levels = [f"v{n}" for n in range(10, 50)]
+    tree = tr.build({"c": levels}, [90.5] * 19 + [1.5] * 11 + [2.5] * 10)
+    sets = [
+        re.findall(r"c (?:not )?in \{.*?\}", tr.to_text(tree, style=s)) for s in ("rules", "tree")
+    ]
+    assert set(sets[0]) < set(sets[1])
+
+
+def test_a_column_of_0_and_1_reads_as_equal_until_it_holds_more():
+    tree = tr.build({"fever": [0, 1, None]}, ["a", "b", "b"])
+    assert [rule.when for rule in tr.rules(tree)] == ["fever = 0", "fever = 1 or missing"]
+    assert "fever <= 0" in tr.to_text(tree, exact=True)
+    assert "is 2 (new: not seen in training), which meets: fever > 0" in str(tr.explain(tree, [2]))
+    assert tr.rules(tr.refit(tree, {"fever": [0, 0]}, ["a", "a"]))[0].when == "fever = 0"
+    assert tr.rules(tr.refit(tree, {"fever": [0, 2]}, ["a", "b"]))[0].when == "fever <= 0"
+    assert tr.rules(tr.build({"n": [0, 1] * 50 + [2]}, ["a", "b"] * 50 + ["b"]))[0].when == "n <= 0"

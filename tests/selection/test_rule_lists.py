@@ -35,7 +35,7 @@ def test_a_planted_list_is_found(noise):
     found = [(sorted(rule.when.split(" and ")), rule.prediction) for rule in listed]
     assert found == [
         (["age <= 30", "plan = free"], "leave"),
-        (["debt > 0.806", "no earlier rule"], "refer"),
+        (["debt >= 0.81", "no earlier rule"], "refer"),
         (["no earlier rule"], "stay"),
     ]
 
@@ -83,7 +83,7 @@ def test_a_list_reads_and_edits_as_a_list():
     lines = tr.to_text(tree).split("\n")
     assert [line.split("(rule")[0] for line in lines[:3]] == [
         "if      age <= 30 and plan = free  then leave  ",
-        "else if debt > 0.806               then refer  ",
+        "else if debt >= 0.81               then refer  ",
         "otherwise                               stay   ",
     ]
     assert "exact=True" in lines[3]

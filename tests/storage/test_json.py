@@ -46,22 +46,22 @@ def test_version_1_classification():
         target="approved",
     )
     assert [str(rule).replace(" by weight", "") for rule in tr.rules(tree)] == [
-        "rule 1 [L]: if age is missing then no (100% of 3 rows)",
+        "rule 1: if age is missing then no (100% of 3 rows)",
         (
-            "rule 2 [RLL]: if age <= 30.1 and (plan in {free, "
+            "rule 2: if age <= 30.1 and (plan in {free, "
             'say "hi"} or missing) then yes (33% of 4 rows)'
         ),
         (
-            'rule 3 [RLR]: if age <= 30.1 and plan not in {free, say "hi"} then no (0% of 2 rows; '
+            'rule 3: if age <= 30.1 and plan not in {free, say "hi"} then no (0% of 2 rows; '
             "override: policy 4.2)"
         ),
-        "rule 4 [RRL]: if age > 30.1 and member = True then yes (no rows)",
+        "rule 4: if age > 30.1 and member = True then yes (no rows)",
         (
-            "rule 5 [RRRL]: if age > 30.1 and (member != True or missing) and zone in {1, "
+            "rule 5: if age > 30.1 and (member != True or missing) and zone in {1, "
             "2.5} then no (100% of 1 row)"
         ),
         (
-            "rule 6 [RRRR]: if age > 30.1 and (member != True or missing) and (zone not in {1, "
+            "rule 6: if age > 30.1 and (member != True or missing) and (zone not in {1, "
             "2.5} or missing) then yes (100% of 7 rows)"
         ),
     ]
@@ -117,7 +117,7 @@ def test_version_3():
     assert tree == pickle.loads(pickle.dumps(tree))
     assert (tree.schema.weights_are, tree.schema.feature("fever").is_binary) == ("counts", True)
     assert tr.rename(tree, {"age": "years"}).cross_validated == {"accuracy": 0.75, "auc": 0.625}
-    assert tr.with_cutoff(tree, 0.9).cross_validated is None
+    assert tr.with_cutoff(tree, 0.01).cross_validated is None
     rows = {"fever": [1, 0, 0], "age": [40, 5, 40]}
     assert tr.predict(tr.with_cutoff(tree, 0.9), rows).tolist() == ["refer", "refer", "home"]
     # Of the two fixed labels, only the one that has a reason is remarked on.

@@ -89,7 +89,8 @@ def _as_it_appears(
     if isinstance(column, Times):
         return _as_times(name, column)
     if not isinstance(column, Categories):
-        return Feature(name, None, _has_missing(column), is_binary=is_binary(column)), column
+        is_flag = is_binary(column) and 0 in column and 1 in column
+        return Feature(name, None, _has_missing(column), is_binary=is_flag), column
     if column.order:
         return _as_ordered(name, column, column.order)
     if not (tidy := text.tidied(column)).levels:

@@ -162,9 +162,9 @@ def _flagging(tree: Tree) -> Iterator[str]:
     if (positive := tree.schema.positive) is not None:
         answers = flatten(tree).leaf_stats.answers().tolist()
         flags = [number for number, answer in enumerate(answers, 1) if answer == positive]
-        name = f"{value_text(tree.schema.target or 'the class')} = {value_text(positive)}"
+        name = f"{value_text(tree.schema.target)} =" if tree.schema.target else "of class"
         by = _named(flags).lower() if flags else "no rule"
-        yield f"The positives are {name}, flagged by {by}."
+        yield f"The positives are {name} {value_text(positive)}, flagged by {by}."
 
 
 def _in_words(rows: str, found: Mapping[str, float]) -> Iterator[str]:

@@ -59,8 +59,11 @@ class Scale:
 
     def around(self, bound: Bound) -> list[Bound]:
         """A value that is plainly lower than a bound, the bound, and those just above it."""
-        lower = min(bound - 1, math.nextafter(bound, -math.inf))
-        return [lower, bound, math.nextafter(bound, math.inf)]
+        written, above = self.comparison(bound, is_upper=True)[1], math.nextafter(bound, math.inf)
+        lower = min(written - 1, math.nextafter(bound, -math.inf))
+        # Code may name the float just above a bound, and then one beyond that matters too.
+        beyond = [max(above + 1, math.nextafter(above, math.inf))] * (written == above)
+        return [lower, bound, above, *beyond]
 
     def comparison(self, bound: Bound, *, is_upper: bool) -> tuple[str, Bound]:
         """The sign and value of one end of an interval, in the form that reads best."""

@@ -91,7 +91,8 @@ def to_python(
         return printer.plain_module(name, by_keyword, body)
     opening = printer.opening(name, by_keyword, names == chosen_names(None, len(names), None))
     helpers = printer.helpers(" ".join(printer.columns[each].read for each in program.tested))
-    code = "".join(helpers) + ("" if by_keyword else " Mapping Any")
+    types = [each.type for each in printer.columns.values()] if by_keyword else ["Mapping", "Any"]
+    code = " ".join([*helpers, *types])
     imports = [line for line in printer.paragraphs[1].splitlines() if _is_used(line, code)]
     lines = [f'"""{program.heading[0]}"""']
     if program.remarks:  # from the third line, where a comment cannot declare an encoding
