@@ -54,7 +54,6 @@ MUTATIONS = {
         ("and table.blank_is_yes", "and not table.blank_is_yes"),
     ],
     ("routing/scoring.py", "export/test_report.py"): [
-        ("_SHARE_OF_EMPTY_RULE = 1e-4", "_SHARE_OF_EMPTY_RULE = 1e-3"),
         ("weight**2 / self.totals(self.weight)", "weight"),
     ],
     ("pruning/collapsing.py", "pruning/test_pruners.py"): [
@@ -91,7 +90,7 @@ MUTATIONS = {
         ("Branch(each, leaf, leaf)", "Branch(each, leaf, type(leaf)(leaf.summary))"),
     ],
     ("editing/counting.py", "editing/test_regrowing.py"): [("elif not is_same:", "elif False:")],
-    ("export/report.py", "export/test_monotonicity.py"): [
+    ("reading/assessing.py", "export/test_monotonicity.py"): [
         ('rate if feature.monotone == "up" else -rate', "rate"),
         ("if _differ_only_in(", "if True or _differ_only_in("),
     ],
@@ -126,12 +125,15 @@ MUTATIONS = {
     ],
     ("export/code/python.py", "test_agreement.py"): [("signs[test.negated]", "signs[False]")],
     ("export/report.py", "export/test_report.py"): [
-        ('"stable" if made.psi < 0.1', '"stable" if True'),
-        ("made.psi < 0.1 ", "made.psi < 0.11 "),
-        ("made.psi < 0.25", "made.psi < 0.2"),
-        ("and not schema.feature(name).has_missing", "and schema.feature(name).has_missing"),
+        ("and not schema.feature(name).has_missing", "and schema.feature(name).has_missing")
     ],
-    ("export/report_page.py", "export/test_report.py"): [
+    ("reading/assessing.py", "export/test_report.py"): [
+        ("_SHARE_OF_EMPTY_RULE = 1e-4", "_SHARE_OF_EMPTY_RULE = 1e-3"),
+        ("< 0.1:", "< 0.11:"),
+        ("psi < 0.25", "psi < 0.2"),
+        ("if _could_be_chance(", "if False and _could_be_chance("),
+    ],
+    ("export/pages.py", "export/test_report.py"): [
         ("310 - 300 * (found", "10 + 300 * (found"),
         ('table[prefix + "share"]', 'table["share"]'),
     ],
@@ -162,7 +164,7 @@ MUTATIONS = {
     ("sklearn/estimators.py", "scikit_learn/test_estimators.py"): [
         ("[:, self._class_order]", ""),
         ("groups=groups", "groups=None"),
-        ("folds=5 if folds is None else folds", "folds=5"),
+        ("= 5 if folds is None else folds", "= 5"),
         ("[shares[name] for name in self.tree_.schema.positions]", "list(shares.values())"),
         (
             'task="classification", **given',

@@ -178,3 +178,18 @@ def test_labels_and_the_size_of_a_policy_are_checked():
         tr.write_rules({f"age < {n}": "refer" for n in range(1001)}, X, Y, otherwise=None)
     with pytest.raises(tr.WrongTypeError, match="must be a dict"):
         tr.write_rules(["age < 1"], X, Y, otherwise=None)
+
+
+@pytest.mark.parametrize(("label", "y"), [("a", list("aab")), (None, [0.5, 1, 2])])
+def test_a_set_keeps_the_side_that_its_author_gave(label, y):
+    table = {"state": ["CA", "NY", "TX"], "plan": ["free", "free", "pro"], "dose_\xb5g": [1, 2, 3]}
+    text = "state in ('CA', 'NY') and plan != 'pro' and dose_\xb5g < 9"
+    tree = tr.write_rules({text: label}, table, y, otherwise=None)
+    explained = tr.explain(tree, ["CA", "free", 1])
+    for shown in (
+        tr.to_text(tree),
+        str(tr.report(tree)),
+        tr.to_graphviz(tree).source,
+        str(explained),
+    ):
+        assert "CA, NY" in shown and "plan is not pro" in shown

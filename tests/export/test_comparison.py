@@ -77,3 +77,21 @@ def test_rules_that_were_learned_on_the_rows_given_are_said_to_be():
 def test_labels_and_numbers_cannot_be_compared():
     with pytest.raises(tr.OptionError, match="predict text labels, and the new ones numbers"):
         tr.compare(OLD, tr.build(X, SCORE), X)
+
+
+def test_a_change_of_order_is_named():
+    policy = {"age < 18": "bad", "debt < 9": "good"}
+    old, new = (
+        tr.write_rules(dict(each), X, Y, otherwise="good")
+        for each in (policy, reversed(policy.items()))
+    )
+    assert "another order" in str(tr.compare(old, new, X))
+    assert "another order" not in str(tr.compare(OLD, NEW, X))
+
+
+def test_a_tariff_and_a_poisson_tree_share_their_figure_and_a_new_price_is_a_new_rule():
+    rates = X["debt"] / 100
+    old, dearer = (tr.write_rules({"debt < 50": x}, X, rates, otherwise=None) for x in (0.2, 0.3))
+    text = str(tr.compare(old, tr.build(X, rates, criterion="poisson", max_depth=2), X, rates))
+    assert f"{tr.error(old, X, rates, loss='poisson'):.4g}" in text and "RMSE" not in text
+    assert str(tr.compare(old, dearer, X)).count("debt < 50") == 2

@@ -326,6 +326,8 @@ def test_a_rates_deviance():
     assert {name: each.value for name, each in made.overall.items()} == {
         "deviance": pytest.approx(expected)
     }
+    flat = np.full(500, np.average(rates, weights=years))
+    assert f"{metrics.mean_poisson_deviance(rates, flat, sample_weight=years):.4g}" in str(made)
     assert f"{years[X['x'] == 0].sum():.4g}" in str(made)
 
 
@@ -385,6 +387,7 @@ def test_a_list_stands_in_its_own_order():
     made = tr.report(tr.write_rules({"x < 2": "no", "x < 3": "yes"}, X, y, otherwise="no"), X, y)
     assert [row["when"] for row in made.to_dicts()] == ["x < 2", "x < 3", "otherwise"]
     assert "earlier rule" not in str(made) and "flagged by rule 2." in str(made)
+    assert "so far" not in str(made)  # its first rule clears its rows
     assert "match the training rows" in str(made) and "held-out" not in str(made)
 
 

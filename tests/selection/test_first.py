@@ -190,3 +190,23 @@ def test_a_rare_category_that_a_first_rule_names_stays_known(learn):
     tree = learn(X, y, first={"shop == 'shop ab'": "yes"})
     assert tree.schema.feature("shop").categories == ("main", "shop ab")
     assert np.flatnonzero(tr.apply(tree, X) == 1).tolist() == [201]
+
+
+@LEARNERS
+def test_training_figures_never_pass_for_cross_validated_ones(learn):
+    X, y = cases()
+    groups = np.where(X["a"] < 0.5, 1 + X.index % 7, 0)
+    with pytest.raises(tr.DataError, match="no fold"):
+        learn(X, y, first={"a < 0.5": "no"}, groups=groups)
+    assert learn({"x": [1]}, ["a"]).cross_validated is None
+    assert learn({"x": range(9)}, list("abbbbbbbb"), first={"x > 0": "b"}).cross_validated is None
+
+
+@pytest.mark.parametrize("goal", [{"max_flagged": 0.3}, {"min_precision": 0.5}, {"min_recall": 1}])
+def test_all_the_rows_left_are_flagged_where_that_meets_the_goal_best(goal):
+    X, y = cases()
+    y[X["a"] <= 0.85] = "no"
+    curve = tr.cross_validate_rules(X, y, first={"a <= 0.85": "no"}, **goal)
+    tree = curve.tree_at(curve.chosen)
+    assert [rule.prediction for rule in tr.rules(tree)] == ["no", "yes"]
+    assert tree.cross_validated["recall"] == 1

@@ -57,12 +57,12 @@ def test_version_1_classification():
         ),
         "rule 4: if age > 30.1 and member = True then yes (no rows)",
         (
-            "rule 5: if age > 30.1 and (member != True or missing) and zone in {1, "
+            "rule 5: if age > 30.1 and (member != True or is missing) and zone in {1, "
             "2.5} then no (100% of 1 row)"
         ),
         (
-            "rule 6: if age > 30.1 and (member != True or missing) and (zone not in {1, "
-            "2.5} or missing) then yes (100% of 7 rows)"
+            "rule 6: if age > 30.1 and (member != True or is missing) and (zone not in {1, "
+            "2.5} or is missing) then yes (100% of 7 rows)"
         ),
     ]
     assert tr.node_at(tree, "RLL").summary == tr.ClassCounts(["no", "yes"], [3, 1.5], 4)

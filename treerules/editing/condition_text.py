@@ -61,10 +61,10 @@ class ConditionText:
         """The ways to meet it, which no row shares. Each is conditions that must all hold."""
         if len(self._text) > LONGEST_TEXT:
             self._refuse(f"is over {LONGEST_TEXT:,} characters long.")
-        source = _QUOTED.sub(self._plainly_named, self._text)
+        self._source = _QUOTED.sub(self._plainly_named, self._text).strip()
         try:
             with warnings.catch_warnings(action="error", category=SyntaxWarning):
-                parsed = ast.parse(source.strip(), mode="eval").body
+                parsed = ast.parse(self._source, mode="eval").body
         except SyntaxError, ValueError, RecursionError, MemoryError:
             self._refuse(f"cannot be read. {_ALLOWED}")
         return self._all_of([parsed])
@@ -143,7 +143,8 @@ class ConditionText:
     def _feature(self, node: ast.expr) -> Feature:
         if not isinstance(node, ast.Name):
             self._refuse(f"has a comparison with no plain column in it. {_ALLOWED}")
-        if (name := self._odd_names.get(node.id, node.id)) not in self._features:
+        typed = ast.get_source_segment(self._source, node) or ""  # `id` is normalised, as in Python
+        if (name := self._odd_names.get(typed, typed)) not in self._features:
             hint = nearest(name, self._features)
             self._refuse(f"names {options.show(name)}, which is not a column. {hint}")
         if (feature := self._features[name]).left_out:

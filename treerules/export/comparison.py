@@ -70,15 +70,20 @@ def compare(
         RoutedRows(tree, X, sample_weight) if y is None else Tally(tree, X, y, sample_weight)
         for tree in (old, new)
     )
-    positive = old.schema.positive if new.schema.positive is None else new.schema.positive
+    like = old.schema if new.schema.positive is None and old.schema.classes else new.schema
+    positive = like.positive
     changed, pairs = _changes(before, after, positive)
     n_rows, n_changed = int(after.counts().sum()), sum(pair["rows"] for pair in pairs)
     share = share_text(changed) + " by weight" * after.is_weighted
     verdict = [f"The answer changes for {n_changed:,} of {plural(n_rows, 'row')} ({share})."]
+    places = {_identity(rule): rule.number for rule in rules(old)}
+    kept = [places[each] for each in map(_identity, rules(new)) if each in places]
+    if kept != sorted(kept) and any(rule.follows_earlier for rule in rules(new)):
+        verdict.append("Some rules that are kept stand in another order.")
     figures = {}
     for (name, tree), rows in zip(trees.items(), (before, after), strict=True):
         if isinstance(rows, Tally):
-            figures[name], view = rows.overall(positive), view_of(tree)
+            figures[name], view = rows.overall(like), view_of(tree)
             is_learned = tree.cross_validated or not all(leaf.override for leaf in view.leaves)
             if is_learned and rows.is_training:
                 verdict.append(f"The {name} rules were learned on these rows, which flatters them.")

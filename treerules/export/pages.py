@@ -37,7 +37,7 @@ _SHARES = {
     "npv": "NPV",
     "flagged": "share flagged",
 }
-_SCORES = {"auc": "AUC", "r2": "R²"}
+_SCORES = {"auc": "AUC of rule rates", "r2": "R²"}
 _FIGURES = _SHARES | _SCORES | {"rmse": "RMSE", "mae": "MAE", "deviance": "Poisson deviance"}
 
 

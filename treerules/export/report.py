@@ -117,8 +117,8 @@ class Report:
             yield "The rows given match the training rows, so they are no test of what was learned."
         elif "held_up" in table and view_of(self.tree).has_counts:
             failed = sorted(compress(table["number"], [each is False for each in table["held_up"]]))
-            why = "did not hold up: the held-out figure differs from training by more than chance"
-            yield f"{_named(failed)} {why}." if failed else "Every rule with rows here held up."
+            which = f"{_named(failed)} did not hold up, differing" if failed else "No rule differs"
+            yield f"{which} from training by more than chance (tested one by one, at 5%)."
         if self.psi is not None and not self._is_of_training_rows:
             yield f"The PSI over the rules is {self.psi:.3f}: {self._drift}."
 
@@ -144,7 +144,10 @@ def report(tree: Tree, X: Any = None, y: Any = None, *, sample_weight: Any = Non
     if view_of(tree).has_counts:
         found["psi"], found["drift"] = assessing.drift(rows)
     if isinstance(rows, Tally):
-        found |= {"overall": (overall := rows.overall()), "is_of_training_rows": rows.is_training}
+        found |= {
+            "overall": (overall := rows.overall(tree.schema)),
+            "is_of_training_rows": rows.is_training,
+        }
         if tree.schema.classes:
             found["auc"] = overall["auc"].value if "auc" in overall else rows.mean_auc()
             found["confusion"] = rows.confusion()

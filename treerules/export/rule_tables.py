@@ -10,7 +10,7 @@ from treerules.formatting import amount, value_text
 from treerules.model.conditions import Condition
 from treerules.model.schema import Schema
 from treerules.model.target_types import Classes, Rate
-from treerules.model.tree import Tree, questions
+from treerules.model.tree import Tree, leading_rules, questions
 from treerules.model.wording import phrase
 from treerules.reading.rules import rules, wrapped
 from treerules.reading.view import Rule, view_of, when_in_order
@@ -32,7 +32,8 @@ def rules_section(tree: Tree, table: dict[str, list[Any]], given: str) -> Sectio
     words = {"rule": list(map(str, table["number"]))}
     names = dict.fromkeys(each.feature for asked in questions(tree) for each in asked)
     if has_classes or is_ordered or not 0 < len(names) <= _MOST_LOOKUP_COLUMNS:
-        words["when"] = ["\n".join(wrapped(when_in_order(r), _WIDTH_OF_CONDITIONS)) for r in shown]
+        parts = [when_in_order(rule, folds_lists=has_classes) for rule in shown]
+        words["when"] = ["\n".join(wrapped(each, _WIDTH_OF_CONDITIONS)) for each in parts]
     else:
         words |= {f"{value_text(n)} ": [_cell(r, n, tree.schema) for r in shown] for n in names}
     answers = [value_text(r.prediction) if has_classes else _number(r) for r in shown]
@@ -79,7 +80,7 @@ def _figures(tree: Tree, table: dict[str, list[Any]], given: str) -> dict[str, l
         )
     if isinstance(target, Rate) or target.positive_code is not None:
         found["\nlift"] = cells("lift", "{:.2f}".format)
-    if target.positive_code is not None:
+    if _accumulates(tree):
         found["recall\nso far"] = cells("capture", share_text)
         found["precision\nso far"] = cells("precision", share_text)
     found = found if view_of(tree).has_counts else {}
@@ -89,6 +90,12 @@ def _figures(tree: Tree, table: dict[str, list[Any]], given: str) -> dict[str, l
     ends = cells("held_out_low", level), cells("held_out_high", level)
     found["95% interval"] = list(map(interval_text, *ends, strict=True))
     return {title: texts for title, texts in found.items() if texts}
+
+
+def _accumulates(tree: Tree) -> bool:
+    """Whether the rules above any line of the table are ones that a reader might flag."""
+    labels = [rule.prediction for rule in rules(tree)[: leading_rules(tree)[0]]]
+    return tree.schema.positive is not None and set(labels) <= {tree.schema.positive}
 
 
 def _key(tree: Tree) -> list[str]:
@@ -103,6 +110,11 @@ def _key(tree: Tree) -> list[str]:
     lines = [f"{target.overall(flat.overall_rate)} in training."]
     if isinstance(target, (Classes, Rate)):
         lines[0] += " Lift is a rule's own over that."
-    if isinstance(target, Classes):
+    if isinstance(target, Rate):
+        flat_rate = flat.node_stats.training_loss("poisson")[0] / (flat.node_stats.weight()[0] or 1)
+        lines.append(
+            f"That one rate for all would have a training deviance of {amount(flat_rate)}."
+        )
+    if _accumulates(tree):
         lines.append('"So far" is for a rule and all those above it, in training.')
     return lines

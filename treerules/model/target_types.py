@@ -109,7 +109,7 @@ class Amount:
 
     def overall(self, rate: float) -> str:
         """The mean of all the rows, in words."""
-        return f"The mean of {value_text(self.name or 'the target')} is {amount(rate)}"
+        return f"The mean{f' of {value_text(self.name)}' if self.name else ''} is {amount(rate)}"
 
 
 def event_size(amounts: Floats) -> float:

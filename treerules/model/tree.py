@@ -74,10 +74,8 @@ class Tree:
     @property
     def is_list(self) -> bool:
         """Whether this is a rule list: a chain of `AllOf` splits, each with a leaf on its left."""
-        node = self.root
-        while isinstance(node, Branch) and type(node.split) is AllOf and node.left.n_leaves == 1:
-            node = node.right
-        return isinstance(node, Leaf) and node is not self.root
+        n_rules, rest = leading_rules(self)
+        return isinstance(rest, Leaf) and n_rules > 0
 
     @cached_property
     def _derived(self) -> dict[object, Any]:
@@ -94,6 +92,14 @@ class Tree:
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:
         return display_bundle(self)
+
+
+def leading_rules(tree: Tree) -> tuple[int, Node]:
+    """How many rules of a list stand at the top of a tree, and the node after them."""
+    node = tree.root
+    while isinstance(node, Branch) and type(node.split) is AllOf and node.left.n_leaves == 1:
+        node = node.right
+    return tree.n_leaves - node.n_leaves, node
 
 
 def check_tree(tree: object) -> Tree:

@@ -25,9 +25,13 @@ def phrase(
     *,
     exact: bool = False,
     folds_lists: bool = True,
+    keeps_side: bool = False,
     above: Condition | None = None,
 ) -> Phrase:
-    """A condition in words. `above` is what is already known of its column."""
+    """A condition in words. `above` is what is already known of its column.
+
+    With `keeps_side`, a set lists its own values, even where the others would be shorter.
+    """
     name = condition.feature
     feature = schema.features[schema.positions[name]]
     exact = exact or not schema.from_training
@@ -43,33 +47,40 @@ def phrase(
                 return Phrase.between(name, ends, or_missing)
             # With what is known, a set reads the same in a tree, in its rule and in a report.
             whole = condition if above is None else conditions.both(above, condition)
-            seen = None if exact else _as_training_saw_it(whole, feature, or_missing, folds_lists)
-            texts = map(value_text, sorted(values, key=feature.codes.__getitem__))
-            return seen or Phrase.among(name, texts, negated, or_missing)
+            seen = None if exact else _as_training_saw_it(whole, feature, or_missing, keeps_side)
+            if seen is None:
+                texts = map(value_text, sorted(values, key=feature.codes.__getitem__))
+                return Phrase.among(name, texts, negated, or_missing)
+            return _folded(seen) if folds_lists else seen
         case Presence():
             return Phrase(value_text(name), "is missing" if condition.missing else "is not missing")
     assert_never(condition)
 
 
 def _as_training_saw_it(
-    condition: Condition, feature: Feature, or_missing: bool, folds_lists: bool
+    condition: Condition, feature: Feature, or_missing: bool, keeps_side: bool
 ) -> Phrase | None:
     name, meets = value_text(feature.name), passes(condition, feature.codes)
     if not any(meets):
         return Phrase(name, "is missing") if or_missing else None
-    if all(meets):
+    if all(meets) and not keeps_side:
         return Phrase(name, "is not missing") if feature.has_missing and not or_missing else None
-    if feature.kind == "boolean":
+    if feature.kind == "boolean" and condition.holds(True) != condition.holds(False):
         return Phrase(name, "=", ("yes" if condition.holds(True) else "no",), or_missing)
     # The shorter side is listed, but a few values beside "or missing" read best with no "not".
     negated = 2 * sum(meets) > len(meets) and not (or_missing and sum(meets) <= _FEW_VALUES)
+    negated = getattr(condition, "negated", False) if keeps_side else negated
     texts = list(map(value_text, compress(feature.codes, [met != negated for met in meets])))
     if negated and len(texts) == 1:
         return Phrase(name, "is not", tuple(texts), or_missing)
-    is_long = len(texts) > _MOST_VALUES_SHOWN or sum(map(len, texts)) > _LONGEST_LIST
-    if folds_lists and is_long and len(texts) > _FEW_VALUES + 1:
-        texts[_FEW_VALUES:] = [f"and {len(texts) - _FEW_VALUES:,} more"]
     return Phrase.among(feature.name, texts, negated, or_missing)
+
+
+def _folded(words: Phrase) -> Phrase:
+    listed, n_more = words.values, len(words.values) - _FEW_VALUES
+    is_long = len(listed) > _MOST_VALUES_SHOWN or sum(map(len, listed)) > _LONGEST_LIST
+    shorter = (*listed[:_FEW_VALUES], f"and {n_more:,} more")
+    return words._replace(values=shorter) if is_long and n_more > 1 else words
 
 
 def _ends_of_range(condition: Membership, feature: Feature) -> list[tuple[str, Bound]]:

@@ -63,7 +63,8 @@ def explain(tree: Tree, row: Any) -> Explanation:
         side = branch.split.side(letter == "L")
         known, is_later = after(known, side), is_later or not side
         asked += [condition.feature for condition in branch.split.side(True)]
-    steps = [_step(condition, values[name], schema) for name, condition in known.items()]
+    is_written = view_of(tree).is_written(leaf)
+    steps = [_step(each, values[name], schema, is_written) for name, each in known.items()]
     afterword = []
     if is_later:
         afterword.append(f"{'and ' if steps else ''}{NO_EARLIER_RULE} applies")
@@ -76,9 +77,9 @@ def explain(tree: Tree, row: Any) -> Explanation:
     )
 
 
-def _step(condition: Condition, value: Any, schema: Schema) -> Step:
+def _step(condition: Condition, value: Any, schema: Schema, is_written: bool) -> Step:
     is_novel = bool(_novelty(condition.feature, value, schema))
-    met = phrase(condition, schema, exact=is_novel)
+    met = phrase(condition, schema, exact=is_novel, keeps_side=is_written)
     text = f"{_statement(condition.feature, value, schema)}, which meets: {met}"
     return Step(condition, value, is_novel and value is not None, text)
 

@@ -1,6 +1,7 @@
 """The one view of a tree's rules, which text, tables, cards, explanations and comments all show."""
 
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import attrs
@@ -13,7 +14,7 @@ from treerules.model.conditions import Condition, Phrase, both
 from treerules.model.nodes import Branch
 from treerules.model.summaries import ClassCounts, Summary
 from treerules.model.target_types import Quote, Risk
-from treerules.model.tree import Tree, once_per_tree
+from treerules.model.tree import Tree, leading_rules, once_per_tree
 from treerules.model.wording import all_of, left_out_notes, phrase
 
 Known = dict[Name, Condition]  # the conditions on the way down a tree, merged by column
@@ -45,7 +46,7 @@ class RuleView:
         self.shows_labels = bool(tree.schema.cutoff) or not self._has_one_answer
         # Leaves that were made by hand, only to hold an answer, have one row each.
         self.has_counts = tree.schema.from_training or bool(flat.leaf_stats.rows.max() > 1)
-        self._cross_validated = tree.cross_validated
+        self._cross_validated, self._n_leading_rules = tree.cross_validated, leading_rules(tree)[0]
 
     def source_of_figures(self) -> list[str]:
         """The line that says what the figures were measured on, if there are any."""
@@ -70,6 +71,11 @@ class RuleView:
         how = " or ".join(way + f" ({call})" * names_functions for way, call in ways)
         label = quote(label) if isinstance(label, str) else label
         return [f"Every rule predicts {label}. To flag cases, set {how}.", *notes]
+
+    def is_written(self, leaf: int) -> bool:
+        """Whether a rule is a policy's, and so should read as its author wrote it."""
+        is_learned_list = self.is_list and self.schema.classes and not self.leaves[leaf].override
+        return leaf < self._n_leading_rules and not is_learned_list
 
     def closing_lines(self, *, exact: bool) -> list[str]:
         """What text ends with. Only there is a reader told how to see every case."""
@@ -190,17 +196,18 @@ def view_in(rule: Rule) -> RuleView:
     return rule._view
 
 
-def parts_of(rule: Rule, *, exact: bool = False, stands_alone: bool = True) -> list[str]:
+def parts_of(rule: Rule, *, stands_alone: bool = True, **wording: Any) -> list[str]:
     """What is joined by "and". A list that is shown whole need not mention earlier rules."""
     earlier = [NO_EARLIER_RULE] if rule.follows_earlier and stands_alone else []
-    phrases = [phrase(each, rule._view.schema, exact=exact) for each in rule.conditions]
+    wording["keeps_side"] = rule._view.is_written(rule.number - 1)
+    phrases = [phrase(each, rule._view.schema, **wording) for each in rule.conditions]
     return all_of(phrases, has_more=bool(earlier)) + earlier
 
 
-def when_in_order(rule: Rule, *, exact: bool = False) -> list[str]:
+def when_in_order(rule: Rule, **wording: Any) -> list[str]:
     """What is joined by "and", where the rules stand in their own order."""
     without_any = "otherwise" if rule.path else "always"
-    return parts_of(rule, exact=exact, stands_alone=False) or [without_any]
+    return parts_of(rule, stands_alone=False, **wording) or [without_any]
 
 
 def outcome_of(rule: Rule) -> tuple[str, str]:
@@ -254,7 +261,7 @@ class Descent(NamedTuple):
 
 def steps_down(tree: Tree, opened: Container[int], *, exact: bool) -> Iterator[Descent]:
     """The root, and the children of each `opened` branch, in pre-order."""
-    flat, schema = flatten(tree), tree.schema
+    flat, schema, view = flatten(tree), tree.schema, view_of(tree)
     pending = [(Descent(0, "", (), []), Known())]
     while pending:
         step, known = pending.pop()
@@ -262,6 +269,7 @@ def steps_down(tree: Tree, opened: Container[int], *, exact: bool) -> Iterator[D
         if isinstance(node := flat.nodes[step.node], Branch) and step.node in opened:
             for letter, child in (("R", int(flat.shape.right[step.node])), ("L", step.node + 1)):
                 side, above = node.split.side(letter == "L"), known.get
-                phrases = [phrase(c, schema, exact=exact, above=above(c.feature)) for c in side]
+                words = partial(phrase, keeps_side=view.is_written(int(flat.first_leaf[child])))
+                phrases = [words(c, schema, exact=exact, above=above(c.feature)) for c in side]
                 below = Descent(child, step.path + letter, side, phrases)
                 pending.append((below, after(known, side)))

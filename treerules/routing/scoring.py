@@ -1,7 +1,7 @@
 """The one tally of new rows by rule, behind `error`, `rules`, `report`, the pruners and edits."""
 
 from collections import Counter
-from typing import Any
+from typing import Any, cast
 
 import attrs
 import numpy as np
@@ -22,7 +22,8 @@ from treerules.data.targets import (
 from treerules.errors import DataError, OptionError
 from treerules.model import Array, Floats, Ints, Value
 from treerules.model.criteria import MEAN_CRITERIA, Loss
-from treerules.model.target_types import Classes, Rate, Sample, event_size
+from treerules.model.schema import Schema
+from treerules.model.target_types import Amount, Classes, Rate, Sample, event_size
 from treerules.model.tree import Tree, check_tree, inputs
 from treerules.routing.figures import Answers, Estimate, area_under_roc, confusion_of, figures
 from treerules.routing.predicting import leaf_probabilities
@@ -134,18 +135,15 @@ class Tally(RoutedRows):
             dispersion = np.fmax(dispersion, np.where(is_past_chance, found, np.nan))
         return Sample(rate, dispersion, rows, weight)
 
-    def overall(self, positive: Value | None = None) -> dict[str, Estimate]:
-        """The overall figures, for the tree's own positive class unless another is given."""
+    def overall(self, like: Schema) -> dict[str, Estimate]:
+        """The overall figures, for the positive class or the type of number that a schema has."""
         stats, schema = self.flat.leaf_stats, self.tree.schema
-        if (
-            isinstance(stats, ClassStats)
-            and positive is not None
-            and positive in schema.class_codes
-        ):
-            code = schema.class_codes[positive]
-            stats = stats._replace(target=attrs.evolve(stats.target, positive_code=code))
-        elif isinstance(stats.target, Rate):
+        if not isinstance(stats, ClassStats):
+            stats = stats._replace(target=cast("Amount", like.target_type))
             stats.target.criterion.check(self.target)
+        elif like.positive is not None and like.positive in schema.class_codes:
+            code = schema.class_codes[like.positive]
+            stats = stats._replace(target=attrs.evolve(stats.target, positive_code=code))
         are_counts = self.outcomes.independent_counts(schema) is not None
         answers = Answers.of(stats, self.leaf, self.outcomes)
         return figures(stats.target, answers, are_counts=are_counts)

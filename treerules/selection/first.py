@@ -24,7 +24,7 @@ class First:
 
     def __init__(self, rules: object, training: TrainingSet) -> None:
         self._training, self._answers = training, list[Answers]()
-        self._shares_events = False
+        self._shares_events = self._has_held_out = False
         self.policy: Tree | None = None
         self.n_rules = 0
         if rules is not None:
@@ -54,6 +54,7 @@ class First:
     def rows_left(self, prepared: Prepared, folds: list[Fold]) -> tuple[Prepared, list[Fold]]:
         """The table and its folds without the policy's rows, whose held-out answers are kept."""
         self._shares_events = bool(prepared.event_size)
+        self._has_held_out = folds[0].train is not folds[0].test
         if self.policy is None:
             return prepared, folds
         is_left = self._rule_of_row == self.n_rules
@@ -65,6 +66,12 @@ class First:
             left += usable([Fold(*[side._replace(rows=position[side.rows]) for side in sides])])
         every = Subset(np.arange(is_left.sum()))
         prepared = prepared._replace(training=prepared.training.where(is_left))
+        if not left and np.ptp(prepared.training.outcomes.target):
+            raise DataError(
+                "The rules of first= leave no fold with rows both to learn from and to test on. "
+                "Change folds= or groups=, or use write_rules."
+            )
+        self._has_held_out = bool(left)
         return prepared, left or [Fold(every, every)]
 
     def _held_out(self, policy: Tree, train: Subset, test: Subset, fold: int) -> Answers:
@@ -77,6 +84,8 @@ class First:
 
     def cross_validated(self, *learned: Answers) -> Figures | None:
         """The figures of all the held-out rows, given the answers for those that were left."""
+        if not self._has_held_out:
+            return None
         answers, schema = Answers.joined([*learned, *self._answers]), self._training.schema
         found = values_of(figures(schema.target_type, answers, are_counts=False))
         if self._shares_events:

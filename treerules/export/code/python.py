@@ -91,8 +91,7 @@ def to_python(
         return printer.plain_module(name, by_keyword, body)
     opening = printer.opening(name, by_keyword, names == chosen_names(None, len(names), None))
     helpers = printer.helpers(" ".join(printer.columns[each].read for each in program.tested))
-    types = [each.type for each in printer.columns.values()] if by_keyword else ["Mapping", "Any"]
-    code = " ".join([*helpers, *types])
+    code = "".join(helpers) + ("" if by_keyword else " Mapping Any")
     imports = [line for line in printer.paragraphs[1].splitlines() if _is_used(line, code)]
     lines = [f'"""{program.heading[0]}"""']
     if program.remarks:  # from the third line, where a comment cannot declare an encoding
@@ -130,7 +129,8 @@ class _Printer(FunctionPrinter):
     def _signature(self, name: str, by_keyword: bool, row_type: str) -> str:
         parameters, returns = [f"row: {row_type}"], self.program.returns.__name__
         if by_keyword:
-            typed = [f"{self.variables[n]}: {each.type} | None" for n, each in self.columns.items()]
+            types = {name: f"{self.columns[name].type} | None" for name in self.read_columns}
+            typed = [f"{x}: {types.get(name, 'object')}" for name, x in self.variables.items()]
             parameters = ["*", *typed] if typed else []
         returns = f"dict[{returns}, float]" if self.program.output == "probabilities" else returns
         return bracketed(f"def {name}(", parameters, f") -> {returns}:")

@@ -13,7 +13,7 @@ from treerules.data.targets import read_target, read_weights
 from treerules.data.training import Request, TrainingSet, read_training_set
 from treerules.editing.policies import Policy
 from treerules.errors import DataError, OptionError
-from treerules.model import Direction, Name, Task, Value, WeightsAre
+from treerules.model import ROUNDING, Direction, Name, Task, Value, WeightsAre
 from treerules.model.tree import Tree
 from treerules.options import Progress, reporting
 from treerules.pruning.cost_complexity import Curve
@@ -152,25 +152,32 @@ def _choose(job: Job) -> Chosen:
 
 def _meeting(job: Job, goal: Goal) -> Chosen:
     """The list that meets a goal together with the rules that come first, or else a refusal."""
-    asked, own, start, span, is_met_without = f"{goal.option}={goal.level:g}", goal, 0.0, 1.0, False
+    asked, own, start, span, plainest = f"{goal.option}={goal.level:g}", goal, 0.0, 1.0, None
     if job.first.n_rules:
         flagged, cleared, left = job.first.weights()
-        least = goal.figure(np.array([flagged, cleared + left]))
-        most = goal.figure(np.array([flagged + left, cleared]))
-        is_met_without = flagged.any() and goal.shortfall(least) <= 0
+        # The goal's figure if none of the rows left is flagged, and if all are.
+        if_none = goal.figure(np.array([flagged, cleared + left]))
+        if_all = goal.figure(np.array([flagged + left, cleared]))
+        none_will_do = flagged.any() and goal.shortfall(if_none) <= 0
+        all_will_do = cleared.any() and goal.shortfall(if_all) <= 0
+        seeks_positives = goal.option != "min_recall"
+        if none_will_do or all_will_do:
+            flags_all = all_will_do and (seeks_positives or not none_will_do)
+            plainest = Chosen(job, tested(job, [single_leaf(job)]), 0, None, bool(flags_all))
+            if flags_all == seeks_positives:  # no list can do better
+                return plainest
         if goal.option == "min_precision":
             own = attrs.evolve(goal, ahead=tuple(flagged / left.sum()))
-        elif goal.shortfall(best := min(least, most, key=goal.shortfall)) > 0:
+        elif goal.shortfall(best := min(if_none, if_all, key=goal.shortfall)) > 0:
             figure = f"{_FIGURES[goal.option]} of {best:.3g} at best"
             raise DataError(f"{asked} is out of reach: the rules of first= leave a {figure}.")
-        elif least >= goal.level:
-            return Chosen(job, tested(job, [single_leaf(job)]), 0, None)
         else:  # the figure of all the rows is a straight line in that of the rows left
-            start, span = least, most - least
-            own = attrs.evolve(goal, level=min((goal.level - start) / span, 1))
-    chosen = _choose(job.aiming(own))
-    if chosen.listing or is_met_without:
+            start, span = if_none, if_all - if_none
+            own = attrs.evolve(goal, level=max((goal.level - start) / span, ROUNDING))
+    if (chosen := _choose(job.aiming(own))).listing:
         return chosen
+    if plainest:
+        return plainest
     reason = "No rule within the limits picks out the positive class better than chance."
     if (best_left := _best_within_reach(chosen, own)) is not None:
         best = start + span * best_left

@@ -25,7 +25,7 @@ from treerules.selection.folds import counted_in
 from treerules.selection.lists.cuts import Body, Cut, passes
 from treerules.selection.lists.job import Job
 from treerules.selection.lists.listing import Listing, listing_of
-from treerules.selection.lists.objectives import Goal, Labels, Risk
+from treerules.selection.lists.objectives import Goal, Risk
 from treerules.selection.lists.sizing import FoldLists, Point, finished_point, list_at
 
 
@@ -37,6 +37,7 @@ class Chosen:
     tried: FoldLists
     point: int
     listing: Listing | None
+    flags_all: bool = False  # of the rows that the rules of `first=` leave
 
     def curve(self) -> Curve:
         """For each number of rules, the chosen point or else the one with the least loss."""
@@ -45,8 +46,8 @@ class Chosen:
             is_usable = point and tried.mean_losses[point] < np.inf
             if is_usable and (listing := list_at(job, tried.points[point])):
                 by_size[len(listing.table)] = Chosen(job, tried, point, listing)
-        by_size[len(self.listing.table) if self.listing else 1] = self
         by_size[1] = Chosen(job, tried, 0, None)
+        by_size[len(self.listing.table) if self.listing else 1] = self
         shown = [by_size[size] for size in sorted(by_size, reverse=True)]
         points, trees = tuple(map(Chosen._on_curve, shown)), list(map(Chosen.tree, shown))
         chosen = [each.point for each in shown].index(self.point)
@@ -72,7 +73,7 @@ class Chosen:
             listing = listing_of(job.folds[number], point.bodies[number])
             rule_of_row = listing.rule_of_row[job.grid_rows].astype(np.int64)
             stats = counted_in(train, truth, rule_of_row, len(listing.table))
-            stats.prediction[:] = _labels(stats, point.objective)
+            stats.prediction[:] = self._labels(stats)
             outcomes = joined_outcomes([test], truth.outcomes)
             yield Answers.of(stats, rule_of_row[test.rows], outcomes, number)
 
@@ -88,13 +89,22 @@ class Chosen:
             schema = attrs.evolve(schema, ranks_risk=isinstance(objective, Risk))
         stats = tally(schema, rule_of_row, len(splits) + 1, *truth.outcomes)
         leaves = make_leaves(stats, np.arange(len(splits) + 1))
-        for rule, label in enumerate(_labels(stats, objective)):
+        for rule, label in enumerate(self._labels(stats)):
             if isinstance(objective, Goal) or label != stats.prediction[rule]:
                 fixed = Override(list(schema.class_codes)[label], None)
                 leaves[rule] = Leaf(leaves[rule].summary, fixed)
         parts: list[Any] = [*chain(*zip(splits, leaves[:-1], strict=True)), leaves[-1]]
         figures = self.job.first.cross_validated(*self._held_out_answers())
         return behind(self.job.first.policy, Tree(from_parts(parts), schema), figures)
+
+    def _labels(self, stats: Any) -> list[int]:
+        """Where rules flag: the positive class, and for "otherwise" the heaviest other in it."""
+        objective, last = self.tried.points[self.point].objective, len(stats.rows) - 1
+        if not objective.only_flags or isinstance(objective, Risk):
+            return list(stats.prediction)
+        others = stats.take(np.array([last])).probabilities()[0] * (stats.target.costs or 1)
+        others[positive := stats.target.positive_code] = np.inf if self.flags_all else -1
+        return [positive] * last + [int(others.argmax())]
 
     def _conditions(self, body: Body, reaches: Flags) -> tuple[list[Condition], Flags]:
         """A body's conditions, one for each column, and the rows that meet them."""
@@ -111,16 +121,6 @@ class Chosen:
                 condition, passing[own] = _bound(truth, feature, cut, passing[own], decided)
             by_column.setdefault(cut.column, []).append(condition)
         return [reduce(both, each) for each in by_column.values()], reduce(np.logical_and, passing)
-
-
-def _labels(stats: Any, objective: Labels) -> list[int]:
-    """Where rules flag: the positive class, and for "otherwise" the heaviest other class in it."""
-    if not objective.only_flags or isinstance(objective, Risk):
-        return list(stats.prediction)
-    others = stats.take(np.array([len(stats.rows) - 1])).probabilities()[0]
-    others *= stats.target.costs or 1
-    others[positive := stats.target.positive_code] = -1
-    return [positive] * (len(stats.rows) - 1) + [int(others.argmax())]
 
 
 def _bound(
