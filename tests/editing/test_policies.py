@@ -131,8 +131,9 @@ def test_a_time_zone_is_needed_where_the_column_has_one():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("aeg < 18", "not a column. The nearest is 'age'"),
+        ("aeg < 18", "lacks as a column. The nearest is 'age'"),
         ("plan == 'fre'", "lacks. The nearest is 'free'"),
+        ("grade == 7", "lacks. It has 'low', 'mid', 'high'"),
         ("plan == pro", "quoted text"),
         ("plan < 'pro'", "ordered="),
         ("age < '18'", "holds numbers"),
@@ -183,7 +184,7 @@ def test_labels_and_the_size_of_a_policy_are_checked():
 @pytest.mark.parametrize(("label", "y"), [("a", list("aab")), (None, [0.5, 1, 2])])
 def test_a_set_keeps_the_side_that_its_author_gave(label, y):
     table = {"state": ["CA", "NY", "TX"], "plan": ["free", "free", "pro"], "dose_\xb5g": [1, 2, 3]}
-    text = "state in ('CA', 'NY') and plan != 'pro' and dose_\xb5g < 9"
+    text = "state in ('CA', 'NY') and plan != 'pro' and (dose_\xb5g < 9 or dose_\xb5g is None)"
     tree = tr.write_rules({text: label}, table, y, otherwise=None)
     explained = tr.explain(tree, ["CA", "free", 1])
     for shown in (
@@ -192,4 +193,4 @@ def test_a_set_keeps_the_side_that_its_author_gave(label, y):
         tr.to_graphviz(tree).source,
         str(explained),
     ):
-        assert "CA, NY" in shown and "plan is not pro" in shown
+        assert "CA, NY" in shown and "plan is not pro" in shown and "or missing" in shown

@@ -45,8 +45,9 @@ Ways = list[tuple[Condition, ...]]
 def nearest(text: object, known: Iterable[object]) -> str:
     """The end of a message about something that the table lacks."""
     by_text = {str(each).lower(): each for each in known}
-    matches = get_close_matches(str(text).lower()[:200], by_text, 1, 0)
-    return f"The nearest is {options.show(by_text[matches[0]])}." if matches else "It has none."
+    if matches := get_close_matches(str(text).lower()[:200], by_text, 1, cutoff=0.4):
+        return f"The nearest is {options.show(by_text[matches[0]])}."
+    return f"It has {options.show_some(list(by_text.values())) or 'none'}."
 
 
 class ConditionText:
@@ -146,7 +147,7 @@ class ConditionText:
         typed = ast.get_source_segment(self._source, node) or ""  # `id` is normalised, as in Python
         if (name := self._odd_names.get(typed, typed)) not in self._features:
             hint = nearest(name, self._features)
-            self._refuse(f"names {options.show(name)}, which is not a column. {hint}")
+            self._refuse(f"names {options.show(name)}, which the table lacks as a column. {hint}")
         if (feature := self._features[name]).left_out:
             self._refuse(f"names {name!r}, which is left out as the {feature.left_out}.")
         return feature

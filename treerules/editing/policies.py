@@ -92,5 +92,5 @@ def _fixed(label: object, schema: Schema) -> Override | None:
     known: Any = plain("A rule's label", label)
     if schema.classes is not None and (known := spelt_as(known, schema.class_codes)) is None:
         hint = nearest(label, schema.classes)
-        raise OptionError(f"The label {options.show(label)} is not among those of y. {hint}")
+        raise OptionError(f"The target y has no label {options.show(label)}. {hint}")
     return fitting_override(Override(known, None), schema)

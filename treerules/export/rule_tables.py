@@ -1,7 +1,7 @@
 """A report's table of rules: rates for classes, and for numbers a table to look an answer up in."""
 
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from treerules.arrays.flat import flatten
@@ -21,33 +21,41 @@ _ENDS = {"<": "under ", "<=": "up to ", ">": "over ", ">=": "from ", "=": "", "i
 _ENDS |= {"is missing": "missing", "is not missing": "any, if not missing"}
 
 
+Column = tuple[str, list[str]]  # a heading, which may take two lines, and its cells
+
+
 def rules_section(tree: Tree, table: dict[str, list[Any]], given: str) -> Section:
     """`given` is the word for the rows that the report was given."""
-    target, listed = tree.schema.target_type, rules(tree)
-    has_classes, is_ordered = isinstance(target, Classes), any(r.follows_earlier for r in listed)
+    listed, has_classes = rules(tree), bool(tree.schema.classes)
     if not has_classes:  # neighbouring bands stand together
         places = sorted(range(len(listed)), key=table["number"].__getitem__)
         table = {key: [values[place] for place in places] for key, values in table.items()}
     shown = [listed[number - 1] for number in table["number"]]
-    words = {"rule": list(map(str, table["number"]))}
-    names = dict.fromkeys(each.feature for asked in questions(tree) for each in asked)
-    if has_classes or is_ordered or not 0 < len(names) <= _MOST_LOOKUP_COLUMNS:
-        parts = [when_in_order(rule, folds_lists=has_classes) for rule in shown]
-        words["when"] = ["\n".join(wrapped(each, _WIDTH_OF_CONDITIONS)) for each in parts]
-    else:
-        words |= {f"{value_text(n)} ": [_cell(r, n, tree.schema) for r in shown] for n in names}
-    answers = [value_text(r.prediction) if has_classes else _number(r) for r in shown]
-    columns = words | {"predicts": answers} | _figures(tree, table, given)
+    words = _conditions(tree, shown)
+    columns = [("rule", list(map(str, table["number"]))), *words]
+    columns += [("predicts", list(map(_answer, shown))), *_figures(tree, table, given)]
+    text_columns = list(range(1, 1 + len(words) + has_classes))
     if False in table.get("held_up", ()):
-        columns[""] = ["did not hold up" * (each is False) for each in table["held_up"]]
-    header = [title if "\n" in title else f"\n{title.strip()}" for title in columns]
-    text_columns = [*range(1, len(words) + has_classes), *[len(header) - 1] * ("" in columns)]
-    lines = ["The first rule that a row meets decides."] * is_ordered + _key(tree)
-    return Section("Rules", lines, header, list(zip(*columns.values(), strict=True)), text_columns)
+        text_columns.append(len(columns))
+        columns.append(("", ["did not hold up" * (each is False) for each in table["held_up"]]))
+    header = [title if "\n" in title else f"\n{title}" for title, _ in columns]
+    rows = list(zip(*[cells for _, cells in columns], strict=True))
+    return Section("Rules", list(_key(tree)), header, rows, text_columns)
 
 
-def _number(rule: Rule) -> str:
-    return amount(float(rule.prediction), rule.spread or 0.0)
+def _answer(rule: Rule) -> str:
+    answer: Any = rule.prediction
+    return value_text(answer) if rule.spread is None else amount(answer, rule.spread)
+
+
+def _conditions(tree: Tree, shown: list[Rule]) -> list[Column]:
+    """One column for them all or, for bands of a number that do not overlap, one for each name."""
+    names = dict.fromkeys(each.feature for asked in questions(tree) for each in asked)
+    are_bands = not tree.schema.classes and not any(rule.follows_earlier for rule in shown)
+    if are_bands and 0 < len(names) <= _MOST_LOOKUP_COLUMNS:
+        return [(value_text(n), [_cell(rule, n, tree.schema) for rule in shown]) for n in names]
+    parts = [when_in_order(rule, folds_lists=bool(tree.schema.classes)) for rule in shown]
+    return [("when", ["\n".join(wrapped(each, _WIDTH_OF_CONDITIONS)) for each in parts])]
 
 
 def _cell(rule: Rule, name: object, schema: Schema) -> str:
@@ -63,33 +71,36 @@ def _cell(rule: Rule, name: object, schema: Schema) -> str:
     return f"{start}{_ENDS.get(words.relation, 'any but ')}{values}{blanks}"
 
 
-def _figures(tree: Tree, table: dict[str, list[Any]], given: str) -> dict[str, list[str]]:
-    target, measure = tree.schema.target_type, tree.schema.target_type.measure
-    level = share_text if isinstance(target, Classes) else amount
+def _figures(tree: Tree, table: dict[str, list[Any]], given: str) -> list[Column]:
+    target, flat, count = tree.schema.target_type, flatten(tree), "{:,}".format
+    measure, level = target.measure, share_text if isinstance(target, Classes) else amount
 
-    def cells(key: str, spell: Callable[[Any], str]) -> list[str]:
-        return ["-" if each is None else spell(each) for each in table.get(key, ())]
+    def cells(key: str, spell: Callable[[Any], str], is_shown: object = True) -> list[str]:
+        return ["-" if x is None else spell(x) for x in table.get(key, ()) if is_shown]
 
-    found = {"training\nrows": cells("rows", "{:,}".format), "\nshare": cells("share", share_text)}
-    if isinstance(target, Classes) or flatten(tree).holds_override[0]:  # else it is the answer
-        found[f"training\n{measure}"] = cells(measure, level)
-    found["standard\ndeviation"] = cells("spread", amount)
-    if isinstance(target, Rate):
-        found["\nexposure"] = cells(
-            "number", lambda n: amount(flatten(tree).leaves[n - 1].summary.weight)
-        )
-    if isinstance(target, Rate) or target.positive_code is not None:
-        found["\nlift"] = cells("lift", "{:.2f}".format)
-    if _accumulates(tree):
-        found["recall\nso far"] = cells("capture", share_text)
-        found["precision\nso far"] = cells("precision", share_text)
-    found = found if view_of(tree).has_counts else {}
-    found[f"{given}\nrows"] = cells("held_out_rows", "{:,}".format)
-    found[" \nshare"] = cells("held_out_share", share_text)
-    found[f"{given}\n{measure}"] = cells(f"held_out_{measure}", level)
+    def exposure(number: int) -> str:
+        return amount(flat.leaves[number - 1].summary.weight)
+
+    differs_from_answer = isinstance(target, Classes) or flat.holds_override[0]
+    has_lift = isinstance(target, Rate) or target.positive_code is not None
+    training = [
+        ("training\nrows", cells("rows", count)),
+        ("share", cells("share", share_text)),
+        (f"training\n{measure}", cells(measure, level, differs_from_answer)),
+        ("standard\ndeviation", cells("spread", amount)),
+        ("exposure", cells("number", exposure, isinstance(target, Rate))),
+        ("lift", cells("lift", "{:.2f}".format, has_lift)),
+        ("recall\nso far", cells("capture", share_text, _accumulates(tree))),
+        ("precision\nso far", cells("precision", share_text, _accumulates(tree))),
+    ]
     ends = cells("held_out_low", level), cells("held_out_high", level)
-    found["95% interval"] = list(map(interval_text, *ends, strict=True))
-    return {title: texts for title, texts in found.items() if texts}
+    held_out = [
+        (f"{given}\nrows", cells("held_out_rows", count)),
+        ("share", cells("held_out_share", share_text)),
+        (f"{given}\n{measure}", cells(f"held_out_{measure}", level)),
+        ("95% interval", list(map(interval_text, *ends, strict=True))),
+    ]
+    return [column for column in training * view_of(tree).has_counts + held_out if column[1]]
 
 
 def _accumulates(tree: Tree) -> bool:
@@ -98,23 +109,18 @@ def _accumulates(tree: Tree) -> bool:
     return tree.schema.positive is not None and set(labels) <= {tree.schema.positive}
 
 
-def _key(tree: Tree) -> list[str]:
-    """What the table's figures mean."""
+def _key(tree: Tree) -> Iterator[str]:
+    """What the table and its figures mean."""
     target, flat = tree.schema.target_type, flatten(tree)
+    if leading_rules(tree)[0]:
+        yield "The first rule that a row meets decides."
     if isinstance(target, Classes) and target.positive_code is None:
-        return ["A rate is the share of a rule's rows that it gets right."]
-    if not view_of(tree).has_counts:
-        return [f"A rate is the share of {value_text(tree.schema.positive)}."] * bool(
-            tree.schema.classes
-        )
-    lines = [f"{target.overall(flat.overall_rate)} in training."]
-    if isinstance(target, (Classes, Rate)):
-        lines[0] += " Lift is a rule's own over that."
-    if isinstance(target, Rate):
-        flat_rate = flat.node_stats.training_loss("poisson")[0] / (flat.node_stats.weight()[0] or 1)
-        lines.append(
-            f"That one rate for all would have a training deviance of {amount(flat_rate)}."
-        )
-    if _accumulates(tree):
-        lines.append('"So far" is for a rule and all those above it, in training.')
-    return lines
+        yield "A rate is the share of a rule's rows that it gets right."
+    elif view_of(tree).has_counts:
+        lift = " Lift is a rule's own over that." * isinstance(target, (Classes, Rate))
+        yield f"{target.overall(flat.overall_rate)} in training.{lift}"
+        if isinstance(target, Rate):
+            loss = flat.node_stats.training_loss("poisson")[0] / (flat.node_stats.weight()[0] or 1)
+            yield f"That one rate for all would have a training deviance of {amount(loss)}."
+        if _accumulates(tree):
+            yield '"So far" is for a rule and all those above it, in training.'

@@ -25,18 +25,18 @@ def phrase(
     *,
     exact: bool = False,
     folds_lists: bool = True,
-    keeps_side: bool = False,
+    as_written: bool = False,
     above: Condition | None = None,
 ) -> Phrase:
     """A condition in words. `above` is what is already known of its column.
 
-    With `keeps_side`, a set lists its own values, even where the others would be shorter.
+    `as_written` keeps the side of a set, and any blanks that it admits, whatever training saw.
     """
     name = condition.feature
     feature = schema.features[schema.positions[name]]
     exact = exact or not schema.from_training
-    may_be_missing = exact or (feature.has_missing and (above is None or above.missing))
-    or_missing = condition.missing and may_be_missing
+    saw_blanks = feature.has_missing and (above is None or above.missing)
+    or_missing = condition.missing and (exact or as_written or saw_blanks)
     match condition:
         case Interval():
             if feature.is_binary and not exact and condition.holds(0) != condition.holds(1):
@@ -47,7 +47,7 @@ def phrase(
                 return Phrase.between(name, ends, or_missing)
             # With what is known, a set reads the same in a tree, in its rule and in a report.
             whole = condition if above is None else conditions.both(above, condition)
-            seen = None if exact else _as_training_saw_it(whole, feature, or_missing, keeps_side)
+            seen = None if exact else _as_training_saw_it(whole, feature, or_missing, as_written)
             if seen is None:
                 texts = map(value_text, sorted(values, key=feature.codes.__getitem__))
                 return Phrase.among(name, texts, negated, or_missing)
@@ -58,18 +58,18 @@ def phrase(
 
 
 def _as_training_saw_it(
-    condition: Condition, feature: Feature, or_missing: bool, keeps_side: bool
+    condition: Condition, feature: Feature, or_missing: bool, as_written: bool
 ) -> Phrase | None:
     name, meets = value_text(feature.name), passes(condition, feature.codes)
     if not any(meets):
         return Phrase(name, "is missing") if or_missing else None
-    if all(meets) and not keeps_side:
+    if all(meets) and not as_written:
         return Phrase(name, "is not missing") if feature.has_missing and not or_missing else None
     if feature.kind == "boolean" and condition.holds(True) != condition.holds(False):
         return Phrase(name, "=", ("yes" if condition.holds(True) else "no",), or_missing)
     # The shorter side is listed, but a few values beside "or missing" read best with no "not".
     negated = 2 * sum(meets) > len(meets) and not (or_missing and sum(meets) <= _FEW_VALUES)
-    negated = getattr(condition, "negated", False) if keeps_side else negated
+    negated = getattr(condition, "negated", False) if as_written else negated
     texts = list(map(value_text, compress(feature.codes, [met != negated for met in meets])))
     if negated and len(texts) == 1:
         return Phrase(name, "is not", tuple(texts), or_missing)

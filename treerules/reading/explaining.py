@@ -79,7 +79,7 @@ def explain(tree: Tree, row: Any) -> Explanation:
 
 def _step(condition: Condition, value: Any, schema: Schema, is_written: bool) -> Step:
     is_novel = bool(_novelty(condition.feature, value, schema))
-    met = phrase(condition, schema, exact=is_novel, keeps_side=is_written)
+    met = phrase(condition, schema, exact=is_novel, as_written=is_written)
     text = f"{_statement(condition.feature, value, schema)}, which meets: {met}"
     return Step(condition, value, is_novel and value is not None, text)
 

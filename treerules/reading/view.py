@@ -41,8 +41,8 @@ class RuleView:
         self.schema, self.is_list, self.leaves = tree.schema, tree.is_list, flat.leaves
         self.facts = flat.facts(flat.leaf_stats)
         predictions = flat.leaf_stats.prediction
-        # A rate alone would hide a rule's label, unless all of them have the same.
         self._has_one_answer = bool((predictions == predictions[0]).all())
+        # A rate alone would hide a rule's label, unless all of them have the same.
         self.shows_labels = bool(tree.schema.cutoff) or not self._has_one_answer
         # Leaves that were made by hand, only to hold an answer, have one row each.
         self.has_counts = tree.schema.from_training or bool(flat.leaf_stats.rows.max() > 1)
@@ -199,7 +199,7 @@ def view_in(rule: Rule) -> RuleView:
 def parts_of(rule: Rule, *, stands_alone: bool = True, **wording: Any) -> list[str]:
     """What is joined by "and". A list that is shown whole need not mention earlier rules."""
     earlier = [NO_EARLIER_RULE] if rule.follows_earlier and stands_alone else []
-    wording["keeps_side"] = rule._view.is_written(rule.number - 1)
+    wording["as_written"] = rule._view.is_written(rule.number - 1)
     phrases = [phrase(each, rule._view.schema, **wording) for each in rule.conditions]
     return all_of(phrases, has_more=bool(earlier)) + earlier
 
@@ -269,7 +269,7 @@ def steps_down(tree: Tree, opened: Container[int], *, exact: bool) -> Iterator[D
         if isinstance(node := flat.nodes[step.node], Branch) and step.node in opened:
             for letter, child in (("R", int(flat.shape.right[step.node])), ("L", step.node + 1)):
                 side, above = node.split.side(letter == "L"), known.get
-                words = partial(phrase, keeps_side=view.is_written(int(flat.first_leaf[child])))
+                words = partial(phrase, as_written=view.is_written(int(flat.first_leaf[child])))
                 phrases = [words(c, schema, exact=exact, above=above(c.feature)) for c in side]
                 below = Descent(child, step.path + letter, side, phrases)
                 pending.append((below, after(known, side)))

@@ -1,7 +1,5 @@
 """The rules of `first=`: the rows that they leave to learn from, and the whole tree's figures."""
 
-from itertools import chain
-
 import attrs
 import numpy as np
 
@@ -44,10 +42,8 @@ class First:
     def weights(self) -> Floats:
         """The weight of the rows that are flagged, cleared and left, by negative and positive."""
         assert self.policy
-        code, (target, weight) = (
-            self.policy.schema.target_type.positive_code,
-            self._training.outcomes,
-        )
+        code = self.policy.schema.target_type.positive_code
+        target, weight = self._training.outcomes
         fate = np.append(flatten(self.policy).leaf_stats.prediction[:-1] != code, 2)
         return sum_by(2 * fate[self._rule_of_row] + (target == code), weight, 6).reshape(3, 2)
 
@@ -100,9 +96,7 @@ def behind(policy: Tree | None, learned: Tree, cross_validated: Figures | None) 
     features = list(learned.schema.features)
     for name, asked in inputs(policy).items():
         if (own := learned.schema.feature(name)) != asked.feature:
-            kept = chain(
-                own.codes, asked.listed, set(asked.known).intersection(asked.feature.codes)
-            )
+            kept = {*own.codes, *asked.listed, *(asked.feature.codes.keys() & asked.known)}
             features[learned.schema.positions[name]] = attrs.evolve(own, categories=kept)
     root = replaced(policy, "R" * (policy.n_leaves - 1), learned.root)
     return rooted(root, attrs.evolve(learned.schema, features=features), cross_validated)

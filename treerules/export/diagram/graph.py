@@ -154,5 +154,5 @@ def _heading(
     }
     lines = [" · ".join(filter(notes.get, notes)), *view_of(tree).source_of_figures()]
     lines += view_of(tree).caveats(names_functions=False)
-    rows += [markup.font(line, 13, MUTED, width=100) for line in lines]
+    rows += [markup.font(line, 13, MUTED, width=120) for line in lines]
     return f"<{table([*map(cell, rows), cell('', height=8)])}>"
