@@ -194,3 +194,10 @@ def test_a_set_keeps_the_side_that_its_author_gave(label, y):
         str(explained),
     ):
         assert "CA, NY" in shown and "plan is not pro" in shown and "or missing" in shown
+
+
+def test_a_rule_that_no_row_can_meet_keeps_its_number():
+    policy = {"grade < 'low'": "reject", "age < 18": "refer"}
+    tree = tr.write_rules(policy, X, Y, otherwise="accept")
+    assert [rule.prediction for rule in tr.rules(tree)] == ["reject", "refer", "accept"]
+    assert tr.apply(tree, X).tolist() == np.where(X["age"] < 18, 2, 3).tolist()

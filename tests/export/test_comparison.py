@@ -95,3 +95,11 @@ def test_a_tariff_and_a_poisson_tree_share_their_figure_and_a_new_price_is_a_new
     text = str(tr.compare(old, tr.build(X, rates, criterion="poisson", max_depth=2), X, rates))
     assert f"{tr.error(old, X, rates, loss='poisson'):.4g}" in text and "RMSE" not in text
     assert str(tr.compare(old, dearer, X)).count("debt < 50") == 2
+
+
+def test_a_rate_is_of_the_old_positive_class_where_the_new_rules_have_none():
+    y = pd.cut(SCORE, 3, labels=list("abc")).astype(str)
+    old = tr.write_rules({"debt > 90": "c"}, X, y, otherwise="b", positive="c")
+    new = tr.write_rules({"debt > 95": "c"}, X, y, otherwise="b")
+    (pair,) = tr.compare(old, new, X, y).to_dicts()
+    assert pair["rate"] == pytest.approx(np.mean(y[X["debt"].between(91, 95)] == "c"))

@@ -2,12 +2,14 @@
 
 import ast
 import copy
+import datetime
 import re
 
 import pytest
 from hypothesis import given
 from support import strategies
-from support.languages import load_python
+from support.jobs import Job
+from support.languages import javascript, load_python
 
 import treerules as tr
 
@@ -118,3 +120,12 @@ def test_pictures_and_pages_hold_no_hints_for_programmers():
         tr.rules(tree)._repr_html_(),
     ):
         assert not re.search(r"exact=|with_cutoff|fit_rules|\[[LR]+\]|path [LR]", text)
+
+
+def test_javascript_without_checks_tells_microseconds_apart(tmp_path):
+    noon = datetime.datetime.fromisoformat("2024-03-01 12:00")
+    rows = [{"at": noon + datetime.timedelta(microseconds=n)} for n in (100, 249, 250, 900)]
+    labels = ["a", "a", "b", "b"]
+    tree = tr.write_rules({"at < '2024-03-01 12:00:00.000250'": "a"}, rows, labels, otherwise="b")
+    with javascript(tmp_path, checks=False) as run:
+        assert run([Job(tree, rows)]) == [labels]

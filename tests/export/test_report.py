@@ -402,3 +402,21 @@ def test_a_price_can_be_looked_up():
         ["any, if not missing", "over 44"],
     ]
     assert "lift" not in str(tr.report(tree))
+
+
+def test_uneven_weights_count_as_fewer_rows_in_an_overall_interval():
+    # These 50 rows are worth (40 + 60)**2 / (40 + 360) = 25.
+    y, weights = [True] * 40 + [False] * 10, [1] * 40 + [6] * 10
+    tree = tr.build({"x": [0, 1]}, [True, False])
+    made = tr.report(tree, {"x": [0] * 50}, y, sample_weight=weights)
+    exact = stats.binomtest(10, 25).proportion_ci(method="wilson")
+    assert made.overall["accuracy"] == pytest.approx((0.4, *exact))
+
+
+@pytest.mark.parametrize(("n_trained", "held_up"), [(10, True), (1000, False)])
+def test_holding_up_allows_for_chance_in_the_training_figure(n_trained, held_up):
+    y, later = np.arange(n_trained) < 0.8 * n_trained, np.arange(1000) < 700
+    counts = [[each.sum(), (~each).sum()] for each in (y, later)]
+    assert (stats.fisher_exact(counts).pvalue > 0.05) == held_up
+    (row,) = tr.report(tr.build({"x": [0] * n_trained}, y), {"x": [0] * 1000}, later).to_dicts()
+    assert row["held_up"] is held_up

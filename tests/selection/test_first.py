@@ -210,3 +210,46 @@ def test_all_the_rows_left_are_flagged_where_that_meets_the_goal_best(goal):
     tree = curve.tree_at(curve.chosen)
     assert [rule.prediction for rule in tr.rules(tree)] == ["no", "yes"]
     assert tree.cross_validated["recall"] == 1
+
+
+def test_a_first_rule_with_no_rows_to_learn_from_in_a_fold_still_answers():
+    X, y, _, folds = steps()
+    y, said = 100 + y + 5.5 * X["x"], np.zeros(len(X))
+    X.loc[0, "x"], y[0] = 2, y.mean()  # its one row is typical, so any fair answer is near
+    for train, test in folds:
+        said[test] = y[train].groupby(X["x"]).mean().reindex(X["x"][test]).fillna(y.mean())
+    tree = tr.fit(X[["x"]], y, folds=folds, first={"x == 2": None})
+    expected = metrics.root_mean_squared_error(y, said)
+    assert tree.cross_validated["rmse"] == pytest.approx(expected, rel=0.01)
+
+
+def test_the_best_figure_within_reach_is_of_all_the_rows():
+    X, y, *_ = steps()
+    X["z"] %= 2
+    with pytest.raises(tr.DataError, match="within reach is about") as refusal:
+        tr.fit_rules(X, y, first={"z == 0": False}, max_flagged=0.01)
+    only_rule = np.mean((X["z"] == 1) & (X["x"] == 1))
+    best = float(str(refusal.value).split()[-1].rstrip("."))
+    assert best == pytest.approx(only_rule, abs=0.04)
+
+
+def test_a_tree_with_class_weights_shows_what_it_flags():
+    X, y, _, folds = steps()
+    text = tr.to_text(tr.fit(X[["x"]], y, folds=folds, class_weight={True: 1.5}))
+    said = X["x"] == 1
+    recall, precision = metrics.recall_score(y, said), metrics.precision_score(y, said)
+    assert f"recall {recall:.0%}, precision {precision:.0%}, {said.mean():.0%} flagged" in text
+
+
+def test_a_precise_first_rule_leaves_room_for_less_precise_ones():
+    X, y = cases(n_rows=6000)
+    tree = tr.fit_rules(X, y, first={"a > 0.85": "yes"}, min_precision=0.65)
+    flagged = tr.predict(tree, X) == "yes"
+    assert np.mean(y[flagged] == "yes") == pytest.approx(0.65, abs=0.04)
+    assert np.mean(y[flagged & (X["a"] <= 0.85)] == "yes") < 0.5
+
+
+def test_a_first_rule_of_one_row_does_not_score_itself():
+    X, y = {"x": range(100)}, ["yes"] * 20 + ["no"] * 80
+    tree = tr.fit(X, y, first={f"x == {n}": None for n in range(20)})
+    assert (tr.predict(tree, X).tolist(), tree.cross_validated["accuracy"]) == (y, 0.8)
