@@ -71,11 +71,13 @@ class First:
         return prepared, left or [Fold(every, every)]
 
     def _held_out(self, policy: Tree, train: Subset, test: Subset, fold: int) -> Answers:
-        """A label of None is learned again in each fold, where its rule has rows there."""
+        """A label of None is learned again in each fold, from all rows if the rule has none."""
         flat, rules = flatten(policy), self._rule_of_row[test.rows]
         stats = counted_in(train, self._training, self._rule_of_row, policy.n_leaves)
-        is_learned = (stats.rows > 0) & [leaf.override is None for leaf in flat.leaves]
-        np.copyto(stats.prediction, flat.leaf_stats.prediction, where=~is_learned)
+        overall = counted_in(train, self._training, 0 * self._rule_of_row, 1).prediction[0]
+        learned = np.where(stats.rows, stats.prediction, overall)
+        is_fixed = [leaf.override is not None for leaf in flat.leaves]
+        stats = stats._replace(prediction=np.where(is_fixed, flat.leaf_stats.prediction, learned))
         return Answers.of(stats, rules, joined_outcomes([test], self._training.outcomes), fold)
 
     def cross_validated(self, *learned: Answers) -> Figures | None:
