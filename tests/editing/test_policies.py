@@ -86,7 +86,7 @@ def test_a_policy_answers_as_pandas_does_in_the_tree_and_in_its_code(drawn):
 def test_a_policy_reads_as_it_was_written():
     policy = {
         "0 <= age < 18": "refer",
-        "age == 1 and plan != 'PRO'": "reject",
+        "age == 1\n  and plan != 'PRO'": "reject",
         "age in (0, 18)": None,
     }
     tree = tr.write_rules(policy, X, Y, otherwise="accept")
@@ -201,3 +201,13 @@ def test_a_rule_that_no_row_can_meet_keeps_its_number():
     tree = tr.write_rules(policy, X, Y, otherwise="accept")
     assert [rule.prediction for rule in tr.rules(tree)] == ["reject", "refer", "accept"]
     assert tr.apply(tree, X).tolist() == np.where(X["age"] < 18, 2, 3).tolist()
+
+
+def test_an_identifier_is_left_out_unless_it_is_named_a_category():
+    table = X.assign(customer_id=range(400))
+    with pytest.raises(tr.OptionError, match=r"identifier\. To keep it"):
+        tr.write_rules({"customer_id == 7": "refer"}, table, Y, otherwise=None)
+    kept = tr.write_rules(
+        {"customer_id == 7": "refer"}, table, Y, otherwise=None, categorical=["customer_id"]
+    )
+    assert tr.rules(kept)[0].rows == 1

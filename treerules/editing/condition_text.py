@@ -62,7 +62,7 @@ class ConditionText:
         """The ways to meet it, which no row shares. Each is conditions that must all hold."""
         if len(self._text) > LONGEST_TEXT:
             self._refuse(f"is over {LONGEST_TEXT:,} characters long.")
-        self._source = _QUOTED.sub(self._plainly_named, self._text).strip()
+        self._source = re.sub("[\r\n]", " ", _QUOTED.sub(self._plainly_named, self._text)).strip()
         try:
             with warnings.catch_warnings(action="error", category=SyntaxWarning):
                 parsed = ast.parse(self._source, mode="eval").body
@@ -149,7 +149,8 @@ class ConditionText:
             hint = nearest(name, self._features)
             self._refuse(f"names {options.show(name)}, which the table lacks as a column. {hint}")
         if (feature := self._features[name]).left_out:
-            self._refuse(f"names {name!r}, which is left out as the {feature.left_out}.")
+            way = " To keep it, name it in categorical=." * (feature.left_out == "identifier")
+            self._refuse(f"names {name!r}, which is left out as the {feature.left_out}.{way}")
         return feature
 
     def _value(self, node: ast.expr) -> Any:
