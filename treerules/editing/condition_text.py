@@ -3,10 +3,9 @@
 import ast
 import math
 import re
-import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
-from itertools import chain, pairwise, product
+from itertools import chain, pairwise, permutations, product
 from typing import Any, NoReturn
 
 import attrs
@@ -26,13 +25,7 @@ MOST_RULES = 1000
 _MOST_TESTS = 200
 # Quoted text is matched too, so that a backtick inside it is left alone.
 _QUOTED = re.compile(r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+"|`([^`]*+)`|[#'"`]""", re.DOTALL)
-_MIRRORED: dict[type, type] = {
-    ast.Lt: ast.Gt,
-    ast.LtE: ast.GtE,
-    ast.Eq: ast.Eq,
-    ast.NotEq: ast.NotEq,
-}
-_MIRRORED |= {after: before for before, after in _MIRRORED.items()}
+_MIRRORED: dict[type, type] = {ast.Lt: ast.Gt, ast.Gt: ast.Lt, ast.LtE: ast.GtE, ast.GtE: ast.LtE}
 _ALLOWED = (
     "Compare a column with a value, as in age < 18, plan in ('a', 'b'), smoker == True or "
     "age is None, and join those with and. An odd name goes in backticks."
@@ -57,18 +50,17 @@ class ConditionText:
         self._text, self._training = options.text("Each condition", text), training
         self._features = {str(each.name): each for each in training.schema.features}
         self._odd_names: dict[str, str] = {}
-
-    def ways(self) -> Ways:
-        """The ways to meet it, which no row shares. Each is conditions that must all hold."""
         if len(self._text) > LONGEST_TEXT:
             self._refuse(f"is over {LONGEST_TEXT:,} characters long.")
         self._source = re.sub("[\r\n]", " ", _QUOTED.sub(self._plainly_named, self._text)).strip()
+
+    def ways(self) -> Ways:
+        """The ways to meet it, which no row shares. Each is conditions that must all hold."""
         try:
-            with warnings.catch_warnings(action="error", category=SyntaxWarning):
-                parsed = ast.parse(self._source, mode="eval").body
+            parsed = ast.parse(self._source, mode="eval").body
         except SyntaxError, ValueError, RecursionError, MemoryError:
             self._refuse(f"cannot be read. {_ALLOWED}")
-        return self._all_of([parsed])
+        return self._all_of(parsed)
 
     def _refuse(self, fault: str) -> NoReturn:
         raise OptionError(f"The condition {options.show(self._text)} {fault}")
@@ -81,9 +73,9 @@ class ConditionText:
         self._odd_names[name := f"_in_backticks_{len(self._odd_names)}"] = match[1]
         return f" {name} "
 
-    def _all_of(self, nodes: list[ast.expr]) -> Ways:
+    def _all_of(self, node: ast.expr) -> Ways:
         tests: list[Ways] = []
-        pending = nodes[::-1]
+        pending = [node]
         while pending:
             match pending.pop():
                 case ast.BoolOp(ast.And(), values):
@@ -100,25 +92,21 @@ class ConditionText:
         return [tuple(chain(*each)) for each in product(*tests)]
 
     def _or_blank(self, values: list[ast.expr]) -> Ways:
-        sides = [self._all_of([each]) for each in values] if len(values) == 2 else []
-        for blank, other in (sides, sides[::-1]) if sides else ():
+        for blank, ways in permutations(map(self._all_of, values) if len(values) == 2 else (), 2):
             match blank:
                 case [(Presence(name, True),)] if all(
-                    each.feature == name and not isinstance(each, Presence)
-                    for each in chain(*other)
-                ):
-                    first = [
-                        tuple([attrs.evolve(c, missing=True) for c in way]) for way in other[:1]
-                    ]
-                    return (first or blank) + other[1:]
+                    c.feature == name and not isinstance(c, Presence) for c in chain(*ways)
+                ):  # the first way takes the blanks
+                    first = [tuple([attrs.evolve(c, missing=True) for c in w]) for w in ways[:1]]
+                    return (first or blank) + ways[1:]
         self._refuse(
             "uses or, which can only admit blanks, as in age < 18 or age is None. "
             "Write a rule for each side, use in, or put brackets round that part."
         )
 
     def _comparison(self, sign: type, left: ast.expr, right: ast.expr) -> Ways:
-        if not isinstance(left, ast.Name) and sign in _MIRRORED:
-            sign, left, right = _MIRRORED[sign], right, left
+        if not isinstance(left, ast.Name) and sign not in (ast.In, ast.NotIn):
+            sign, left, right = _MIRRORED.get(sign, sign), right, left
         feature = self._feature(left)
         if sign in (ast.Is, ast.IsNot):
             if not (isinstance(right, ast.Constant) and right.value is None):
@@ -157,10 +145,8 @@ class ConditionText:
         match node:
             case ast.Constant(str() | int() | float() as value):
                 return plain("A condition's value", value)
-            case ast.UnaryOp(
-                ast.USub() | ast.UAdd() as sign, ast.Constant(int() | float() as size)
-            ):
-                return plain("A condition's value", -size if isinstance(sign, ast.USub) else +size)
+            case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as size)):
+                return plain("A condition's value", -size)
         self._refuse("has a value that is not a number, quoted text, True or False. " + _ALLOWED)
 
     def _level(self, feature: Feature, value: Value) -> Value:

@@ -67,6 +67,7 @@ class Scale:
 
     def comparison(self, bound: Bound, *, is_upper: bool) -> tuple[str, Bound]:
         """The sign and value of one end of an interval, in the form that reads best."""
+        # "At most 0.9999999999999999" is "below 1", which takes far fewer digits.
         above = math.nextafter(bound, math.inf) + 0.0 if isinstance(bound, float) else bound
         if above != math.inf and len(repr(above)) < len(repr(bound)) - 1:
             return ("<" if is_upper else ">="), above

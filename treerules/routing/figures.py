@@ -64,17 +64,18 @@ def values_of(estimates: dict[str, Estimate]) -> dict[str, float]:
 
 
 def _sample(values: Array, weight: Floats, squares: Floats) -> Sample:
+    """The weighted mean and variance, and the effective number of rows."""
     total: Any = weight.sum()
     mean = (weight * values).sum() / total
-    return Sample(
-        mean, (weight * (values - mean) ** 2).sum() / total, total**2 / squares.sum(), total
-    )
+    variance = (weight * (values - mean) ** 2).sum() / total
+    return Sample(mean, variance, total**2 / squares.sum(), total)
 
 
 def _of_classes(target: Classes, answers: Answers, squares: Floats) -> dict[str, Any]:
     # With no positive class, the position -2 makes every row negative and unflagged.
     code = -2 if target.positive_code is None else target.positive_code
     is_positive = answers.target == code
+    # Each row falls in one of eight cells, whose three bits say: right, flagged, positive.
     cell = 4 * (answers.predicted == answers.target) + 2 * (answers.predicted == code) + is_positive
     by_cell = sum_by(cell, answers.weight, 8), sum_by(cell, squares, 8)
     right, flagged, positive = (np.arange(8) & bit > 0 for bit in (4, 2, 1))

@@ -77,9 +77,8 @@ def lower(tree: Tree, output: object) -> Program:
     body = blocks.of(tree.root, 0, (blocks.probes.anything, []), 0)
     remarks = [line.replace("R²", "R-squared") for line in view.source_of_figures()]
     remarks += view.caveats(comment_text, names_functions=True)
-    return Program(
-        inputs(tree), blocks.tested, body, kind, classes, returns, tree.n_leaves, purpose, remarks
-    )
+    columns = inputs(tree), blocks.tested
+    return Program(*columns, body, kind, classes, returns, tree.n_leaves, purpose, remarks)
 
 
 def _results(tree: Tree, output: Output) -> tuple[Sequence[Any], str]:
@@ -123,6 +122,7 @@ class _Blocks(NamedTuple):
     tested: set[Name]
 
     def of(self, node: Node, first_leaf: int, known: Constraints, depth: int) -> Block:
+        """A subtree as a block, given what is known of the rows that reach it."""
         if depth > _DEEPEST:
             fault = f"AllOf splits lie over {_DEEPEST} deep on each other's left"
             raise ExportError(f"{fault}. Chain them on the right.")
