@@ -106,7 +106,7 @@ def test_every_output_says_what_its_figures_are_of_and_if_it_flags_nothing(expor
         r"Cross-validated: 9[23]% right, AUC 0.91. The rules' own figures are of", text
     )
     assert "Every rule predicts good. To flag cases, set a cut-off" in text
-    assert "exact=True" not in text
+    assert ("exact=True" in text) == (export in (tr.to_text, tr.rules))
     text = str(export(tr.with_cutoff(tr.build(X, y), 0.2)))
     assert "training rows" in text and "Every rule" not in text and "Cross-" not in text
 

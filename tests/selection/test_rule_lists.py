@@ -86,7 +86,7 @@ def test_a_list_reads_and_edits_as_a_list():
         "else if debt >= 0.81               then refer  ",
         "otherwise                               stay   ",
     ]
-    assert "exact=True" in lines[3]
+    assert lines[3].startswith("Cross-validated: 100% right.") and "exact=True" in lines[4]
     assert "no earlier rule" in str(tr.explain(tree, {"age": 50, "plan": "pro", "debt": 0.9}))
     assert [tr.collapse(tree, number).n_leaves for number in (1, 2, 3)] == [1, 2, 3]
     assert tr.to_python(tree).count("\n    elif ") == 1

@@ -80,8 +80,9 @@ class RuleView:
     def closing_lines(self, *, exact: bool) -> list[str]:
         """What text ends with. Only there is a reader told how to see every case."""
         lines = [] if exact and not self._cross_validated else self.source_of_figures()
-        if lines == [TRAINING_ONLY] and self.schema.from_training and len(self.leaves) > 1:
-            lines = [f"{TRAINING_ONLY} For blanks and new values, see to_text(tree, exact=True)."]
+        if not exact and self.schema.from_training and len(self.leaves) > 1:
+            lines.append("For blanks and new values, see to_text(tree, exact=True).")
+            lines = lines if self._cross_validated else [" ".join(lines)]
         return lines + self.caveats(names_functions=True)
 
     def rule(self, leaf: int, path: str, known: Known, is_later: bool, held_out: Any) -> Rule:
