@@ -29,6 +29,8 @@ Reader = Literal["number", "flag", "text", "exact", "boolean", "date", "timestam
 
 _DEEPEST = 60  # Python allows about 100 levels, and C promises 127
 _DEEPEST_IN_ORDER = 10  # or log2(leaves), if that is more. SQLite's parser allows 15
+# BigQuery recurses on every WHEN on the way to a leaf, nested or not, and fails at about 1,000.
+_MOST_NESTED_IN_ORDER = 256
 
 
 class Outcome(NamedTuple):
@@ -130,6 +132,7 @@ class _Blocks(NamedTuple):
         while isinstance(node, Branch):
             n_left, right = node.left.n_leaves, node.split.side(False)
             has_room = depth + n_left.bit_length() <= _DEEPEST_IN_ORDER
+            has_room &= n_left <= _MOST_NESTED_IN_ORDER
             nests_left = has_room or not right or n_left <= node.right.n_leaves
             tests, passing, known = divided(node.split.side(nests_left), known, self.probes)
             children = [(node.left, first_leaf), (node.right, first_leaf + n_left)]
