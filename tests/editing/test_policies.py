@@ -211,3 +211,9 @@ def test_an_identifier_is_left_out_unless_it_is_named_a_category():
         {"customer_id == 7": "refer"}, table, Y, otherwise=None, categorical=["customer_id"]
     )
     assert tr.rules(kept)[0].rows == 1
+
+
+def test_a_rule_that_no_row_can_meet_asks_only_about_its_own_column():
+    table = pd.concat([pd.Series(range(400), name="customer_id"), X], axis=1)
+    tree = tr.write_rules({"grade < 'low'": "reject"}, table, Y, otherwise="accept")
+    assert set(tr.predict(tree, X[["grade"]])) == {"accept"}

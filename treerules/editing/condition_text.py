@@ -60,7 +60,11 @@ class ConditionText:
             parsed = ast.parse(self._source, mode="eval").body
         except SyntaxError, ValueError, RecursionError, MemoryError:
             self._refuse(f"cannot be read. {_ALLOWED}")
-        return self._all_of(parsed)
+        if ways := self._all_of(parsed):
+            return ways
+        # No value meets it, but its rule keeps its place and its number.
+        name = self._feature(next(x for x in ast.walk(parsed) if isinstance(x, ast.Name))).name
+        return [(Presence(name, True), Presence(name, False))]
 
     def _refuse(self, fault: str) -> NoReturn:
         raise OptionError(f"The condition {options.show(self._text)} {fault}")

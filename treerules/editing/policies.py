@@ -17,7 +17,6 @@ from treerules.editing.condition_text import MOST_RULES, ConditionText, nearest
 from treerules.editing.counting import recounted
 from treerules.errors import OptionError
 from treerules.model import Ints, Name, Task, Value, WeightsAre
-from treerules.model.conditions import Presence
 from treerules.model.criteria import Criterion
 from treerules.model.nodes import Leaf, Override, from_parts
 from treerules.model.schema import Schema
@@ -75,9 +74,8 @@ def written(rules: Any, otherwise: object, training: TrainingSet) -> tuple[Tree,
     overall = make_leaves(tally(schema, everyone, 1, *training.outcomes), everyone[:1])[0].summary
     pairs: list[tuple[AllOf | Leaf, ...]] = []
     for text, label in rules.items():
-        leaf, column = Leaf(overall, _fixed(label, schema)), schema.features[0].name
-        never = Presence(column, True), Presence(column, False)
-        pairs += [(AllOf(way), leaf) for way in ConditionText(text, training).ways() or [never]]
+        leaf = Leaf(overall, _fixed(label, schema))
+        pairs += [(AllOf(way), leaf) for way in ConditionText(text, training).ways()]
         if len(pairs) > MOST_RULES:
             raise OptionError(f"The policy comes to over {MOST_RULES:,} rules, which is the limit.")
     tree = Tree(from_parts([*chain(*pairs), Leaf(overall, _fixed(otherwise, schema))]), schema)
