@@ -91,6 +91,8 @@ def override(
 
 def _relabelled(tree: Tree, edited: Tree) -> Tree:
     """The edited tree, with the cross-validated figures if every rule answers as it did."""
+    if tree.cross_validated is None:
+        return edited
     before, after = (flatten(each).leaf_stats.prediction for each in (tree, edited))
     figures = tree.cross_validated if (before == after).all() else None
     return rooted(edited.root, edited.schema, figures)

@@ -16,7 +16,7 @@ from treerules.formatting import amount, plural, value_text
 from treerules.model import Value
 from treerules.model.tree import Tree, check_tree
 from treerules.model.values import kind_of
-from treerules.reading.rules import rules, wrapped
+from treerules.reading.rules import Rules, rules, wrapped
 from treerules.reading.view import Rule, view_in, view_of, when_in_order
 from treerules.routing.scoring import RoutedRows, Tally
 
@@ -76,9 +76,10 @@ def compare(
     n_rows, n_changed = int(after.counts().sum()), sum(pair["rows"] for pair in pairs)
     share = share_text(changed) + " by weight" * after.is_weighted
     verdict = [f"The answer changes for {n_changed:,} of {plural(n_rows, 'row')} ({share})."]
-    places = {_identity(rule): rule.number for rule in rules(old)}
-    kept = [places[each] for each in map(_identity, rules(new)) if each in places]
-    if kept != sorted(kept) and any(rule.follows_earlier for rule in rules(new)):
+    old_rules, new_rules = rules(old), rules(new)
+    places = {_identity(rule): rule.number for rule in old_rules}
+    kept = [places[each] for each in map(_identity, new_rules) if each in places]
+    if kept != sorted(kept) and any(rule.follows_earlier for rule in new_rules):
         verdict.append("Some rules that are kept stand in another order.")
     figures = {}
     for (name, tree), rows in zip(trees.items(), (before, after), strict=True):
@@ -93,8 +94,8 @@ def compare(
     of = "" if positive is None else f", with {value_text(positive)} as positive"
     sections = [
         Section("Verdict", verdict),
-        _rules_only_in(new, old, "Rules added"),
-        _rules_only_in(old, new, "Rules dropped"),
+        _rules_only_in(new_rules, old_rules, new, "Rules added"),
+        _rules_only_in(old_rules, new_rules, old, "Rules dropped"),
         pages.figures_table(f"Overall figures on the rows given{of}", figures),
         _pairs_table(pairs, positive, new),
         Section("Notes", caveats["new"] if caveats["old"] == caveats["new"] else notes),
@@ -129,9 +130,9 @@ def _changes(
     return float(weight[differing].sum() / weight.sum()), pairs
 
 
-def _rules_only_in(tree: Tree, other: Tree, heading: str) -> Section:
-    others = {_identity(rule): rule.when for rule in rules(other)}
-    listed, rows = [rule for rule in rules(tree) if _identity(rule) not in others], []
+def _rules_only_in(own: Rules, other: Rules, tree: Tree, heading: str) -> Section:
+    others = {_identity(rule): rule.when for rule in other}
+    listed, rows = [rule for rule in own if _identity(rule) not in others], []
     for rule in listed[:_MOST_LINES]:
         # Two rules that differ only in what training never saw need their exact wording.
         when = wrapped(when_in_order(rule, exact=rule.when in others.values()))

@@ -105,7 +105,7 @@ def _figures(tree: Tree, table: dict[str, list[Any]], given: str) -> list[Column
 
 def _accumulates(tree: Tree) -> bool:
     """Whether the rules above any line of the table are ones that a reader might flag."""
-    labels = [rule.prediction for rule in rules(tree)[: leading_rules(tree)[0]]]
+    labels = [each.prediction for each in view_of(tree).facts[: leading_rules(tree)[0]]]
     return tree.schema.positive is not None and set(labels) <= {tree.schema.positive}
 
 

@@ -204,8 +204,9 @@ class FunctionPrinter(InfixPrinter):
 
     def listed(self, test: OneOf) -> Sequence[Value]:
         """The values of a test, as the column's variable would hold them."""
-        keys = [int(each) if type(each) is bool else test.feature.key(each) for each in test.values]
-        return keys if self.is_plain else test.values
+        if not self.is_plain:
+            return test.values
+        return [int(each) if type(each) is bool else test.feature.key(each) for each in test.values]
 
     def early_returns(self, block: Block | Outcome, margin: str) -> Iterator[str]:
         """The lines of a block in a language with braces. `else if` would count as nesting."""
